@@ -1,0 +1,172 @@
+---@meta
+-- cavok's Lua API, for the Lua language server. Lengths are metres, times seconds, angles degrees.
+
+---@class Vector
+---@field x number
+---@field y number
+---@field z number
+---@operator add(Point|number): Vector
+---@operator sub(Point|number): Vector
+---@operator mul(Point|number): Vector
+---@operator div(Point|number): Vector
+---@operator unm: Vector
+---@field dot fun(self: Vector, other: Point): number
+---@field cross fun(self: Vector, other: Point): Vector
+---@field length fun(self: Vector): number
+---@field distance fun(self: Vector, other: Point): number
+---@field normalized fun(self: Vector): Vector
+---@field lerp fun(self: Vector, other: Point, t: number): Vector
+---@field rotated fun(self: Vector, axis: Point, degrees: number): Vector
+
+---@alias Point Vector|number[]
+---@alias Ease "linear"|"step"|"in"|"out"|"in-out"|"cubic"
+---@alias Outside "clamp"|"repeat"|"mirror"
+---@alias Sweep number|[number, number] One value, or a first and a last.
+
+---Makes a vector from three numbers, one number or a list.
+---@param x? number|Point
+---@param y? number
+---@param z? number
+---@return Vector
+function vec(x, y, z) end
+
+---The `--arg` values. Each is JSON if it parses as JSON, or else a string.
+---@type table<string, any>
+args = {}
+
+---Removes a setting, wherever a value is expected.
+---@type lightuserdata
+null = nil
+
+---Changes a setting. Maps merge deeply. In `on_frame`, the change holds from that frame on.
+---@param path string A dotted path, such as "objects.ball.position".
+---@param value any
+function set(path, value) end
+
+---Reads a setting, defaults included. During a frame, it sees that frame's animation.
+---@param path string
+---@return any
+function get(path) end
+
+---@class Key
+---@field [1]? number Time.
+---@field [2]? any Value.
+---@field time? number
+---@field value? any
+---@field ease? Ease From this key to the next.
+
+---@class CurveOptions
+---@field ease? Ease Default: "linear".
+---@field outside? Outside Before the first key and after the last. Default: "clamp".
+
+---Varies a setting over time.
+---@param path string
+---@param source Key[]|fun(time: number): any
+---@param options? CurveOptions
+function animate(path, source, options) end
+
+---Calls a function for every frame from 0, in order, whichever frames are rendered.
+---@param callback fun(frame: integer, time: number)
+function on_frame(callback) end
+
+---@class Luminance
+---@field mean number
+---@field median number
+---@field p95 number
+---@field clipped number The fraction of pixels with a channel at full scale.
+
+---@class Frame A frame's entry in the report.
+---@field capture string
+---@field frame integer
+---@field time number
+---@field files table<string, string>
+---@field camera table
+---@field luminance Luminance
+---@field device_ms number
+---@field passes {name: string, ms: number}[]
+---@field counters table<string, integer>
+
+---@class Capture
+---@field name string
+---@field time? number Makes it a still.
+---@field start? number Of a sequence. Default: 0.
+---@field duration? number Of a sequence. Default: to the end of the timeline.
+---@field size? [integer, integer]
+---@field aovs? ("depth"|"normal"|"id")[]
+---@field set? table<string, any> Settings for this capture, keyed by dotted path.
+---@field check? fun(frame: Frame): boolean?, string? Fails the run by raising an error or returning false.
+
+---Asks for a still or a sequence. With no capture, the whole timeline is one named "main".
+---@param options Capture
+function capture(options) end
+
+---Camera moves. Each holds the camera from its start until the next one cuts in.
+camera = {}
+
+---@class Orbit
+---@field target? Point|string A point or an object. Default: the middle of the scene.
+---@field radius? Sweep Default: as near as the framing allows.
+---@field elevation? Sweep
+---@field fov? Sweep
+---@field from? number Azimuth: 0 is on +Z of the target, 90 on +X. Default: 0.
+---@field to? number Default: one turn on from `from`.
+---@field start? number
+---@field duration? number Default: the rest of the scene's duration, or 4.
+---@field ease? Ease
+---@field outside? Outside
+
+---@param options Orbit
+function camera.orbit(options) end
+
+---@class PathKey
+---@field time? number Give it in every key, or in none to space the keys evenly.
+---@field position? Point
+---@field target? Point|string
+---@field up? Point
+---@field orientation? number[]
+---@field fov? number
+---@field roll? number
+---@field height? number
+---@field cut? boolean Jumps to this key.
+
+---@class PathOptions
+---@field start? number For keys with no time.
+---@field duration? number For keys with no time.
+---@field constant_speed? boolean
+---@field ease? Ease Over the whole path.
+---@field outside? Outside
+
+---@class Path: PathOptions
+---@field [integer] PathKey
+
+---Flies a smooth curve through the keys.
+---@param path Path
+---@param options? PathOptions
+function camera.path(path, options) end
+
+---@class Follow
+---@field object string
+---@field offset? Point From the object to the camera. Default: framed automatically.
+---@field target? Point From the object to the point looked at.
+---@field rotate? boolean Whether the offsets turn with the object.
+---@field fov? number
+---@field start? number
+---@field duration? number Makes the timeline last at least until then.
+
+---@param options Follow
+function camera.follow(options) end
+
+---Cuts to a fixed camera.
+---@param options {time: number, [string]: any} `time`, and any settings of `camera`.
+function camera.cut(options) end
+
+---Reads a JSON file beside the script or in the scene's folder.
+---@param name string
+---@return any
+function read_json(name) end
+
+---Reads a CSV file as a list of rows, keyed by the header's names. Cells that are numbers become numbers.
+---@param name string
+---@param options? {header?: boolean, delimiter?: string}
+---@return table[]
+function read_csv(name, options) end

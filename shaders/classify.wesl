@@ -1,0 +1,38 @@
+// Groups each pixel's samples by surface.
+import package::lib::geometry::batch;
+import package::lib::groups::{BACKGROUND_TAG, group_address, sample_id};
+import package::lib::view::{linear_depth, pixel_size, view};
+
+// Samples of one patch that are more pixel widths apart in depth than this lie on different folds of it.
+const FOLD: f32 = 4.0;
+
+var depths: texture_depth_multisampled_2d;
+var<storage, read_write> groups: array<u32>;
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let pixel = view.covered.xy + thread.xy;
+    if any(pixel >= view.covered.zw) { return; }
+    let at = min(pixel, view.size - 1);
+    var id = vec4(sample_id(at, 0));
+    var leader = vec4u(0);
+    @if(MULTISAMPLED) {
+        id = vec4(id.x, sample_id(at, 1), sample_id(at, 2), sample_id(at, 3));
+        let key = id & vec4((1u << batch.key_bits) - 1);
+        let depth = vec4(
+            linear_depth(textureLoad(depths, at, 0)), linear_depth(textureLoad(depths, at, 1)),
+            linear_depth(textureLoad(depths, at, 2)), linear_depth(textureLoad(depths, at, 3)),
+        );
+        leader = vec4u(0, 1, 2, 3);
+        for (var first = 0u; first < 3; first++) {
+            let near = abs(depth - depth[first]) < vec4(FOLD * pixel_size(depth[first]));
+            let alike = (id == vec4(id[first])) | ((key == vec4(key[first])) & near);
+            leader = select(leader, min(leader, vec4(first)), alike & vec4(leader[first] == first && id[first] != 0));
+        }
+    }
+    let bin = id & vec4((1u << batch.bin_bits) - 1);
+    let tag = select(vec4u(0), bin + 1, leader == vec4u(0, 1, 2, 3));
+    let empty = (id == vec4u(0)) | vec4(any(pixel != at));
+    let bytes = select((tag << vec4(2)) | leader, vec4(BACKGROUND_TAG << 2), empty);
+    groups[group_address(pixel)] = dot(bytes, vec4u(1, 1 << 8, 1 << 16, 1 << 24));
+}

@@ -1,0 +1,28 @@
+// GGX, in terms of alpha = roughness squared.
+import package::lib::math::{PI, square};
+
+// The sine comes from a cross product, since 1 - cos^2 loses a mirror's narrow lobe to rounding.
+fn ggx_distribution(normal: vec3f, half_way: vec3f, alpha: f32) -> f32 {
+    let across = cross(normal, half_way);
+    return square(alpha / (dot(across, across) + square(dot(normal, half_way) * alpha))) / PI;
+}
+
+// Height-correlated Smith masking over 4 cos cos (Heitz 2014).
+fn ggx_visibility(cos_view: f32, cos_light: f32, alpha: f32) -> f32 {
+    let a2 = alpha * alpha;
+    let seen = cos_light * sqrt(cos_view * cos_view * (1.0 - a2) + a2);
+    let lit = cos_view * sqrt(cos_light * cos_light * (1.0 - a2) + a2);
+    return 0.5 / max(seen + lit, 1e-6);
+}
+
+fn schlick_weight(cosine: f32) -> f32 {
+    return square(square(1.0 - cosine)) * (1.0 - cosine);
+}
+
+// What leaves after more than one bounce between microfacets (Fdez-Agüera 2019).
+// `albedo` is the scale and the bias that give one bounce's from f0.
+fn multiple_scattering(f0: vec3f, albedo: vec2f) -> vec3f {
+    let missed = 1.0 - albedo.x - albedo.y;
+    let mean_fresnel = f0 + (1.0 - f0) / 21.0;
+    return (f0 * albedo.x + albedo.y) * mean_fresnel * missed / (1.0 - mean_fresnel * missed);
+}

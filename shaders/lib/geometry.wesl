@@ -1,0 +1,90 @@
+// The one vertex function, shared by the rasteriser and by shading. `assets/mesh.rs` packs its data.
+import package::lib::math::{max3, unit};
+
+struct Instance {
+    rows: array<vec4f, 3>,
+    // Added to a triangle's record address, it gives the triangle's number in this view.
+    number_offset: u32,
+    material: u32,
+    object: u32,
+    // The instance's share of the id's low bits.
+    key: u32,
+}
+
+// An id is, from the top: the triangle's number, a hash of its instance and patch, and its bin.
+struct Batch {
+    key_bits: u32,
+    bin_bits: u32,
+    // Numbers that agree above this bit belong to one instance.
+    block_bits: u32,
+    bin: u32,
+    first_instance: u32,
+    first_material: u32,
+    // The batch's range of numbers.
+    numbers: vec2u,
+    covered: vec4u,
+    // Which counter holds the length of the batch's list.
+    counter: u32,
+    row_bits: u32,
+}
+
+var<uniform> batch: Batch;
+var<storage> instances: array<Instance>;
+var geometry: texture_2d<u32>;
+
+struct Vertex {
+    position: vec3f,
+    normal: vec3f,
+    // w is the bitangent's sign.
+    tangent: vec4f,
+    // Both sets.
+    uvs: vec4f,
+    color: vec4f,
+}
+
+fn geometry_texel(address: u32) -> vec4u {
+    return textureLoad(geometry, vec2(address & ((1u << batch.row_bits) - 1), address >> batch.row_bits), 0);
+}
+
+fn unpack_direction(bits: u32) -> vec3f {
+    let folded = unpack2x16snorm(bits);
+    let z = 1.0 - abs(folded.x) - abs(folded.y);
+    return vec3(folded + select(vec2(1.0), vec2(-1.0), folded < vec2(0.0)) * min(z, 0.0), z);
+}
+
+// The transposed linear part, scaled so that its products stay within range.
+fn transposed_axes(instance: Instance) -> mat3x3f {
+    let m = mat3x3(instance.rows[0].xyz, instance.rows[1].xyz, instance.rows[2].xyz);
+    return m * (1.0 / max3(abs(m[0]) + abs(m[1]) + abs(m[2])));
+}
+
+// -1 if the instance is mirrored.
+fn handedness(instance: Instance) -> f32 {
+    return select(1.0, -1.0, determinant(transposed_axes(instance)) < 0.0);
+}
+
+fn place_vertex(instance: Instance, address: u32) -> Vertex {
+    let first = geometry_texel(address);
+    let local = vec4(bitcast<vec3f>(first.xyz), 1.0);
+    let m = transposed_axes(instance);
+    let cofactors = mat3x3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+    var vertex: Vertex;
+    vertex.position = vec3(dot(instance.rows[0], local), dot(instance.rows[1], local), dot(instance.rows[2], local));
+    vertex.normal = unit(unpack_direction(first.w) * cofactors) * handedness(instance);
+    vertex.tangent = vec4(1.0, 0.0, 0.0, 1.0);
+    vertex.color = vec4(1.0);
+    @if(UVS) {
+        let second = geometry_texel(address + 1);
+        vertex.uvs = vec4(bitcast<vec2f>(second.xy), 0.0, 0.0);
+        let side = select(1.0, -1.0, (second.z & 1) != 0) * handedness(instance);
+        vertex.tangent = vec4(unit(unpack_direction(second.z & ~1u) * m), side);
+    }
+    @if(SECOND_UVS) {
+        vertex.uvs = vec4(vertex.uvs.xy, bitcast<vec2f>(geometry_texel(address + 2).xy));
+    }
+    @if(VERTEX_COLORS) {
+        let third = geometry_texel(address + 2);
+        vertex.color = vec4(unpack2x16float(third.z), unpack2x16float(third.w));
+    }
+    return vertex;
+}

@@ -1,0 +1,32 @@
+// A pixel's samples fall into groups, one for each surface that it shows. Each group is shaded once.
+// A pixel has one word, with a byte for each sample: a tag, above two bits that name its group's first sample.
+// That sample's tag is its bin plus 1; the others have tag 0.
+import package::lib::view::view;
+
+const BACKGROUND_TAG: u32 = 63;
+
+@if(MULTISAMPLED) var ids: texture_multisampled_2d<u32>;
+@if(!MULTISAMPLED) var ids: texture_2d<u32>;
+
+// Rows are padded to whole blocks of four pixels.
+fn group_address(pixel: vec2u) -> u32 {
+    return pixel.y * ((view.size.x + 3) & ~3u) + pixel.x;
+}
+
+fn sample_bytes(word: u32) -> vec4u {
+    return (vec4(word) >> vec4u(0, 8, 16, 24)) & vec4(255);
+}
+
+fn sample_id(pixel: vec2u, sample: u32) -> u32 {
+    @if(MULTISAMPLED) return textureLoad(ids, pixel, i32(sample)).x;
+    @if(!MULTISAMPLED) return textureLoad(ids, pixel, 0).x;
+}
+
+fn pack_entry(pixel: vec2u, sample: u32) -> u32 {
+    return pixel.x | (pixel.y << 14) | (sample << 28);
+}
+
+// The pixel, and the sample in z.
+fn unpack_entry(entry: u32) -> vec3u {
+    return (vec3(entry) >> vec3u(0, 14, 28)) & vec3(0x3fff);
+}

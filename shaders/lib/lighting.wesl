@@ -1,0 +1,166 @@
+// The one lighting function. All radiance is multiplied by the exposure, to suit half floats.
+import package::constants::{PLAIN_SUNS, SHADOWED_SUNS};
+import package::lib::brdf::{ggx_distribution, ggx_visibility, multiple_scattering, schlick_weight};
+import package::lib::environment::{LEVEL_EXPONENT, environment};
+import package::lib::math::{PI, square, unit};
+import package::lib::shadows::{LampView, Sun, lamp_shadow, sun_shadow};
+import package::lib::surface::Surface;
+import package::lib::view::{pixel_size, view};
+
+const DIELECTRIC_F0: f32 = 0.04;
+// A perfect mirror would show a point light in no pixel at all.
+const SMOOTHEST_ALPHA: f32 = 0.002;
+
+struct Lights {
+    // Those with shadows come first, here and among the lamps.
+    suns: array<Sun, 4>,
+    shadowed_lamps: u32,
+    lamps: u32,
+    // From frame pixels to texels of the occlusion image.
+    occlusion_scale: f32,
+    occlusion_offset: f32,
+    occlusion_rect: vec4i,
+}
+
+// A point or spot light.
+struct Lamp {
+    position: vec3f,
+    inverse_range_squared: f32,
+    intensity: vec3f,
+    cone_offset: f32,
+    direction: vec3f,
+    cone_scale: f32,
+}
+
+var<uniform> lights: Lights;
+var<storage> lamps: array<Lamp>;
+var<storage> lamp_views: array<LampView>;
+var specular_albedo: texture_2d<f32>;
+var prefiltered: texture_cube<f32>;
+var irradiance: texture_cube<f32>;
+var linear_sampler: sampler;
+var trilinear_sampler: sampler;
+// Visibility and depth.
+var ambient_occlusion: texture_2d<f32>;
+
+// How a surface answers light, from the direction that it is seen in.
+struct Response {
+    cos_view: f32,
+    alpha: f32,
+    f0: vec3f,
+    // Albedos of the diffuse layer, of one specular bounce and of further ones. For white they add up to 1.
+    diffuse: vec3f,
+    single: vec3f,
+    multiple: vec3f,
+}
+
+fn response_of(surface: Surface) -> Response {
+    let cos_view = clamp(dot(surface.normal, surface.to_eye), 1e-3, 1.0);
+    let size = f32(textureDimensions(specular_albedo).x);
+    let uv = (vec2(sqrt(cos_view), surface.roughness) * (size - 1.0) + 0.5) / size;
+    let albedo = textureSampleLevel(specular_albedo, linear_sampler, uv, 0.0).xy;
+    let color = saturate(surface.color.rgb);
+    let coat = multiple_scattering(vec3(DIELECTRIC_F0), albedo);
+    let f0 = mix(vec3(DIELECTRIC_F0), color, surface.metallic);
+    let diffuse = color * (1.0 - surface.metallic) * (1.0 - DIELECTRIC_F0 * albedo.x - albedo.y - coat);
+    let multiple = mix(coat, multiple_scattering(color, albedo), surface.metallic);
+    return Response(cos_view, max(square(surface.roughness), SMOOTHEST_ALPHA), f0, diffuse, f0 * albedo.x + albedo.y, multiple);
+}
+
+// Radiance toward the eye for unit illuminance from a direction.
+fn reflected(surface: Surface, response: Response, toward: vec3f) -> vec3f {
+    let cos_light = saturate(dot(surface.normal, toward));
+    let half_way = unit(toward + surface.to_eye);
+    let fresnel = mix(response.f0, vec3(1.0), schlick_weight(saturate(dot(half_way, toward))));
+    let lobe = min(ggx_distribution(surface.normal, half_way, response.alpha), 1e6) * ggx_visibility(response.cos_view, cos_light, response.alpha);
+    // A normal map cannot turn a surface to a light that is behind it.
+    let horizon = saturate(dot(surface.smooth_normal, toward) * 50.0 + 1.0);
+    let bounces = 1.0 + response.multiple / max(response.single, vec3(1e-5));
+    return (response.diffuse / PI + lobe * fresnel * bounces) * cos_light * horizon;
+}
+
+// Falloff and cone as in KHR_lights_punctual.
+fn lamp_light(lamp: Lamp, surface: Surface, response: Response) -> vec3f {
+    let offset = lamp.position - surface.position;
+    let distance_squared = max(dot(offset, offset), 1e-12);
+    let toward = offset * inverseSqrt(distance_squared);
+    let window = saturate(1.0 - square(distance_squared * lamp.inverse_range_squared));
+    let cone = square(saturate(-dot(toward, lamp.direction) * lamp.cone_scale + lamp.cone_offset));
+    return reflected(surface, response, toward) * lamp.intensity * (window * cone / distance_squared);
+}
+
+fn direct_light(surface: Surface, response: Response) -> vec3f {
+    var light = vec3(0.0);
+    @if(SUN_SHADOWS) for (var index = 0u; index < SHADOWED_SUNS; index++) {
+        let sun = lights.suns[index];
+        light += reflected(surface, response, sun.toward) * sun.illuminance * sun_shadow(sun, surface);
+    }
+    @if(PLAIN_SUNS_PRESENT) for (var index = SHADOWED_SUNS; index < SHADOWED_SUNS + PLAIN_SUNS; index++) {
+        light += reflected(surface, response, lights.suns[index].toward) * lights.suns[index].illuminance;
+    }
+    @if(LAMP_SHADOWS) for (var index = 0u; index < lights.shadowed_lamps; index++) {
+        let lamp = lamps[index];
+        light += lamp_light(lamp, surface, response) * lamp_shadow(lamp_views[index], lamp.position, lamp.direction, surface);
+    }
+    @if(PLAIN_LAMPS) for (var index = lights.shadowed_lamps; index < lights.lamps; index++) {
+        light += lamp_light(lamps[index], surface, response);
+    }
+    return light;
+}
+
+// Bilinear, among the texels that lie at the surface's depth.
+fn screen_occlusion(pixel: vec2f, surface: Surface) -> f32 {
+    let at = (pixel + vec2f(view.origin)) * lights.occlusion_scale + lights.occlusion_offset;
+    let corner = floor(at);
+    let slant = max(dot(surface.face_normal, surface.to_eye), 0.02);
+    let tolerance = 2.0 * pixel_size(surface.depth) / (lights.occlusion_scale * slant);
+    var sum = vec2(0.0);
+    for (var tap = 0u; tap < 4; tap++) {
+        let texel = corner + vec2f(vec2(tap & 1, tap >> 1));
+        let found = textureLoad(ambient_occlusion, clamp(vec2i(texel), lights.occlusion_rect.xy, lights.occlusion_rect.zw), 0);
+        let nearness = 1.01 - abs(texel - at);
+        let gap = min(abs(found.y - surface.depth) / tolerance, 1e4);
+        sum += vec2(found.x, 1.0) * nearness.x * nearness.y / (1.0 + square(square(gap)));
+    }
+    return sum.x / sum.y;
+}
+
+// Visibility with the light that occluders of the same albedo give back (Jimenez et al. 2016).
+fn with_bounces(visibility: f32, albedo: vec3f) -> vec3f {
+    let a = 2.0404 * albedo - 0.3324;
+    let b = -4.7951 * albedo + 0.6417;
+    let c = 2.7552 * albedo + 0.6903;
+    return clamp(((a * visibility + b) * visibility + c) * visibility, vec3(visibility), vec3(1.0));
+}
+
+fn indirect_light(surface: Surface, response: Response, pixel: vec2f) -> vec3f {
+    var mirrored = vec3(1.0);
+    var scattered = vec3(1.0);
+    @if(ENVIRONMENT_MAP) {
+        // A rough lobe leans toward the normal (Lagarde and de Rousiers 2014).
+        let smoothness = 1.0 - response.alpha;
+        let lobe = mix(surface.normal, reflect(-surface.to_eye, surface.normal), smoothness * (sqrt(smoothness) + response.alpha));
+        let level = environment.last_level * pow(max(surface.roughness, 1e-6), LEVEL_EXPONENT);
+        mirrored = textureSampleLevel(prefiltered, trilinear_sampler, environment.map_from_world * lobe, level).rgb;
+        scattered = textureSampleLevel(irradiance, linear_sampler, environment.map_from_world * surface.normal, 0.0).rgb;
+    }
+    var visibility = surface.occlusion;
+    @if(SCREEN_OCCLUSION) { visibility = min(visibility, screen_occlusion(pixel, surface)); }
+    var diffuse = response.diffuse + response.multiple;
+    var specular = response.single;
+    @if(SCREEN_OCCLUSION || OCCLUSION_MAP || OCCLUSION_IN_COLOR) {
+        // The share of the specular lobe that is open, from the same course notes.
+        let open = saturate(pow(response.cos_view + visibility, exp2(-16.0 * response.alpha - 1.0)) - 1.0 + visibility);
+        diffuse *= with_bounces(visibility, saturate(surface.color.rgb));
+        specular *= with_bounces(open, response.f0);
+    }
+    return (diffuse * scattered + specular * mirrored) * environment.tint;
+}
+
+fn radiance_of(surface: Surface, pixel: vec2f) -> vec3f {
+    @if(UNLIT) return surface.color.rgb;
+    @if(!UNLIT) {
+        let response = response_of(surface);
+        return direct_light(surface, response) + indirect_light(surface, response, pixel) + surface.emissive * view.exposure;
+    }
+}

@@ -1,0 +1,28 @@
+const PI: f32 = 3.14159265;
+const TAU: f32 = 6.28318531;
+
+fn square(x: f32) -> f32 {
+    return x * x;
+}
+
+fn max3(v: vec3f) -> f32 {
+    return max(v.x, max(v.y, v.z));
+}
+
+// Zero stays zero.
+fn unit(v: vec3f) -> vec3f {
+    return v * inverseSqrt(max(dot(v, v), 1e-36));
+}
+
+// Interleaved gradient noise (Jimenez 2014), from 0 to 1.
+fn gradient_noise(pixel: vec2f) -> f32 {
+    return fract(52.9829189 * fract(dot(pixel, vec2(0.06711056, 0.00583715))));
+}
+
+// Columns: two tangents and the normal (Duff et al. 2017).
+fn basis_around(n: vec3f) -> mat3x3f {
+    let s = select(-1.0, 1.0, n.z >= 0.0);
+    let a = -1.0 / (s + n.z);
+    let b = n.x * n.y * a;
+    return mat3x3(vec3(1.0 + s * n.x * n.x * a, s * b, -s * n.x), vec3(b, s + n.y * n.y * a, -n.y), n);
+}

@@ -1,0 +1,48 @@
+// Positions are relative to the view's own, so that floats are precise where the camera is.
+struct View {
+    clip_from_world: mat4x4f,
+    right: vec4f,
+    up: vec4f,
+    forward: vec3f,
+    // The share of a pixel's width that textures are filtered over.
+    footprint: f32,
+    // Scale and offset from a pixel position to the plane at depth 1.
+    plane: vec4f,
+    // Scale and offset from the depth buffer to 1 / depth, or to depth if orthographic.
+    depth_terms: vec2f,
+    orthographic: f32,
+    exposure: f32,
+    // The pixels that geometry may cover: min, then max.
+    covered: vec4u,
+    size: vec2u,
+    // Where this tile starts in the frame.
+    origin: vec2u,
+}
+
+var<uniform> view: View;
+
+// The direction has length 1 along the view's axis, so a distance along it is a planar depth.
+struct Ray {
+    origin: vec3f,
+    direction: vec3f,
+}
+
+fn pixel_ray(pixel: vec2f) -> Ray {
+    let plane = pixel * view.plane.xy + view.plane.zw;
+    let across = view.right.xyz * plane.x + view.up.xyz * plane.y;
+    return Ray(across * view.orthographic, view.forward + across * (1.0 - view.orthographic));
+}
+
+fn linear_depth(stored: f32) -> f32 {
+    let x = stored * view.depth_terms.x + view.depth_terms.y;
+    return select(1.0 / max(x, 1e-18), x, view.orthographic != 0.0);
+}
+
+// In metres.
+fn pixel_size(depth: f32) -> f32 {
+    return view.plane.x * select(depth, 1.0, view.orthographic != 0.0);
+}
+
+// The standard four-sample pattern, from the pixel's centre.
+const SAMPLE_X = vec4(-0.125, 0.375, -0.375, 0.125);
+const SAMPLE_Y = vec4(-0.375, -0.125, 0.125, 0.375);

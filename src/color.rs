@@ -1,0 +1,25 @@
+//! Colour conversions shared by settings, textures and statistics.
+
+use glam::Vec3;
+
+/// Rec. 709 luminance weights.
+pub const LUMINANCE: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
+
+pub fn srgb_to_linear(encoded: f64) -> f64 {
+    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+}
+
+pub fn linear_to_srgb(linear: f64) -> f64 {
+    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
+
+/// Linear RGB from `#rrggbb` or `#rgb`.
+pub fn parse_hex(text: &str) -> Option<[f64; 3]> {
+    let digits: Vec<u32> = text.strip_prefix('#')?.chars().map(|c| c.to_digit(16)).collect::<Option<_>>()?;
+    let bytes = match digits[..] {
+        [r, g, b] => [r * 17, g * 17, b * 17],
+        [r1, r0, g1, g0, b1, b0] => [r1 * 16 + r0, g1 * 16 + g0, b1 * 16 + b0],
+        _ => return None,
+    };
+    Some(bytes.map(|byte| srgb_to_linear(f64::from(byte) / 255.0)))
+}

@@ -1,0 +1,258 @@
+//! Recording one frame: timed passes, transient resources and readbacks.
+
+use super::pipeline::{Cull, RasterState, Raw};
+use super::{Bindings, Buffer, Gpu, Texture, TextureDesc, Variant};
+use crate::error::{Error, Result};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use wgpu::BufferUsages as Usage;
+
+/// Timestamps in one query set.
+const STAMPS: u32 = 128;
+
+/// How many threads a compute pass runs.
+pub enum Work<'a> {
+    Over([u32; 2]),
+    Layers([u32; 2], u32),
+    /// Workgroup counts that an earlier pass wrote at a byte offset.
+    Indirect(&'a Buffer, u64),
+}
+
+pub struct Targets<'a> {
+    /// Cleared to zero.
+    pub color: Option<&'a Texture>,
+    /// Cleared to far, unless the pass blends.
+    pub depth: &'a Texture,
+    pub blend: bool,
+}
+
+pub struct Draw<'a> {
+    pub variant: Variant,
+    pub cull: Cull,
+    pub bindings: Bindings,
+    pub indices: Option<&'a Buffer>,
+    /// Indices (or vertices) and instances, of each call.
+    pub calls: Vec<(Range<u32>, Range<u32>)>,
+}
+
+pub struct Frame<'a> {
+    pub gpu: &'a Gpu,
+    encoder: wgpu::CommandEncoder,
+    queries: Vec<wgpu::QuerySet>,
+    /// The passes of this submission. Stamp 0 is their start, and stamp n + 1 the end of pass n.
+    passes: Vec<&'static str>,
+    timers: Timers,
+    previous: Option<wgpu::SubmissionIndex>,
+}
+
+/// Bytes on their way to the host.
+pub struct Readback(Buffer);
+
+#[derive(Default)]
+pub struct Timers(Vec<(Vec<&'static str>, Readback)>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassTime {
+    pub name: String,
+    pub ms: f64,
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(gpu: &'a Gpu) -> Self {
+        let encoder = gpu.device.create_command_encoder(&Default::default());
+        Self { gpu, encoder, queries: Vec::new(), passes: Vec::new(), timers: Timers::default(), previous: None }
+    }
+
+    /// A texture with undefined contents, reused once dropped.
+    pub fn texture(&self, desc: TextureDesc) -> Texture {
+        self.gpu.pool.borrow_mut().texture(&self.gpu.device, desc)
+    }
+
+    fn pooled(&self, size: u64, usage: Usage, host_written: bool) -> Buffer {
+        self.gpu.pool.borrow_mut().buffer(&self.gpu.device, size, usage, host_written)
+    }
+
+    /// A storage buffer with undefined contents, reused once dropped.
+    pub fn buffer(&self, size: u64) -> Buffer {
+        self.pooled(size, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST, false)
+    }
+
+    pub fn zeroed_buffer(&mut self, size: u64) -> Buffer {
+        let buffer = self.buffer(size);
+        self.encoder.clear_buffer(&buffer.raw, 0, None);
+        buffer
+    }
+
+    /// A buffer that holds `items`, for any use.
+    pub fn upload<T: bytemuck::Pod>(&self, items: &[T]) -> Buffer {
+        let usage = Usage::STORAGE | Usage::UNIFORM | Usage::INDIRECT | Usage::COPY_SRC | Usage::COPY_DST;
+        let buffer = self.pooled(size_of_val(items).max(size_of::<T>()) as u64, usage, true);
+        self.gpu.queue.write_buffer(&buffer.raw, 0, bytemuck::cast_slice(items));
+        buffer
+    }
+
+    pub fn has_passes(&self) -> bool {
+        !self.passes.is_empty()
+    }
+
+    /// Where the next pass writes its timestamps: a set, a start (if it is the first pass) and an end.
+    fn stamps(&mut self, name: &'static str) -> Option<(wgpu::QuerySet, Option<u32>, Option<u32>)> {
+        self.passes.push(name);
+        let end = self.passes.len() as u32;
+        if !self.gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+            return None;
+        }
+        if self.queries.len() as u32 == end / STAMPS {
+            let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: STAMPS };
+            self.queries.push(self.gpu.device.create_query_set(&descriptor));
+        }
+        Some((self.queries.last()?.clone(), (end == 1).then_some(0), Some(end % STAMPS)))
+    }
+
+    pub fn compute(&mut self, name: &'static str, variant: &Variant, bindings: &Bindings, work: Work) -> Result<()> {
+        let pipeline = self.gpu.pipeline(variant, None)?;
+        let (Raw::Compute(raw), group) = (&pipeline.raw, pipeline.bind(&self.gpu.device, bindings)?) else {
+            unreachable!("a pipeline with no raster state computes");
+        };
+        let stamps = self.stamps(name);
+        let timestamp_writes = stamps.as_ref().map(|(query_set, start, end)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: *start,
+            end_of_pass_write_index: *end,
+        });
+        let descriptor = wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes };
+        let mut pass = self.encoder.begin_compute_pass(&descriptor);
+        pass.set_pipeline(raw);
+        pass.set_bind_group(0, &group, &[]);
+        let groups = |size: [u32; 2], axis: usize| size[axis].div_ceil(pipeline.workgroup_size[axis]);
+        match work {
+            Work::Over(size) => pass.dispatch_workgroups(groups(size, 0), groups(size, 1), 1),
+            Work::Layers(size, layers) => pass.dispatch_workgroups(groups(size, 0), groups(size, 1), layers),
+            Work::Indirect(counts, offset) => pass.dispatch_workgroups_indirect(&counts.raw, offset),
+        }
+        Ok(())
+    }
+
+    pub fn raster<'d>(
+        &mut self,
+        name: &'static str,
+        targets: Targets,
+        draws: impl IntoIterator<Item = Draw<'d>>,
+    ) -> Result<()> {
+        let (color, samples) = (targets.color.map(|color| color.desc.format), targets.depth.desc.samples);
+        let stamps = self.stamps(name);
+        let timestamp_writes = stamps.as_ref().map(|(query_set, start, end)| wgpu::RenderPassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: *start,
+            end_of_pass_write_index: *end,
+        });
+        let attachment = targets.color.map(|color| {
+            Some(wgpu::RenderPassColorAttachment {
+                view: &color.view,
+                depth_slice: None,
+                resolve_target: None,
+                ops: Default::default(),
+            })
+        });
+        let load = if targets.blend { wgpu::LoadOp::Load } else { wgpu::LoadOp::Clear(0.0) };
+        let mut pass = self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            label: Some(name),
+            color_attachments: attachment.as_slice(),
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &targets.depth.view,
+                depth_ops: Some(wgpu::Operations { load, store: wgpu::StoreOp::Store }),
+                stencil_ops: None,
+            }),
+            timestamp_writes,
+            ..Default::default()
+        });
+        for draw in draws {
+            let pipeline = self
+                .gpu
+                .pipeline(&draw.variant, Some(RasterState { color, samples, cull: draw.cull, blend: targets.blend }))?;
+            let Raw::Raster(raw) = &pipeline.raw else { unreachable!("a pipeline with raster state draws") };
+            pass.set_pipeline(raw);
+            pass.set_bind_group(0, &pipeline.bind(&self.gpu.device, &draw.bindings)?, &[]);
+            match draw.indices {
+                Some(indices) => {
+                    pass.set_index_buffer(indices.raw.slice(..), wgpu::IndexFormat::Uint32);
+                    draw.calls.into_iter().for_each(|(indices, instances)| pass.draw_indexed(indices, 0, instances));
+                }
+                None => draw.calls.into_iter().for_each(|(vertices, instances)| pass.draw(vertices, instances)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies a buffer as it is at this point of the frame.
+    pub fn read(&mut self, buffer: &Buffer) -> Readback {
+        let staging = self.pooled(buffer.size, Usage::MAP_READ | Usage::COPY_DST, false);
+        self.encoder.copy_buffer_to_buffer(&buffer.raw, 0, &staging.raw, 0, buffer.size);
+        // A failure shows when the range is asked for.
+        self.encoder.map_buffer_on_submit(&staging.raw, wgpu::MapMode::Read, .., drop);
+        Readback(staging)
+    }
+
+    /// Starts the device on what is recorded. The host stays at most one submission ahead within a frame.
+    pub fn submit(&mut self) -> Result<()> {
+        if !self.queries.is_empty() {
+            let (count, set_bytes) = (self.passes.len() as u32 + 1, u64::from(STAMPS) * 8);
+            let stamps =
+                self.pooled(self.queries.len() as u64 * set_bytes, Usage::QUERY_RESOLVE | Usage::COPY_SRC, false);
+            for (queries, index) in self.queries.drain(..).zip(0..) {
+                self.encoder.resolve_query_set(
+                    &queries,
+                    0..(count - index * STAMPS).min(STAMPS),
+                    &stamps.raw,
+                    u64::from(index) * set_bytes,
+                );
+            }
+            let readback = self.read(&stamps);
+            self.timers.0.push((self.passes.clone(), readback));
+        }
+        self.passes.clear();
+        let encoder = std::mem::replace(&mut self.encoder, self.gpu.device.create_command_encoder(&Default::default()));
+        let commands = encoder.finish();
+        let submission = self.gpu.submit(Some(commands))?;
+        self.gpu.pool.borrow_mut().end_submission();
+        self.previous.replace(submission).map_or(Ok(()), |previous| self.gpu.wait(previous))
+    }
+
+    /// Submits the rest. The function that it returns waits for the frame.
+    pub fn finish(mut self) -> Result<impl FnOnce(&Gpu) -> Result<Vec<PassTime>> + use<>> {
+        self.submit()?;
+        self.gpu.pool.borrow_mut().end_frame();
+        let (last, timers) = (self.previous.expect("just submitted"), self.timers);
+        Ok(move |gpu: &Gpu| gpu.wait(last).and_then(|()| timers.read(gpu)))
+    }
+}
+
+impl Readback {
+    /// Call it once the frame has been waited for.
+    pub fn with<T>(self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let bytes =
+            self.0.raw.get_mapped_range(..).map_err(|cause| Error::system(format!("readback failed: {cause}")))?;
+        let result = read(&bytes);
+        drop(bytes);
+        self.0.raw.unmap();
+        Ok(result)
+    }
+}
+
+impl Timers {
+    /// Each pass is charged from the end of the one before, so that the passes add up to the frame.
+    fn read(self, gpu: &Gpu) -> Result<Vec<PassTime>> {
+        let mut ticks = IndexMap::<&str, u64>::new();
+        for (names, readback) in self.0 {
+            let stamps: Vec<u64> = readback.with(bytemuck::pod_collect_to_vec)?;
+            let mut reached = stamps[0];
+            for (name, end) in names.into_iter().zip(&stamps[1..]) {
+                *ticks.entry(name).or_default() += end.saturating_sub(reached);
+                reached = reached.max(*end);
+            }
+        }
+        let ms = |ticks: u64| (ticks as f64 * f64::from(gpu.queue.get_timestamp_period()) / 1e3).round() / 1e3;
+        Ok(ticks.into_iter().map(|(name, ticks)| PassTime { name: name.into(), ms: ms(ticks) }).collect())
+    }
+}

@@ -1,0 +1,127 @@
+//! The device, and a small layer for writing passes. Only this module and `render` know wgpu.
+
+mod device;
+mod frame;
+mod pipeline;
+mod pool;
+mod resources;
+mod shader;
+
+pub use device::{AdapterInfo, DeviceChoice, adapters};
+pub use frame::{Draw, Frame, PassTime, Readback, Targets, Work};
+pub use pipeline::{Cull, DEPTH};
+pub use resources::{Bindings, Buffer, Resource, Texture, TextureDesc};
+pub use shader::Variant;
+
+use crate::error::{Error, Result};
+use pipeline::{Pipeline, RasterState};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+pub struct Gpu {
+    pub adapter: AdapterInfo,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    /// The first thing that went wrong on the device.
+    failure: Arc<OnceLock<String>>,
+    pipelines: RefCell<HashMap<(Variant, Option<RasterState>), Rc<Pipeline>>>,
+    pool: RefCell<pool::Pool>,
+    /// Spent on linking shaders and creating pipelines.
+    pub shader_time: Cell<Duration>,
+}
+
+impl Gpu {
+    pub fn open(choice: DeviceChoice) -> Result<Self> {
+        let adapter = device::choose(choice)?;
+        let (device, queue) = device::open(&adapter)?;
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
+        device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("it was lost: {message}"))));
+        let (pipelines, pool, shader_time) = Default::default();
+        Ok(Self { adapter: device::describe(&adapter), device, queue, failure, pipelines, pool, shader_time })
+    }
+
+    pub fn limits(&self) -> wgpu::Limits {
+        self.device.limits()
+    }
+
+    fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(Error::system(format!("the device failed: {cause}"))))
+    }
+
+    fn submit(&self, commands: Option<wgpu::CommandBuffer>) -> Result<wgpu::SubmissionIndex> {
+        self.check()?;
+        let submission = self.queue.submit(commands);
+        self.check()?;
+        submission.ok_or_else(|| Error::system("the device refused its work"))
+    }
+
+    fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
+        let waited = self.device.poll(wgpu::PollType::Wait { submission_index: Some(submission), timeout: None });
+        self.check()?;
+        waited.map(drop).map_err(|cause| Error::system(format!("the device failed: {cause}")))
+    }
+
+    fn pipeline(&self, variant: &Variant, raster: Option<RasterState>) -> Result<Rc<Pipeline>> {
+        let key = (variant.clone(), raster);
+        if let Some(pipeline) = self.pipelines.borrow().get(&key) {
+            return Ok(pipeline.clone());
+        }
+        let started = Instant::now();
+        let pipeline = Rc::new(Pipeline::new(&self.device, variant, raster)?);
+        self.shader_time.set(self.shader_time.get() + started.elapsed());
+        self.pipelines.borrow_mut().insert(key, pipeline.clone());
+        self.check().map(|()| pipeline)
+    }
+
+    /// A texture that outlives the frame.
+    pub fn texture(&self, desc: TextureDesc) -> Texture {
+        Texture::new(&self.device, desc)
+    }
+
+    pub fn sampler(&self, descriptor: &wgpu::SamplerDescriptor) -> wgpu::Sampler {
+        self.device.create_sampler(descriptor)
+    }
+
+    pub fn index_buffer(&self, indices: &[u32]) -> Buffer {
+        use wgpu::util::{BufferInitDescriptor, DeviceExt};
+        let contents: &[u8] = bytemuck::cast_slice(indices);
+        let raw = self.device.create_buffer_init(&BufferInitDescriptor {
+            label: None,
+            contents,
+            usage: wgpu::BufferUsages::INDEX,
+        });
+        Buffer { size: contents.len() as u64, raw: Rc::new(raw) }
+    }
+
+    /// Fills every level of one layer from tightly packed texels, largest level first.
+    pub fn write_layer(&self, texture: &Texture, layer: u32, mut bytes: &[u8]) {
+        let texel_size = texture.desc.format.block_copy_size(None).expect("a colour format");
+        for (mip_level, [width, height]) in
+            (0..texture.desc.levels).zip(crate::assets::mipmaps::sizes(texture.desc.size))
+        {
+            let level;
+            (level, bytes) = bytes.split_at(width as usize * height as usize * texel_size as usize);
+            let origin = wgpu::Origin3d { z: layer, ..Default::default() };
+            self.queue.write_texture(
+                wgpu::TexelCopyTextureInfo { mip_level, origin, ..texture.view.texture().as_image_copy() },
+                level,
+                wgpu::TexelCopyBufferLayout {
+                    offset: 0,
+                    bytes_per_row: Some(width * texel_size),
+                    rows_per_image: None,
+                },
+                wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            );
+        }
+    }
+
+    /// Completes the writes so far, which frees their staging memory.
+    pub fn flush(&self) -> Result<()> {
+        self.wait(self.submit(None)?)
+    }
+}

@@ -1,0 +1,129 @@
+//! Shader variants: linked from WESL modules, specialised by flags and constants, and reflected.
+
+use std::borrow::Cow;
+use wesl::{ModulePath, ResolveError};
+
+macro_rules! modules {
+    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../shaders/", $name, ".wesl")))),*] };
+}
+
+const MODULES: &[(&str, &str)] = &modules![
+    "blend",
+    "classify",
+    "gather",
+    "occlusion",
+    "prefilter",
+    "resolve",
+    "shade",
+    "visibility",
+    "lib/brdf",
+    "lib/environment",
+    "lib/geometry",
+    "lib/groups",
+    "lib/lighting",
+    "lib/material",
+    "lib/math",
+    "lib/shadows",
+    "lib/surface",
+    "lib/tonemap",
+    "lib/view",
+];
+
+/// One module with its compile-time switches. Mesa's CPU driver pays for branches that no pixel takes,
+/// so whatever is off must be absent from the text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    module: &'static str,
+    flags: Vec<&'static str>,
+    constants: Vec<(&'static str, u32)>,
+}
+
+/// A resource that a shader declares.
+pub struct Slot {
+    pub name: String,
+    /// In bytes, for a uniform.
+    pub size: Option<u64>,
+}
+
+/// A linked variant. Its slots are numbered from 0, in one group.
+pub struct Program {
+    pub module: naga::Module,
+    pub slots: Vec<Slot>,
+    pub workgroup_size: [u32; 3],
+    pub has_fragment: bool,
+}
+
+impl Variant {
+    pub fn new(module: &'static str) -> Self {
+        Self { module, flags: Vec::new(), constants: Vec::new() }
+    }
+
+    /// Sets a name that `@if` tests.
+    pub fn flag(mut self, name: &'static str, on: bool) -> Self {
+        self.flags.extend(on.then_some(name));
+        self
+    }
+
+    /// Defines `package::constants::<name>`.
+    pub fn constant(mut self, name: &'static str, value: u32) -> Self {
+        self.constants.push((name, value));
+        self
+    }
+
+    pub fn link(&self) -> Result<Program, String> {
+        let flags = self.flags.iter().map(|flag| (flag.to_string(), wesl::Feature::Enable)).collect();
+        let features = wesl::Features { flags, ..Default::default() };
+        let options = wesl::CompileOptions { features, validate: false, ..Default::default() };
+        let root = format!("package::{}", self.module).parse().map_err(|cause| format!("{cause}"))?;
+        let mut linked =
+            wesl::compile(&root, self, &wesl::NoMangler, &options).map_err(|cause| cause.to_string())?.syntax;
+        // The linker's order varies between runs, and the driver's disk cache needs the same text every time.
+        let mut declarations: Vec<_> = linked.global_declarations.drain(..).map(|each| each.to_string()).collect();
+        declarations.sort();
+        let text = declarations.join("\n");
+        let mut module = naga::front::wgsl::parse_str(&text).map_err(|cause| cause.emit_to_string(&text))?;
+
+        let mut slots = Vec::new();
+        for (_, variable) in module.global_variables.iter_mut() {
+            use naga::AddressSpace::{Handle, Storage, Uniform};
+            if matches!(variable.space, Uniform | Storage { .. } | Handle) {
+                variable.binding = Some(naga::ResourceBinding { group: 0, binding: slots.len() as u32 });
+                let size = match module.types[variable.ty].inner {
+                    naga::TypeInner::Struct { span, .. } if variable.space == Uniform => Some(span.into()),
+                    _ => None,
+                };
+                slots.push(Slot { name: variable.name.clone().unwrap_or_default(), size });
+            }
+        }
+        let workgroup_size = module.entry_points[0].workgroup_size;
+        let has_fragment = module.entry_points.iter().any(|entry| entry.stage == naga::ShaderStage::Fragment);
+        Ok(Program { module, slots, workgroup_size, has_fragment })
+    }
+
+    /// Checks the variant without a device.
+    #[cfg(test)]
+    pub fn validate(&self) {
+        use naga::valid::{Capabilities, ValidationFlags, Validator};
+        let program = self.link().unwrap_or_else(|cause| panic!("{self:?}: {cause}"));
+        let capabilities = Capabilities::default();
+        let validated = Validator::new(ValidationFlags::all(), capabilities).validate(&program.module);
+        let info = validated.unwrap_or_else(|cause| panic!("{self:?}: {cause:?}"));
+        // A derived layout leaves out what no entry point touches.
+        for (handle, variable) in program.module.global_variables.iter() {
+            let used =
+                (0..program.module.entry_points.len()).any(|entry| !info.get_entry_point(entry)[handle].is_empty());
+            assert!(used, "{self:?} never uses {:?}", variable.name);
+        }
+    }
+}
+
+impl wesl::Resolver for Variant {
+    fn resolve_source<'a>(&'a self, path: &ModulePath) -> Result<Cow<'a, str>, ResolveError> {
+        let name = path.components.join("/");
+        if name == "constants" {
+            return Ok(self.constants.iter().map(|(name, value)| format!("const {name}: u32 = {value};")).collect());
+        }
+        let source = MODULES.iter().find(|(module, _)| *module == name).map(|(_, source)| Cow::from(*source));
+        source.ok_or_else(|| ResolveError::ModuleNotFound(path.clone(), "not embedded".into()))
+    }
+}

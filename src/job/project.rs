@@ -1,0 +1,157 @@
+//! A scene, its scripts and the command line, merged into one timeline.
+
+use super::Job;
+use crate::assets::MODEL_EXTENSIONS;
+use crate::error::{Error, Origin, Result};
+use crate::scene::{self, Edit, FilePaths, KeyPath, Origins, Resolver, Settings};
+use crate::script::{Capture, Description, Request, Script, Span};
+use serde_json::{Map, Value, json};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+const MAX_FRAMES: f64 = 1e6;
+
+pub struct Project {
+    pub script: Script,
+    pub description: Description,
+    pub resolver: Resolver,
+    pub overrides: Vec<Edit>,
+    pub origins: Origins,
+    /// Scene files.
+    pub files: Vec<PathBuf>,
+    pub fps: f64,
+    pub duration: f64,
+}
+
+/// When a capture happens.
+pub enum Schedule {
+    Still { frame: u64, time: f64 },
+    Sequence(Range<u64>),
+}
+
+/// JSON, or else a plain string. Text that starts like JSON is taken to be a mistake in it.
+fn loose_value(text: &str) -> Result<Value, String> {
+    match scene::parse_json(text) {
+        Some(value) => Ok(value),
+        None if text.trim_start().starts_with(['[', '{']) => Err("the value is not valid JSON".into()),
+        None => Ok(text.into()),
+    }
+}
+
+fn overrides(job: &Job) -> Result<Vec<(KeyPath, Origin, Edit)>> {
+    let here = std::env::current_dir().map_err(Error::input)?;
+    let setting = |text: &String| {
+        let parsed = KeyPath::parse_start(text).and_then(|(path, rest)| {
+            Ok((path, loose_value(rest.strip_prefix('=').ok_or("expected PATH=VALUE")?.trim())?))
+        });
+        (format!("--set {text}"), parsed)
+    };
+    let flags = [
+        ("--size", "size", json!(job.size)),
+        ("--quality", "quality", json!(job.quality)),
+        ("--samples", "render.samples", json!(job.samples)),
+        ("--aov", "output.aovs", json!(Some(&job.aovs).filter(|aovs| !aovs.is_empty()))),
+    ];
+    let flags = flags.into_iter().filter(|(.., value)| !value.is_null());
+    let flags = flags.map(|(flag, path, value)| (flag.to_string(), KeyPath::parse(path).map(|path| (path, value))));
+    let edit = |(flag, parsed): (String, Result<(KeyPath, Value), String>)| {
+        let origin = Origin::Flag(flag);
+        let (path, value) = parsed.map_err(|message| Error::input(message).at(origin.clone()))?;
+        let edit =
+            Edit::new(&path, value, &here).and_then(|edit| edit.forbid(&["include"], "only a scene file can include"));
+        Ok((path, origin.clone(), edit.map_err(|fault| Error::input(fault).at(origin))?))
+    };
+    job.sets.iter().map(setting).chain(flags).map(edit).collect()
+}
+
+fn arguments(job: &Job) -> Result<Map<String, Value>> {
+    let argument = |text: &String| match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.into(), scene::parse_json(value).unwrap_or(value.into()))),
+        _ => Err(Error::input("expected NAME=VALUE").at(Origin::Flag(format!("--arg {text}")))),
+    };
+    job.args.iter().map(argument).collect()
+}
+
+fn folder_of(file: &Path) -> PathBuf {
+    file.parent().unwrap_or(file).into()
+}
+
+impl Project {
+    pub fn load(job: &Job) -> Result<Self> {
+        let absolute = |path: &PathBuf| std::path::absolute(path).map_err(|cause| Error::in_file(path, cause));
+        let (input, overrides) = (absolute(&job.input)?, overrides(job)?);
+        let (mut settings, origins, mut files, mut scripts) =
+            (Settings::default(), Origins::default(), Vec::new(), Vec::new());
+        match input.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "lua" => scripts.push(input.clone()),
+            "json" | "jsonc" => files = scene::load(&input, &mut settings, &origins)?,
+            extension if MODEL_EXTENSIONS.contains(&extension) => {
+                let path = KeyPath::of(&["objects", &input.file_stem().unwrap_or_default().to_string_lossy(), "model"]);
+                settings.apply(&Edit::new(&path, json!(input.to_string_lossy()), Path::new("")).map_err(Error::input)?);
+            }
+            _ => {
+                return Err(Error::in_file(
+                    &input,
+                    "expected a scene (.json), a script (.lua) or a model (.gltf, .glb)",
+                ));
+            }
+        }
+        settings.apply_all(overrides.iter().map(|(.., edit)| edit));
+        settings.freeze();
+        scripts.extend(settings.read::<Option<FilePaths>>("script").iter().flat_map(FilePaths::paths));
+        if let Some(missing) = scripts.iter().find(|script| !script.exists()) {
+            return Err(Error::in_file(missing, "there is no such script").at(origins.find(&KeyPath::of(&["script"]))));
+        }
+        scripts.extend(job.scripts.iter().map(absolute).collect::<Result<Vec<_>>>()?);
+
+        let roots = [&input].into_iter().chain(&scripts).map(|file| folder_of(file)).collect();
+        let edits: Vec<_> = overrides.iter().map(|(.., edit)| edit.clone()).collect();
+        let request = Request {
+            settings,
+            overrides: edits.clone(),
+            origins: origins.clone(),
+            scripts,
+            roots,
+            args: arguments(job)?,
+        };
+        let (script, mut description) = Script::run(request)?;
+        overrides.iter().for_each(|(path, origin, _)| origins.record(path, origin));
+        if description.captures.is_empty() {
+            description.captures.push(Capture {
+                name: "main".into(),
+                span: Span::Whole,
+                edits: Vec::new(),
+                check: None,
+                origin: None,
+            });
+        }
+        let (fps, resolver) = (description.settings.read("fps"), Resolver::new(&description.settings));
+        let duration = description.settings.read::<Option<f64>>("duration").unwrap_or(description.end);
+        Ok(Self { script, description, resolver, overrides: edits, origins, files, fps, duration })
+    }
+
+    pub fn schedule(&self, capture: &Capture) -> Result<Schedule> {
+        let fault = |message: String| {
+            Error::input(format!("capture `{}` {message}", capture.name))
+                .at(capture.origin.clone())
+                .at(self.origins.find(&KeyPath::of(&["duration"])))
+        };
+        // The slack keeps 0.1 + 0.2 s from gaining a frame.
+        let frames = |time: f64, slack: f64| match time * self.fps + slack {
+            frames if frames <= MAX_FRAMES => Ok(frames),
+            _ => Err(fault(format!("goes past the limit of {MAX_FRAMES} frames"))),
+        };
+        let (start, end) = match capture.span {
+            Span::Still { time } => return Ok(Schedule::Still { frame: frames(time, 1e-6)? as u64, time }),
+            Span::Whole if self.duration == 0.0 => return Ok(Schedule::Still { frame: 0, time: 0.0 }),
+            Span::Whole => (0.0, self.duration),
+            Span::Sequence { start, duration } => (start, duration.map_or(self.duration, |duration| start + duration)),
+        };
+        match frames(start, -1e-6)?.ceil() as u64..frames(end, -1e-6)?.ceil() as u64 {
+            range if range.is_empty() => {
+                Err(fault(format!("has no frame from {start} s to {end} s at {} fps", self.fps)))
+            }
+            range => Ok(Schedule::Sequence(range)),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Image-based light: the environment's filtered cubes, and the table of GGX's albedo.
+
+use super::HDR;
+use super::residency::Samplers;
+use crate::assets::{EnvironmentMap, Sampling, Wrap, mipmaps};
+use crate::error::Result;
+use crate::gpu::{Bindings, Frame, Gpu, Texture, TextureDesc, Variant, Work};
+use crate::world::World;
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3, Vec4, vec2, vec3};
+use half::f16;
+use std::collections::HashMap;
+use std::f32::consts::TAU;
+
+/// As in `lib/environment.wesl`.
+const LEVEL_EXPONENT: f32 = 0.65;
+const ROUGHEST_SIZE: u32 = 8;
+const IRRADIANCE_SIZE: u32 = 16;
+/// Lobes rougher than this are wide enough for a source of at most `SUMMED_TEXELS`.
+const SUMMED_ROUGHNESS: f32 = 0.4;
+const SUMMED_TEXELS: u32 = 64 * 32;
+const ALBEDO_SIZE: u32 = 32;
+
+/// `Environment` in `lib/environment.wesl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct EnvironmentData {
+    map_from_world: [Vec4; 3],
+    tint: Vec3,
+    last_level: f32,
+    backdrop_tint: Vec3,
+    backdrop_level: f32,
+}
+
+pub struct Environments {
+    albedo: Texture,
+    equirects: HashMap<u64, Texture>,
+    /// The specular levels and the irradiance.
+    filtered: HashMap<u64, [Texture; 2]>,
+}
+
+pub fn prefilter_variant(summed: bool) -> Variant {
+    Variant::new("prefilter").flag("SUMMED", summed)
+}
+
+impl Environments {
+    pub fn new(gpu: &Gpu) -> Self {
+        let step = |index: u32| index as f32 / (ALBEDO_SIZE - 1) as f32;
+        let entry = |index| specular_albedo(step(index % ALBEDO_SIZE).powi(2).max(1e-3), step(index / ALBEDO_SIZE));
+        let texels: Vec<_> = (0..ALBEDO_SIZE.pow(2)).map(|index| entry(index).to_array().map(f16::from_f32)).collect();
+        let albedo = gpu.texture(TextureDesc::uploaded([ALBEDO_SIZE; 2], wgpu::TextureFormat::Rg16Float, 1));
+        gpu.write_layer(&albedo, 0, bytemuck::cast_slice(&texels));
+        Self { albedo, equirects: HashMap::new(), filtered: HashMap::new() }
+    }
+
+    fn equirect(&mut self, gpu: &Gpu, map: &EnvironmentMap) -> Texture {
+        let upload = || {
+            let texture = gpu.texture(TextureDesc::uploaded(map.size, HDR, mipmaps::sizes(map.size).count() as u32));
+            gpu.write_layer(&texture, 0, bytemuck::cast_slice(&map.texels));
+            texture
+        };
+        self.equirects.entry(map.id).or_insert_with(upload).clone()
+    }
+
+    fn filter(&mut self, frame: &mut Frame, map: &EnvironmentMap, sampler: &wgpu::Sampler) -> Result<[Texture; 2]> {
+        if let Some(filtered) = self.filtered.get(&map.id) {
+            return Ok(filtered.clone());
+        }
+        let source =
+            Bindings::default().bind("equirect", &self.equirect(frame.gpu, map)).bind("equirect_sampler", sampler);
+        let size: u32 = if map.size[0] > 2048 { 512 } else { 256 };
+        let last = (size / ROUGHEST_SIZE).ilog2();
+        let cube = |size, levels| frame.gpu.texture(TextureDesc::storage([size; 2], HDR).cube(levels));
+        let (specular, irradiance) = (cube(size, last + 1), cube(IRRADIANCE_SIZE, 1));
+        let summed_level =
+            mipmaps::sizes(map.size).position(|size| size[0] * size[1] <= SUMMED_TEXELS).unwrap_or(0) as u32;
+
+        let levels = (0..=last).map(|level| {
+            (specular.level(level), size >> level, (level as f32 / last as f32).powf(1.0 / LEVEL_EXPONENT))
+        });
+        for (faces, size, roughness) in levels.chain([(irradiance.level(0), IRRADIANCE_SIZE, 1.0)]) {
+            // Every sampled level takes about as many taps in all.
+            let samples = if roughness == 0.0 { 1 } else { ((1 << 19) / (size * size)).clamp(8, 256) };
+            let level = frame.upload(&[[(roughness * roughness).to_bits(), samples, summed_level, 0]]);
+            let bindings = source.clone().bind("level", &level).bind("faces", &faces);
+            frame.compute(
+                "environment",
+                &prefilter_variant(roughness > SUMMED_ROUGHNESS),
+                &bindings,
+                Work::Layers([size; 2], 6),
+            )?;
+        }
+        Ok(self.filtered.entry(map.id).or_insert([specular, irradiance]).clone())
+    }
+
+    /// Filters a map that is new, and binds what lighting and the background read.
+    pub fn bindings(&mut self, frame: &mut Frame, world: &World, samplers: &Samplers) -> Result<Bindings> {
+        let (environment, view, gpu) = (&world.environment, &world.view, frame.gpu);
+        let (around, clamped) = (
+            Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], nearest: false },
+            Sampling { wrap: [Wrap::Clamp; 2], nearest: false },
+        );
+        let tint = environment.tint * world.exposure();
+        let map_from_world = [0, 1, 2].map(|column| environment.map_from_world.col(column).extend(0.0));
+        let mut data =
+            EnvironmentData { map_from_world, tint, last_level: 0.0, backdrop_tint: tint, backdrop_level: 0.0 };
+        let mut bindings = Bindings::default()
+            .bind("specular_albedo", &self.albedo)
+            .bind("linear_sampler", &samplers.get(gpu, clamped, false))
+            .bind("trilinear_sampler", &samplers.get(gpu, clamped, true));
+        if let Some(map) = &environment.map {
+            let [specular, irradiance] = self.filter(frame, map, &samplers.get(gpu, around, true))?;
+            (data.tint, data.last_level) = (tint * map.unit, (specular.desc.levels - 1) as f32);
+            bindings = bindings.bind("prefiltered", &specular).bind("irradiance", &irradiance);
+        }
+        if let Some(map) = &environment.backdrop {
+            let texels_per_pixel = if view.orthographic { 0.0 } else { map.size[0] as f32 / TAU / view.focal.y as f32 };
+            (data.backdrop_tint, data.backdrop_level) = (tint * map.unit, texels_per_pixel.max(1.0).log2());
+            let sampler = samplers.get(gpu, around, texels_per_pixel > 1.0);
+            bindings = bindings.bind("equirect", &self.equirect(gpu, map)).bind("equirect_sampler", &sampler);
+        }
+        Ok(bindings.bind("environment", &frame.upload(&[data])))
+    }
+}
+
+/// The scale and bias that turn f0 into the albedo of one GGX bounce (Karis 2013). It samples visible
+/// normals (Dupuy and Benyoub 2023), whose weights stay bounded at grazing angles.
+fn specular_albedo(cos_view: f32, roughness: f32) -> Vec2 {
+    const SAMPLES: u32 = 128;
+    let alpha = (roughness * roughness).max(1e-4);
+    let view = vec3((1.0 - cos_view * cos_view).sqrt(), 0.0, cos_view);
+    let stretch = |vector: Vec3| (vector * vec3(alpha, alpha, 1.0)).normalize();
+    let masking = |cosine: f32| (alpha * alpha * (1.0 - cosine * cosine) / (cosine * cosine) + 1.0).sqrt();
+    let turn = Vec2::from_angle(TAU * 0.618_034);
+    let turns = std::iter::successors(Some(Vec2::from_angle(0.3)), |around| Some(around.rotate(turn)));
+    let (stretched, seen) = (stretch(view), masking(cos_view));
+    let sample = |(index, around): (u32, Vec2)| {
+        let height = 1.0 - (index as f32 + 0.5) / SAMPLES as f32 * (1.0 + stretched.z);
+        let half_way = stretch((around * (1.0 - height * height).sqrt()).extend(height) + stretched);
+        let cos_light = (-view).reflect(half_way).z;
+        let fresnel = (1.0 - view.dot(half_way)).powi(5);
+        if cos_light > 0.0 {
+            vec2(1.0 - fresnel, fresnel) * (1.0 + seen) / (seen + masking(cos_light))
+        } else {
+            Vec2::ZERO
+        }
+    };
+    (0..SAMPLES).zip(turns).map(sample).sum::<Vec2>() / SAMPLES as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn specular_albedo_matches_closed_forms() {
+        let mirror = specular_albedo(0.5, 0.0);
+        assert!((mirror.element_sum() - 1.0).abs() < 1e-3 && (mirror.y - 0.5_f32.powi(5)).abs() < 1e-3);
+        // At roughness 1, the albedo is 1 - c ln(1 + 1/c).
+        for cosine in [0.1_f32, 0.5, 1.0] {
+            let expected = 1.0 - cosine * (1.0 + 1.0 / cosine).ln();
+            assert!((specular_albedo(cosine, 1.0).element_sum() - expected).abs() < 0.006, "{cosine}");
+        }
+    }
+}

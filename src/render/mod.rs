@@ -1,0 +1,88 @@
+//! From a world to a picture. `frame.rs` is the order of the passes.
+
+mod blend;
+mod cascades;
+mod environment;
+mod frame;
+mod lights;
+mod materials;
+mod occlusion;
+mod picture;
+mod residency;
+mod resolve;
+mod shading;
+mod shadows;
+mod stage;
+#[cfg(test)]
+mod variants;
+mod visibility;
+
+pub use picture::{Counters, Display, Pending, Picture};
+
+use crate::error::Result;
+use crate::gpu::{DeviceChoice, Frame, Gpu};
+use crate::world::World;
+
+const HDR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+
+/// Which images a frame needs beside the displayed one.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub linear: bool,
+    /// 16 bits a channel in the displayed image.
+    pub deep: bool,
+    /// The format has no alpha, so a transparent background shows as white.
+    pub opaque: bool,
+    /// Depth, normals and ids.
+    pub truth: bool,
+    /// The id of each of the scene's objects, and last the ground's.
+    pub object_ids: Vec<u32>,
+}
+
+pub struct Renderer {
+    pub gpu: Gpu,
+    residency: residency::Residency,
+    samplers: residency::Samplers,
+    environments: environment::Environments,
+    lights: lights::Lights,
+}
+
+impl Renderer {
+    pub fn new(choice: DeviceChoice) -> Result<Self> {
+        let gpu = Gpu::open(choice)?;
+        let (environments, lights) = (environment::Environments::new(&gpu), lights::Lights::new(&gpu));
+        Ok(Self { gpu, residency: Default::default(), samplers: Default::default(), environments, lights })
+    }
+
+    /// Starts the device on a frame. The next one may start before this one is finished.
+    pub fn start(&mut self, world: &World, request: &Request) -> Result<Pending> {
+        let mut frame = Frame::new(&self.gpu);
+        let environment = self.environments.bindings(&mut frame, world, &self.samplers)?;
+        // The device filters a new environment while the host goes on with the models.
+        if frame.has_passes() {
+            frame.submit()?;
+        }
+        let stage = stage::Stage::new(&frame, world, &request.object_ids, &mut self.residency, &self.samplers)?;
+        let lighting = self.lights.prepare(&mut frame, &stage)?;
+
+        let mut counters = Counters::default();
+        counters.add("shadow_maps_drawn", lighting.maps_drawn);
+        let tiles = frame::Passes {
+            frame: &mut frame,
+            stage: &stage,
+            request,
+            lighting: &lighting,
+            environment: &environment,
+            residency: &mut self.residency,
+            counters: &mut counters,
+        }
+        .run()?;
+        // As late as can be, so that textures decode while shaders are built.
+        self.residency.upload_textures(&self.gpu)?;
+        Ok(Pending { size: world.view.size, deep: request.deep, tiles, counters, wait: Box::new(frame.finish()?) })
+    }
+
+    pub fn finish(&self, pending: Pending) -> Result<Picture> {
+        pending.finish(&self.gpu)
+    }
+}

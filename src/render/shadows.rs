@@ -1,0 +1,151 @@
+//! Shadow maps. Each is kept with a hash of all that went into it, and is redrawn only when that changes.
+
+use super::cascades::{self, Cascade};
+use super::materials::Coverage;
+use super::stage::{Stage, ViewExtras, upload_view};
+use super::visibility::{self, DrawList, Item, Purpose};
+use crate::assets::Bounds;
+use crate::error::Result;
+use crate::gpu::{Bindings, DEPTH, Frame, Texture, TextureDesc};
+use crate::scene::LightType;
+use crate::world::{Light, Rect, View};
+use glam::{DAffine3, DMat3, DVec2, DVec3};
+use twox_hash::XxHash3_128;
+
+/// Flat casters are each compared with every instance, up to this many.
+const MAX_FLAT_TESTS: usize = 16;
+/// Texels around a lamp's view that only its filter reads.
+const LAMP_BORDER: f64 = 8.0;
+
+/// An array of maps of one size.
+#[derive(Default)]
+pub struct ShadowMaps {
+    pub texture: Option<Texture>,
+    hashes: Vec<Option<u128>>,
+}
+
+/// A map to have: its view, and the instances that may cast into it.
+pub type Wanted<'a> = (View, &'a [usize]);
+
+impl ShadowMaps {
+    /// Makes layer n hold map n. Returns how many had to be drawn.
+    pub fn update(&mut self, frame: &mut Frame, stage: &Stage, wanted: &[Wanted]) -> Result<u64> {
+        let Some((first, _)) = wanted.first() else { return Ok(0) };
+        if self
+            .texture
+            .as_ref()
+            .is_none_or(|texture| texture.desc.size != first.size || self.hashes.len() < wanted.len())
+        {
+            self.texture =
+                Some(frame.gpu.texture(TextureDesc::target(first.size, DEPTH, 1).array(wanted.len() as u32)));
+            self.hashes = vec![None; wanted.len()];
+        }
+        let (texture, mut drawn) = (self.texture.as_ref().expect("just made"), 0);
+        for (((view, casters), known), layer) in wanted.iter().zip(&mut self.hashes).zip(0..) {
+            let items = visibility::cull(stage, view, Purpose::Shadow, casters.iter().copied());
+            let hash = Some(content_hash(stage, view, &items));
+            if std::mem::replace(known, hash) != hash {
+                let list = DrawList::new(frame, stage, view, items)?;
+                let view =
+                    Bindings::default().bind("view", &upload_view(frame, view, Rect::EMPTY, ViewExtras::default()));
+                list.rasterise(frame, "shadows", stage, &view, None, &texture.layer(layer))?;
+                drawn += 1;
+            }
+        }
+        Ok(drawn)
+    }
+}
+
+fn content_hash(stage: &Stage, view: &View, items: &[Item]) -> u128 {
+    let (layout, mut hasher) = (&stage.world.layout, XxHash3_128::new());
+    hasher.write(format!("{view:?}").as_bytes());
+    for item in items {
+        let instance = &layout.instances[item.instance];
+        let alpha = (item.coverage == Coverage::Cutout).then(|| layout.materials[instance.material].color.w.to_bits());
+        let maps = layout.materials[instance.material].maps[0].map_or(0, |map| map.texture);
+        hasher.write(bytemuck::bytes_of(&[
+            layout.models[instance.model].id,
+            item.mesh as u64,
+            alpha.map_or(u64::MAX, u64::from),
+            maps as u64,
+        ]));
+        hasher.write(bytemuck::bytes_of(&instance.transform.to_cols_array()));
+    }
+    hasher.finish_128()
+}
+
+/// The instances that can throw a shadow on something. A floor with nothing under it cannot,
+/// and leaving it out lets the maps fit the objects on it.
+pub fn casters(stage: &Stage, light: &Light) -> Vec<usize> {
+    let layout = &stage.world.layout;
+    let mut flat_tests = 0..MAX_FLAT_TESTS;
+    let casts = |index: &usize| {
+        let instance = &layout.instances[*index];
+        let (local, material) = (layout.mesh(instance).bounds, &layout.materials[instance.material]);
+        if instance.object.is_none() || stage.roles[*index].in_depth == Coverage::Absent {
+            return false;
+        }
+        let directional = light.kind == LightType::Directional;
+        // A glowing shape around a lamp is its bulb.
+        let glows = layout.shape(instance).is_some() && (material.unlit || material.emissive != glam::Vec3::ZERO);
+        if !directional && glows && light.position.clamp(instance.bounds.min, instance.bounds.max) == light.position {
+            return false;
+        }
+        let Some(axis) =
+            (0..3).find(|axis| local.min[*axis] == local.max[*axis]).filter(|_| flat_tests.next().is_some())
+        else {
+            return true;
+        };
+        let (axes, point) = (instance.transform.matrix3, instance.transform.transform_point3(local.min));
+        let normal = axes.col((axis + 1) % 3).cross(axes.col((axis + 2) % 3)).normalize_or_zero();
+        let away = normal * normal.dot(if directional { light.direction } else { point - light.position }).signum();
+        let behind = |other: &crate::world::Instance| {
+            other.bounds.support(away) > point.dot(away) + 1e-4 * other.bounds.radius().min(instance.bounds.radius())
+        };
+        layout.instances.iter().enumerate().any(|(other, bounds)| other != *index && behind(bounds))
+    };
+    (0..layout.instances.len()).filter(casts).collect()
+}
+
+/// `casters` must not be empty.
+pub fn sun_cascades(stage: &Stage, light: &Light, casters: &[usize]) -> Vec<Cascade> {
+    let (layout, camera, axes) = (&stage.world.layout, &stage.world.view, cascades::light_axes(light.direction));
+    let to_light = DAffine3::from_mat3(axes.transpose());
+    let in_light = |index: &usize| {
+        let instance = &layout.instances[*index];
+        layout.models[instance.model].geometry.meshes[instance.finest_mesh]
+            .bounds
+            .transformed(&(to_light * instance.transform))
+    };
+    let clip = camera.clip_from_relative();
+    let seen = layout.instances.iter().filter(|instance| camera.project(instance.bounds, &clip).is_some());
+    let visible = seen.fold((f64::INFINITY, 0.0_f64), |(near, far), instance| {
+        (
+            near.min(cascades::nearest_depth(camera, instance.bounds)),
+            far.max(camera.depth_range(instance.bounds).1.min(camera.far)),
+        )
+    });
+    cascades::fit(camera, axes, casters.iter().map(in_light).collect::<Bounds>(), visible, &layout.scene.render.shadows)
+}
+
+/// One view for a spot light and six for a point light, as `lib/shadows.wesl` expects them.
+pub fn lamp_views(stage: &Stage, light: &Light) -> Vec<View> {
+    let side = stage.world.scene().render.shadows.resolution / 2;
+    let near = (stage.world.layout.bounds().radius().min(light.range).clamp(1e-6, 1e4) * 1e-4).log2().round().exp2();
+    let view = |forward: DVec3, right: DVec3, tangent: f64| View {
+        position: light.position,
+        axes: DMat3::from_cols(right, right.cross(forward), -forward),
+        size: [side; 2],
+        focal: DVec2::splat((f64::from(side) / 2.0 - LAMP_BORDER) / tangent),
+        principal: DVec2::splat(f64::from(side) / 2.0),
+        orthographic: false,
+        near,
+        far: f64::INFINITY,
+    };
+    match light.kind {
+        LightType::Spot => vec![view(light.direction, light.direction.any_orthonormal_vector(), light.cone.1.tan())],
+        _ => (0..6)
+            .map(|face| view(DVec3::AXES[face / 2] * [1.0, -1.0][face % 2], DVec3::AXES[(face / 2 + 1) % 3], 1.0))
+            .collect(),
+    }
+}

@@ -1,0 +1,152 @@
+//! A world made ready for the device, once for all the views of a frame.
+
+use super::materials::{self, Coverage, Features, MaterialData};
+use super::residency::{Residency, ResidentModel, Samplers};
+use crate::assets::{Sampling, Slot};
+use crate::error::Result;
+use crate::gpu::{Bindings, Buffer, Frame};
+use crate::world::{Rect, View, World};
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec3, Vec4};
+use indexmap::IndexMap;
+use std::rc::Rc;
+
+const MAP_NAMES: [(&str, &str); Slot::COUNT] = [
+    ("color_maps", "color_sampler"),
+    ("normal_maps", "normal_sampler"),
+    ("surface_maps", "surface_sampler"),
+    ("emissive_maps", "emissive_sampler"),
+    ("occlusion_maps", "occlusion_sampler"),
+];
+
+/// What instances must share to be shaded in one dispatch.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Signature {
+    model: usize,
+    features: Features,
+    maps: [Option<(usize, Sampling)>; Slot::COUNT],
+}
+
+pub struct Batch {
+    pub model: Rc<ResidentModel>,
+    pub features: Features,
+    /// The model's geometry, the materials and their maps.
+    pub bindings: Bindings,
+    /// The same, with the cheaper sampler of the alpha test.
+    pub cutout_bindings: Bindings,
+    pub first_material: usize,
+    pub one_material: bool,
+    pub one_instance: bool,
+}
+
+/// Of one instance.
+pub struct Role {
+    pub batch: usize,
+    pub in_color: Coverage,
+    /// In depth, ids and shadows, which know no blending.
+    pub in_depth: Coverage,
+}
+
+pub struct Stage<'a> {
+    pub world: &'a World,
+    pub batches: Vec<Batch>,
+    pub roles: Vec<Role>,
+    /// The id of each object, and last the ground's. Empty if ids are not asked for.
+    pub object_ids: &'a [u32],
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(
+        frame: &Frame,
+        world: &'a World,
+        object_ids: &'a [u32],
+        residency: &mut Residency,
+        samplers: &Samplers,
+    ) -> Result<Self> {
+        let (layout, gpu) = (&world.layout, frame.gpu);
+        let models = layout.models.values().map(|model| residency.model(gpu, model)).collect::<Result<Vec<_>>>()?;
+        let mut data = vec![MaterialData::zeroed(); layout.materials.len()];
+        // For each batch: its first material, whether that is its only one, and its instances.
+        let mut members = IndexMap::<Signature, (usize, bool, usize)>::new();
+        let mut roles = Vec::with_capacity(layout.instances.len());
+        for instance in &layout.instances {
+            let (material, model) = (&layout.materials[instance.material], &models[instance.model]);
+            let attributes = layout.mesh(instance).attributes;
+            data[instance.material] = MaterialData::new(material, model);
+            let maps = material.maps.map(|map| map.map(|map| (model.places[map.texture].0, map.placement.sampling)));
+            let entry =
+                members.entry(Signature { model: instance.model, features: Features::of(material, attributes), maps });
+            let [in_color, in_depth] = materials::coverage(material, attributes, &layout.models[instance.model]);
+            roles.push(Role { batch: entry.index(), in_color, in_depth });
+            let (first, alone, count) = entry.or_insert((instance.material, true, 0));
+            (*alone, *count) = (*alone && *first == instance.material, *count + 1);
+        }
+
+        let materials = frame.upload(&data);
+        let batch = |(signature, (first_material, one_material, count)): (Signature, (usize, bool, usize))| {
+            let model = models[signature.model].clone();
+            let bindings = |trilinear| {
+                let shared = Bindings::default().bind("geometry", &model.geometry).bind("materials", &materials);
+                let maps = signature.maps.iter().zip(MAP_NAMES).filter_map(|(map, names)| Some(((*map)?, names)));
+                maps.fold(shared, |bindings, ((array, sampling), (maps, sampler))| {
+                    bindings.bind(maps, &model.arrays[array]).bind(sampler, &samplers.get(gpu, sampling, trilinear))
+                })
+            };
+            let (bindings, cutout_bindings, features) = (bindings(true), bindings(false), signature.features);
+            Batch { model, features, bindings, cutout_bindings, first_material, one_material, one_instance: count == 1 }
+        };
+        Ok(Self { world, batches: members.into_iter().map(batch).collect(), roles, object_ids })
+    }
+}
+
+/// `View` in `lib/view.wesl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct ViewData {
+    clip_from_world: glam::Mat4,
+    right: Vec4,
+    up: Vec4,
+    forward: Vec3,
+    footprint: f32,
+    plane: Vec4,
+    depth_terms: [f32; 2],
+    orthographic: f32,
+    exposure: f32,
+    covered: [u32; 4],
+    size: [u32; 2],
+    origin: [u32; 2],
+}
+
+/// What shaders know of a view beside its geometry.
+#[derive(Clone, Copy)]
+pub struct ViewExtras {
+    pub exposure: f32,
+    /// The share of a pixel's width that textures are filtered over. Many samples each need less.
+    pub footprint: f32,
+    pub origin: [u32; 2],
+}
+
+impl Default for ViewExtras {
+    fn default() -> Self {
+        Self { exposure: 1.0, footprint: 1.0, origin: [0; 2] }
+    }
+}
+
+pub fn upload_view(frame: &Frame, view: &View, covered: Rect, extras: ViewExtras) -> Buffer {
+    let (a, b) = view.depth_terms();
+    let corner = view.on_plane(glam::DVec2::ZERO);
+    frame.upload(&[ViewData {
+        clip_from_world: view.clip_from_relative().as_mat4(),
+        right: view.axes.x_axis.as_vec3().extend(0.0),
+        up: view.axes.y_axis.as_vec3().extend(0.0),
+        forward: view.forward().as_vec3(),
+        footprint: extras.footprint,
+        plane: glam::dvec4(1.0 / view.focal.x, -1.0 / view.focal.y, corner.x, corner.y).as_vec4(),
+        depth_terms: [(1.0 / a) as f32, (-b / a) as f32],
+        orthographic: f32::from(u8::from(view.orthographic)),
+        exposure: extras.exposure,
+        covered: covered.to_array(),
+        size: view.size,
+        origin: extras.origin,
+    }])
+}

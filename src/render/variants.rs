@@ -1,0 +1,82 @@
+//! Every shader variant must link and validate, with no device.
+
+use super::lights::Rig;
+use super::materials::Features;
+use super::resolve::{self, Layers, Options};
+use super::{environment, occlusion, shading, visibility};
+use crate::gpu::Variant;
+use crate::scene::{Occlusion, Tonemap};
+use rayon::prelude::*;
+use std::collections::HashSet;
+
+/// Every combination of `N` switches.
+fn all<const N: usize>() -> impl Iterator<Item = [bool; N]> {
+    (0..1_u32 << N).map(|bits| std::array::from_fn(|switch| bits >> switch & 1 == 1))
+}
+
+/// For shaders with too many switches to combine them all: each alone, each alone off, and random mixes
+/// enough to meet every setting of any four together.
+fn covering<const N: usize>() -> impl Iterator<Item = [bool; N]> {
+    let random = (1..=256_u64).map(|seed| twox_hash::XxHash3_128::oneshot(&seed.to_le_bytes()) as u32);
+    let patterns = (0..=N).flat_map(|switch| [1 << switch, !(1 << switch)]).chain(random);
+    patterns.map(|bits: u32| std::array::from_fn(|switch| bits >> switch & 1 == 1))
+}
+
+fn features(switches: &[bool]) -> Features {
+    Features::all().iter().zip(switches).filter(|(_, on)| **on).map(|(feature, _)| feature).collect()
+}
+
+fn validate(variants: impl IntoIterator<Item = Variant>) {
+    let variants: HashSet<_> = variants.into_iter().collect();
+    assert!(!variants.is_empty());
+    variants.par_iter().for_each(Variant::validate);
+}
+
+#[test]
+fn visibility_and_binning() {
+    let cutouts = all::<5>()
+        .map(|on| Features::OF_CUTOUTS.iter().zip(on).filter(|(_, on)| *on).map(|(feature, _)| feature).collect());
+    let raster =
+        |cutout| all().map(move |[depth_only, multisampled]| visibility::variant(cutout, depth_only, multisampled));
+    validate(cutouts.map(Some).chain([None]).flat_map(raster));
+    validate(all().flat_map(|[shared, multisampled]| {
+        [shading::classify_variant(multisampled), shading::gather_variant(shared, multisampled)]
+    }));
+}
+
+#[test]
+fn shading_and_blending() {
+    const MATERIAL: usize = Features::all().bits().count_ones() as usize;
+    validate(covering::<{ MATERIAL + 11 }>().flat_map(|switches| {
+        let (features, on) = (features(&switches), &switches[MATERIAL..]);
+        let rig = Rig {
+            shadowed_suns: u32::from(on[0]),
+            plain_suns: 3 * u32::from(on[1]),
+            shadowed_lamps: on[2],
+            plain_lamps: on[3],
+            shadow_taps: 2 + u32::from(on[4]),
+            environment_map: on[5],
+        };
+        let lit = rig.specialise("shade", on[6]).flag("TRUTH", on[7]);
+        [
+            shading::shade_variant(lit, features, on[8], on[9], on[10]),
+            features.specialise(rig.specialise("blend", false)),
+        ]
+    }));
+}
+
+#[test]
+fn screen_passes() {
+    validate([false, true].map(environment::prefilter_variant));
+    validate(
+        [false, true].into_iter().flat_map(|multisampled| occlusion::variants(&Occlusion::default(), multisampled)),
+    );
+    let tonemaps = [Tonemap::None, Tonemap::Neutral, Tonemap::Aces, Tonemap::Agx, Tonemap::Filmic];
+    validate(all().zip(tonemaps.into_iter().cycle()).map(|(switches, tonemap)| {
+        let [backdrop, backdrop_map, linear, deep, first, last, opaque, blended, multisampled] = switches;
+        resolve::variant(
+            Options { tonemap, backdrop, backdrop_map, linear, deep, first, last },
+            Layers { opaque, blended, multisampled },
+        )
+    }));
+}

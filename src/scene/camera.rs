@@ -1,0 +1,116 @@
+//! The camera's settings.
+
+use super::{Positive, Target};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Whatever is left out is chosen so that the scene fills the frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Camera {
+    /// Where the camera stands, in metres.
+    #[schemars(extend("x-excludes" = ["azimuth", "elevation", "distance"]))]
+    pub position: Option<[f64; 3]>,
+    /// The point or object in the middle of the picture. Default: the middle of what is framed.
+    pub target: Option<Target>,
+    /// The direction that is up in the picture. Default: the scene's up axis.
+    pub up: Option<[f64; 3]>,
+    /// A quaternion [x, y, z, w]. Unturned, the camera looks along -Z with +Y up.
+    #[schemars(extend("x-excludes" = ["target", "up", "azimuth", "elevation"]))]
+    pub orientation: Option<[f64; 4]>,
+    /// Degrees around the target: 0 is on its +Z side, 90 on +X.
+    pub azimuth: f64,
+    /// Degrees above the target.
+    #[schemars(range(min = -90, max = 90))]
+    pub elevation: f64,
+    /// Metres from the target. Default: as near as the framing allows.
+    pub distance: Option<Positive>,
+    /// Degrees that the camera leans to its right.
+    pub roll: f64,
+    /// Vertical field of view in degrees.
+    #[schemars(extend("exclusiveMinimum" = 0, "exclusiveMaximum" = 180))]
+    pub fov: f64,
+    /// A pinhole calibration in pixels, with OpenCV's pixel centres.
+    #[schemars(extend("x-excludes" = ["fov", "height"]))]
+    pub intrinsics: Option<Intrinsics>,
+    pub projection: Projection,
+    /// Metres that an orthographic picture spans from top to bottom.
+    pub height: Option<Positive>,
+    /// Nothing nearer than this is drawn, in metres.
+    pub near: Option<Positive>,
+    /// Nothing farther than this is drawn, in metres.
+    pub far: Option<Positive>,
+    /// The object to frame, with its children. Default: all objects but planes.
+    pub frame: Option<String>,
+    /// How automatic framing measures its subject.
+    pub fit: Fit,
+    /// Free space on each side of an automatically framed subject, as a fraction of the picture.
+    #[schemars(range(min = 0, max = 0.45))]
+    pub margin: f64,
+    /// Rides with an object: `position` and `target` become offsets from it.
+    pub follow: Option<Follow>,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self {
+            position: None,
+            target: None,
+            up: None,
+            orientation: None,
+            azimuth: 30.0,
+            elevation: 15.0,
+            distance: None,
+            roll: 0.0,
+            fov: 40.0,
+            intrinsics: None,
+            projection: Projection::Perspective,
+            height: None,
+            near: None,
+            far: None,
+            frame: None,
+            fit: Fit::View,
+            margin: 0.07,
+            follow: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Intrinsics {
+    /// Horizontal focal length. Default: `fy`.
+    pub fx: Option<Positive>,
+    /// Vertical focal length. Default: `fx`.
+    pub fy: Option<Positive>,
+    /// Default: the middle of the picture.
+    pub cx: Option<f64>,
+    /// Default: the middle of the picture.
+    pub cy: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Projection {
+    Perspective,
+    Orthographic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Fit {
+    /// As tight as this view allows.
+    View,
+    /// The same from every azimuth, so that an orbit keeps its distance.
+    Turntable,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "object"))]
+pub struct Follow {
+    /// The object's name.
+    pub object: String,
+    /// Whether the offsets turn with the object.
+    pub rotate: bool,
+}

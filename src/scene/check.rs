@@ -1,0 +1,157 @@
+//! Checks that need the whole merged scene: names that refer to others, and keys that do not apply.
+
+use super::{Fault, KeyPath, Light, LightType, Object, Projection, Scene, Shape, Target};
+use crate::error::{nearest, suggestion};
+use std::collections::HashSet;
+
+pub const MAX_DIRECTIONAL_LIGHTS: usize = 4;
+const MAX_LOCAL_LIGHTS: usize = 1024;
+const MAX_SHADOWED_LOCAL_LIGHTS: usize = 16;
+const MAX_PARENTS: usize = 256;
+
+fn fault<T>(path: &[&str], message: impl Into<String>) -> Result<T, Fault> {
+    Err(Fault::new(KeyPath::of(path), message))
+}
+
+pub fn check(scene: &Scene) -> Result<(), Fault> {
+    let references = references(scene);
+    for (path, name) in &references {
+        if !scene.objects.contains_key(*name) {
+            let hint = suggestion(name, scene.objects.keys().map(String::as_str));
+            return fault(path, format!("there is no object `{name}`{hint}"));
+        }
+    }
+    let referenced: HashSet<&str> = references.iter().map(|(_, name)| *name).collect();
+    for (name, object) in &scene.objects {
+        if object.model.is_none() && object.shape.is_none() && !referenced.contains(name.as_str()) {
+            let hint = mistyped(name, scene.objects.keys());
+            return fault(&["objects", name], format!("an object needs a `model`, a `shape` or children{hint}"));
+        }
+        check_object(name, object)?;
+        let parents = std::iter::successors(Some(object), |child| scene.objects.get(child.parent.as_ref()?));
+        if parents.take(MAX_PARENTS + 1).count() > MAX_PARENTS {
+            return fault(&["objects", name, "parent"], format!("parents form a cycle, or a chain over {MAX_PARENTS}"));
+        }
+    }
+    scene.lights.iter().try_for_each(|(name, light)| check_light(scene, name, light))?;
+    check_light_counts(scene)?;
+    check_camera(scene)
+}
+
+/// A hint for an entry that a mistyped path created by accident.
+fn mistyped<'a>(name: &str, names: impl Iterator<Item = &'a String>) -> String {
+    let others = names.map(String::as_str).filter(|other| *other != name);
+    nearest(name, others).map(|other| format!("; did you mean `{other}`?")).unwrap_or_default()
+}
+
+/// Every setting that names an object.
+fn references(scene: &Scene) -> Vec<(Vec<&str>, &str)> {
+    fn aimed(target: &Option<Target>) -> Option<&String> {
+        if let Some(Target::Object(name)) = target { Some(name) } else { None }
+    }
+    let camera = &scene.camera;
+    let of_camera = [
+        (vec!["camera", "target"], aimed(&camera.target)),
+        (vec!["camera", "frame"], camera.frame.as_ref()),
+        (vec!["camera", "follow"], camera.follow.as_ref().map(|follow| &follow.object)),
+    ];
+    let parented = scene.objects.iter().filter(|(_, object)| object.parent.is_some());
+    let of_objects = parented.map(|(name, object)| (vec!["objects", name, "parent"], object.parent.as_ref()));
+    let of_lights = scene.lights.iter().flat_map(|(name, light)| {
+        [
+            (vec!["lights", name, "parent"], light.parent.as_ref()),
+            (vec!["lights", name, "target"], aimed(&light.target)),
+        ]
+    });
+    let all = of_camera.into_iter().chain(of_objects).chain(of_lights);
+    all.filter_map(|(path, name)| Some((path, name?.as_str()))).collect()
+}
+
+fn check_object(name: &str, object: &Object) -> Result<(), Fault> {
+    let keys: &[&str] = match object.shape {
+        Some(Shape::Sphere) => &["radius"],
+        Some(Shape::Cylinder | Shape::Capsule | Shape::Cone) => &["radius", "height"],
+        Some(Shape::Box | Shape::Plane) => &["size"],
+        None => &[],
+    };
+    let given =
+        [("radius", object.radius.is_some()), ("height", object.height.is_some()), ("size", object.size.is_some())];
+    if let Some((key, _)) = given.iter().find(|(key, given)| *given && !keys.contains(key)) {
+        let message = match keys {
+            [] => "applies only to an object with a `shape`".into(),
+            _ => format!("does not apply to this shape, which takes `{}`", keys.join("` and `")),
+        };
+        return fault(&["objects", name, key], message);
+    }
+    let sides = if object.shape == Some(Shape::Box) { 3 } else { 2 };
+    if object.size.as_ref().is_some_and(|size| size.len() != sides) {
+        return fault(&["objects", name, "size"], format!("this shape has {sides} sides"));
+    }
+    let diameter = 2.0 * object.radius.map_or(0.5, |radius| radius.0);
+    if object.shape == Some(Shape::Capsule) && object.height.is_some_and(|height| height.0 < diameter) {
+        return fault(&["objects", name, "height"], "a capsule's height includes its caps: give at least two radii");
+    }
+    if object.orientation == Some([0.0; 4]) {
+        return fault(&["objects", name, "orientation"], "a quaternion cannot be all zeros");
+    }
+    Ok(())
+}
+
+fn check_light(scene: &Scene, name: &str, light: &Light) -> Result<(), Fault> {
+    let Some(kind) = light.r#type else {
+        let hint = mistyped(name, scene.lights.keys());
+        return fault(&["lights", name], format!("a light needs a `type`: directional, point or spot{hint}"));
+    };
+    let (local, spot) = (kind != LightType::Directional, kind == LightType::Spot);
+    let misplaced = [
+        ("position", light.position.is_some() && !local),
+        ("range", light.range.is_some() && !local),
+        ("direction", light.direction.is_some() && kind == LightType::Point),
+        ("target", light.target.is_some() && !spot),
+        ("inner_angle", light.inner_angle.is_some() && !spot),
+        ("outer_angle", light.outer_angle.is_some() && !spot),
+    ];
+    if let Some((key, _)) = misplaced.iter().find(|(_, misplaced)| *misplaced) {
+        return fault(&["lights", name, key], format!("does not apply to a {kind:?} light").to_lowercase());
+    }
+    if light.direction == Some([0.0; 3]) {
+        return fault(&["lights", name, "direction"], "a direction cannot be all zeros");
+    }
+    if light.inner_angle.is_some_and(|inner| inner > light.outer_angle.unwrap_or(30.0)) {
+        return fault(&["lights", name, "inner_angle"], "must not exceed `outer_angle`");
+    }
+    Ok(())
+}
+
+fn check_light_counts(scene: &Scene) -> Result<(), Fault> {
+    let local = || scene.lights.values().filter(|light| light.r#type != Some(LightType::Directional));
+    let shadowed = local().filter(|light| light.casts_shadows() && scene.render.shadows.enabled);
+    let counts = [
+        (scene.lights.len() - local().count(), MAX_DIRECTIONAL_LIGHTS, "directional lights"),
+        (local().count(), MAX_LOCAL_LIGHTS, "point and spot lights"),
+        (shadowed.count(), MAX_SHADOWED_LOCAL_LIGHTS, "point and spot lights with shadows"),
+    ];
+    match counts.iter().find(|(count, limit, _)| count > limit) {
+        Some((count, limit, what)) => fault(&["lights"], format!("{count} {what} exceed the limit of {limit}")),
+        None => Ok(()),
+    }
+}
+
+fn check_camera(scene: &Scene) -> Result<(), Fault> {
+    let camera = &scene.camera;
+    let orthographic = camera.projection == Projection::Orthographic;
+    match camera.intrinsics {
+        Some(_) if orthographic => return fault(&["camera", "intrinsics"], "needs the perspective projection"),
+        Some(lens) if lens.fx.is_none() && lens.fy.is_none() => {
+            return fault(&["camera", "intrinsics"], "needs a focal length, `fx` or `fy`");
+        }
+        _ => {}
+    }
+    if camera.height.is_some() && !orthographic {
+        return fault(&["camera", "height"], "needs `projection` to be \"orthographic\"");
+    }
+    if camera.near.zip(camera.far).is_some_and(|(near, far)| near.0 >= far.0) {
+        return fault(&["camera", "far"], "must be greater than `near`");
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! Settings: their types, and the one mechanism through which files, flags and scripts change them.
+
+mod camera;
+mod check;
+mod file;
+mod lighting;
+mod object;
+mod path;
+mod render;
+mod rule;
+mod settings;
+mod values;
+
+pub use camera::*;
+pub use check::{MAX_DIRECTIONAL_LIGHTS, check};
+pub use file::{load, parse_json, read_json};
+pub use lighting::*;
+pub use object::*;
+pub use path::KeyPath;
+pub use render::*;
+pub use rule::{Fault, Rule};
+pub use settings::{Changes, Edit, Origins, RULES, Resolver, Settings};
+pub use values::*;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// A cavok scene. Lengths are in metres, times in seconds and angles in degrees.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scene {
+    /// Where an editor finds this schema.
+    #[serde(rename = "$schema")]
+    pub schema: Option<String>,
+    /// The version of the scene format.
+    #[schemars(range(min = 1, max = 1))]
+    pub version: u32,
+    /// Scene files merged before this one, in order.
+    pub include: Option<FilePaths>,
+    /// Lua scripts that describe the timeline.
+    pub script: Option<FilePaths>,
+    pub size: ImageSize,
+    /// Frames a second.
+    #[schemars(range(min = 0.001, max = 100_000))]
+    pub fps: f64,
+    /// Seconds. Default: the end of the last keyed animation.
+    #[schemars(range(min = 0))]
+    pub duration: Option<f64>,
+    /// Seeds `math.random` and the dither.
+    #[schemars(range(max = u32::MAX))]
+    pub seed: u32,
+    /// The preset under `render`.
+    pub quality: Quality,
+    /// The axis that points up.
+    pub up: UpAxis,
+    pub camera: Camera,
+    pub environment: Option<Environment>,
+    pub background: Background,
+    pub ground: Ground,
+    pub objects: IndexMap<String, Arc<Object>>,
+    pub lights: IndexMap<String, Arc<Light>>,
+    pub render: Render,
+    pub output: Output,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            schema: None,
+            version: 1,
+            include: None,
+            script: None,
+            size: ImageSize([1280, 720]),
+            fps: 24.0,
+            duration: None,
+            seed: 1,
+            quality: Quality::Balanced,
+            up: UpAxis::Y,
+            camera: Camera::default(),
+            environment: None,
+            background: Background::Named(Backdrop::Environment),
+            ground: Ground::default(),
+            objects: IndexMap::new(),
+            lights: IndexMap::new(),
+            render: Render::default(),
+            output: Output::default(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum UpAxis {
+    Y,
+    Z,
+}
+
+impl UpAxis {
+    /// Turns what was made with +Y up and north along -Z into this scene's axes.
+    pub fn upright(self) -> glam::DMat3 {
+        use glam::{DMat3, DVec3};
+        match self {
+            Self::Y => DMat3::IDENTITY,
+            Self::Z => DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y),
+        }
+    }
+
+    pub fn vector(self) -> glam::DVec3 {
+        self.upright().y_axis
+    }
+
+    /// The unit vector from an orbit's target to its camera. Angles are in degrees.
+    pub fn orbit_direction(self, azimuth: f64, elevation: f64) -> glam::DVec3 {
+        let ((east, south), (rise, run)) = (azimuth.to_radians().sin_cos(), elevation.to_radians().sin_cos());
+        self.upright() * glam::dvec3(east * run, rise, south * run)
+    }
+}
+
+/// The JSON Schema of scene files.
+pub fn schema() -> serde_json::Value {
+    let mut schema = rule::schema_of::<Scene>();
+    rule::publish(&mut schema);
+    schema
+}

@@ -1,0 +1,215 @@
+//! The settings of the pipeline and of the files that it writes, and the quality presets.
+
+use super::Positive;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Quality {
+    Fast,
+    #[default]
+    Balanced,
+    High,
+    Ultra,
+}
+
+impl Quality {
+    /// The lowest layer of `render`.
+    pub fn preset(self) -> Value {
+        match self {
+            Self::Fast => json!({
+                "antialias": false,
+                "ao": { "enabled": false },
+                "shadows": { "resolution": 1024, "cascades": 2, "filter": 3 },
+            }),
+            Self::Balanced => json!({}),
+            Self::High => json!({
+                "samples": 4,
+                "ao": { "directions": 3, "steps": 6 },
+                "shadows": { "resolution": 3072, "filter": 7 },
+            }),
+            Self::Ultra => json!({
+                "samples": 16,
+                "ao": { "directions": 4, "steps": 8 },
+                "shadows": { "resolution": 4096, "filter": 7 },
+            }),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Render {
+    pub tonemap: Tonemap,
+    pub exposure: Exposure,
+    /// Finds edges with four samples a pixel.
+    pub antialias: bool,
+    /// Whole renders, each shifted within the pixel, that are averaged into a frame.
+    #[schemars(range(min = 1, max = 4096))]
+    pub samples: u32,
+    /// Adds noise of one output step, which hides banding. Tone map `none` turns it off.
+    pub dither: bool,
+    pub shadows: Shadows,
+    pub ao: Occlusion,
+    /// Only false: there is no bloom.
+    #[schemars(extend("enum" = [false]))]
+    pub bloom: bool,
+    pub mode: Mode,
+}
+
+impl Default for Render {
+    fn default() -> Self {
+        Self {
+            tonemap: Tonemap::Neutral,
+            exposure: Exposure::Multiplier(Positive(1.0)),
+            antialias: true,
+            samples: 1,
+            dither: true,
+            shadows: Shadows::default(),
+            ao: Occlusion::default(),
+            bloom: false,
+            mode: Mode::Raster,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Raster,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Tonemap {
+    /// Clips at white.
+    None,
+    /// Khronos PBR Neutral, which keeps base colours.
+    Neutral,
+    Aces,
+    Agx,
+    Filmic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Exposure {
+    Multiplier(Positive),
+    Photographic {
+        /// Exposure value at ISO 100: a multiplier of 1 / (1.2 x 2^ev100).
+        #[schemars(range(min = -30, max = 40))]
+        ev100: f64,
+    },
+}
+
+impl Exposure {
+    pub fn multiplier(self) -> f64 {
+        match self {
+            Self::Multiplier(factor) => factor.0,
+            Self::Photographic { ev100 } => 1.0 / (1.2 * ev100.exp2()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "enabled"))]
+pub struct Shadows {
+    pub enabled: bool,
+    /// Texels along a directional light's map. A spot light gets half, each face of a point light too.
+    #[schemars(range(min = 128, max = 8192))]
+    pub resolution: u32,
+    /// The most maps that one directional light uses.
+    #[schemars(range(min = 1, max = 4))]
+    pub cascades: u32,
+    /// Metres from the camera at which directional shadows end. Default: past the last shadow.
+    pub distance: Option<Positive>,
+    /// Width of the softening filter, in texels.
+    #[schemars(extend("enum" = [3, 5, 7]))]
+    pub filter: u32,
+}
+
+impl Default for Shadows {
+    fn default() -> Self {
+        Self { enabled: true, resolution: 2048, cascades: 4, distance: None, filter: 5 }
+    }
+}
+
+/// Ambient occlusion. It dims indirect light only.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "enabled"))]
+pub struct Occlusion {
+    pub enabled: bool,
+    /// How far to look for occluders, in metres. Default, and at most: a fifth of the picture's height.
+    pub radius: Option<Positive>,
+    /// The power to which visibility is raised; 1 is physical.
+    #[schemars(range(min = 0, max = 8))]
+    pub intensity: f32,
+    /// Directions searched from each pixel.
+    #[schemars(range(min = 1, max = 8))]
+    pub directions: u32,
+    /// Taps each way along a direction.
+    #[schemars(range(min = 2, max = 16))]
+    pub steps: u32,
+}
+
+impl Default for Occlusion {
+    fn default() -> Self {
+        Self { enabled: true, radius: None, intensity: 1.0, directions: 2, steps: 5 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Output {
+    /// The format inside an output folder. An extension given to `-o` wins.
+    pub format: Format,
+    /// Bits a channel: 8 or 16 for PNG, 16 or 32 for EXR. Default: 8 for PNG; for EXR, 16 unless a value needs 32.
+    #[schemars(extend("enum" = [8, 16, 32]))]
+    pub bit_depth: Option<u8>,
+    #[schemars(range(min = 1, max = 100))]
+    pub jpeg_quality: u8,
+    /// Images to write beside the colour.
+    pub aovs: Vec<Aov>,
+}
+
+impl Default for Output {
+    fn default() -> Self {
+        Self { format: Format::Png, bit_depth: None, jpeg_quality: 92, aovs: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Png,
+    Exr,
+    Jpeg,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Aov {
+    /// Always written.
+    Color,
+    /// Metres along the view axis; 0 where nothing is hit.
+    Depth,
+    /// The shading normal in scene axes.
+    Normal,
+    /// The object's number; 0 where nothing is hit.
+    Id,
+}
+
+impl Aov {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Color => "color",
+            Self::Depth => "depth",
+            Self::Normal => "normal",
+            Self::Id => "id",
+        }
+    }
+}

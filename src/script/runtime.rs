@@ -1,0 +1,133 @@
+//! Runs scripts, and then evaluates their timeline frame by frame.
+
+use super::convert::{to_json, to_lua};
+use super::sandbox::Sandbox;
+use super::timeline::{OF_THE_TIMELINE, Source, Stepping, Timeline};
+use super::{Description, Request};
+use crate::error::{Error, Kind, Origin, Result};
+use crate::scene::{Changes, Edit, KeyPath, Settings};
+use mlua::{Function, Lua, Table};
+use serde_json::Value;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+pub struct Runtime {
+    lua: Lua,
+    sandbox: Rc<Sandbox>,
+    timeline: Rc<RefCell<Timeline>>,
+    /// What `on_frame` set in the latest frame.
+    frame_edits: Vec<Edit>,
+}
+
+/// Each stream is its own sequence, so a frame's numbers do not depend on how many were drawn before.
+pub fn seed_random(lua: &Lua, settings: &Settings, stream: u64) -> mlua::Result<()> {
+    lua.named_registry_value::<Function>("cavok.seed")?.call((settings.read::<u32>("seed"), stream as i64))
+}
+
+impl Runtime {
+    pub fn start(request: Request) -> Result<(Self, Description)> {
+        let Request { settings, overrides, origins, scripts, roots, args } = request;
+        let timeline = Rc::new(RefCell::new(Timeline { settings, overrides, origins, ..Timeline::default() }));
+        let prepare = || {
+            let (lua, sandbox) = Sandbox::new(roots)?;
+            super::api::install(&lua, &sandbox, &timeline)?;
+            lua.globals().set("args", to_lua(&lua, &Value::Object(args))?)?;
+            let reseed: Function = lua.globals().get::<Table>("math")?.get("randomseed")?;
+            lua.set_named_registry_value("cavok.seed", reseed)?;
+            seed_random(&lua, timeline.borrow_mut().current(), 0)?;
+            mlua::Result::Ok((lua, sandbox))
+        };
+        let (lua, sandbox) = prepare().map_err(Error::system)?;
+        let runtime = Self { lua, sandbox, timeline, frame_edits: Vec::new() };
+
+        runtime.sandbox.rearm();
+        for script in scripts {
+            let ran = runtime.sandbox.compile(&runtime.lua, &script)?.call::<()>(());
+            ran.map_err(|error| runtime.explain(&error).at(Origin::File(script)))?;
+        }
+        let description = runtime.describe();
+        Ok((runtime, description))
+    }
+
+    fn describe(&self) -> Description {
+        let mut timeline = self.timeline.borrow_mut();
+        timeline.sort();
+        timeline.current();
+        timeline.settings.freeze();
+        let has_functions = timeline.tracks.iter().any(|track| matches!(track.source, Source::Function(_)));
+        Description {
+            settings: timeline.settings.clone(),
+            captures: timeline.captures.clone(),
+            end: timeline.end(),
+            stateful: has_functions || !timeline.callbacks.is_empty(),
+            moves_objects: !timeline.callbacks.is_empty() || timeline.tracks.iter().any(|t| t.path.0[0] == "objects"),
+        }
+    }
+
+    pub fn inputs(&self) -> Vec<std::path::PathBuf> {
+        self.sandbox.inputs.borrow().clone()
+    }
+
+    fn explain(&self, error: &mlua::Error) -> Error {
+        self.sandbox.explain(&self.lua, error)
+    }
+
+    fn with_frame<T>(&self, act: impl FnOnce(&mut Stepping) -> T) -> T {
+        act(self.timeline.borrow_mut().stepping.as_mut().expect("a frame is being evaluated"))
+    }
+
+    /// The changes at `time`. With a `frame`, its callbacks run; without, the latest frame's results hold.
+    pub fn evaluate(&mut self, time: f64, frame: Option<u64>) -> Result<Changes> {
+        self.sandbox.rearm();
+        let mut timeline = self.timeline.borrow_mut();
+        let (tracks, callbacks) = (timeline.tracks_at(time), timeline.callbacks.clone());
+        let mut settings = timeline.settings.clone();
+        if let Some((shot, caller)) = timeline.shot_at(time) {
+            settings.apply(&caller.edit(&KeyPath::of(&["camera"]), (shot.camera)(time, settings.read("up")), &[])?);
+        }
+        seed_random(&self.lua, &settings, !time.to_bits()).map_err(|error| self.explain(&error))?;
+        timeline.stepping = Some(Stepping { settings, edits: Vec::new() });
+        drop(timeline);
+
+        for track in tracks {
+            let value = match &track.source {
+                Source::Keys(curve) => curve.at(time),
+                Source::Function(function) => {
+                    let explain = |error| self.explain(&error).at(track.caller.origin.clone());
+                    let value: mlua::Value = function.call(time).map_err(explain)?;
+                    let value = match value {
+                        mlua::Value::Nil => Err("the function returned nothing".into()),
+                        value => to_json(&value, &mut self.sandbox.budget.get()),
+                    };
+                    value.map_err(|message| track.caller.error(format!("`{}`: {message}", track.path)))?
+                }
+            };
+            let edit = track.caller.edit(&track.path, value, &OF_THE_TIMELINE)?;
+            self.with_frame(|frame| frame.settings.apply(&edit));
+        }
+        match frame {
+            Some(frame) => {
+                let call = |callback: &Function| callback.call::<()>((frame, time));
+                callbacks.iter().try_for_each(call).map_err(|error| self.explain(&error))?;
+                self.frame_edits = self.with_frame(|frame| std::mem::take(&mut frame.edits));
+            }
+            None => self.with_frame(|frame| frame.settings.apply_all(&self.frame_edits)),
+        }
+        Ok(self.with_frame(|frame| std::mem::take(&mut frame.settings)).into_changes())
+    }
+
+    /// Runs a capture's `check` on a frame's report entry, while `get` sees that frame's settings.
+    pub fn check(&mut self, index: usize, entry: &Value, settings: Settings) -> Result<()> {
+        self.sandbox.rearm();
+        self.with_frame(|frame| frame.settings = settings);
+        let check = self.timeline.borrow().checks[index].clone();
+        let verdict = to_lua(&self.lua, entry).and_then(|frame| check.call::<(mlua::Value, Option<String>)>(frame));
+        match verdict {
+            Ok((mlua::Value::Boolean(false), why)) => {
+                Err(Error::new(Kind::Check, why.unwrap_or("returned false".into())))
+            }
+            Ok(_) => Ok(()),
+            Err(error) => Err(Error { kind: Kind::Check, ..self.explain(&error) }),
+        }
+    }
+}

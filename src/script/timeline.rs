@@ -1,0 +1,136 @@
+//! What a script describes: tracks, shots, frame callbacks and captures.
+
+use super::curve::Curve;
+use super::shots::Shot;
+use crate::error::{Error, Origin, Result};
+use crate::scene::{Edit, KeyPath, Origins, Settings};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// Settings that only a scene file or the command line can give, since they are read before any script runs.
+pub const BEFORE_SCRIPTS: [&str; 2] = ["include", "script"];
+/// Settings that lay out the timeline, and so cannot vary along it.
+pub const OF_THE_TIMELINE: [&str; 4] = ["include", "script", "fps", "duration"];
+
+/// The line of a script that made a call.
+#[derive(Clone)]
+pub struct Caller {
+    pub origin: Origin,
+    pub folder: PathBuf,
+}
+
+impl Caller {
+    pub fn error(&self, message: impl std::fmt::Display) -> Error {
+        Error::input(message).at(self.origin.clone())
+    }
+
+    pub fn edit(&self, path: &KeyPath, value: Value, fixed: &[&str]) -> Result<Edit> {
+        let edit = Edit::new(path, value, Path::new(&self.folder));
+        edit.and_then(|edit| edit.forbid(fixed, "cannot be changed from here")).map_err(|fault| self.error(fault))
+    }
+}
+
+pub enum Source {
+    Keys(Curve),
+    Function(mlua::Function),
+}
+
+pub struct Track {
+    pub path: KeyPath,
+    pub start: f64,
+    pub source: Source,
+    pub caller: Caller,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Span {
+    Still {
+        time: f64,
+    },
+    /// Without a duration, it runs to the end of the timeline.
+    Sequence {
+        start: f64,
+        duration: Option<f64>,
+    },
+    /// The whole timeline; a still if that has no duration.
+    Whole,
+}
+
+#[derive(Clone, Debug)]
+pub struct Capture {
+    pub name: String,
+    pub span: Span,
+    pub edits: Vec<Edit>,
+    /// The index of its `check` function.
+    pub check: Option<usize>,
+    pub origin: Option<Origin>,
+}
+
+/// A frame whose functions are running.
+pub struct Stepping {
+    /// The frame's settings so far.
+    pub settings: Settings,
+    /// What `on_frame` has set in this frame.
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Default)]
+pub struct Timeline {
+    /// What `set` has made of the scene. Tracks and shots lie over it.
+    pub settings: Settings,
+    /// The command line's edits, which lie over everything.
+    pub overrides: Vec<Edit>,
+    pub origins: Origins,
+    pub tracks: Vec<Rc<Track>>,
+    pub shots: Vec<(Shot, Caller)>,
+    pub callbacks: Vec<mlua::Function>,
+    pub captures: Vec<Capture>,
+    pub checks: Vec<mlua::Function>,
+    /// None while the script itself runs.
+    pub stepping: Option<Stepping>,
+}
+
+impl Timeline {
+    pub fn set(&mut self, edit: Edit) {
+        self.settings.apply(&edit);
+        if let Some(frame) = &mut self.stepping {
+            frame.settings.apply(&edit);
+            frame.edits.push(edit);
+        }
+    }
+
+    /// The settings that `get` sees.
+    pub fn current(&mut self) -> &Settings {
+        let settings = self.stepping.as_mut().map_or(&mut self.settings, |frame| &mut frame.settings);
+        settings.apply_all(&self.overrides);
+        settings
+    }
+
+    /// The time of the last key.
+    pub fn end(&self) -> f64 {
+        let keyed = self.tracks.iter().filter_map(|track| match &track.source {
+            Source::Keys(curve) => Some(curve.end()),
+            Source::Function(_) => None,
+        });
+        keyed.chain(self.shots.iter().map(|(shot, _)| shot.end)).fold(0.0, f64::max)
+    }
+
+    /// Orders tracks and shots by their start; of two that start together, the later in the script wins.
+    pub fn sort(&mut self) {
+        self.tracks.sort_by(|a, b| a.start.total_cmp(&b.start));
+        self.shots.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
+    }
+
+    /// The last shot that has started, or else the first.
+    pub fn shot_at(&self, time: f64) -> Option<&(Shot, Caller)> {
+        let time = time.max(self.shots.first()?.0.start);
+        self.shots.iter().rfind(|(shot, _)| shot.start <= time)
+    }
+
+    /// The tracks that have started, and the first of each setting even if it has not.
+    pub fn tracks_at(&self, time: f64) -> Vec<Rc<Track>> {
+        let mut seen = std::collections::HashSet::new();
+        self.tracks.iter().filter(|track| seen.insert(&track.path) || track.start <= time).cloned().collect()
+    }
+}

@@ -1,0 +1,155 @@
+//! From camera settings to a view, framing the subject wherever the settings leave room.
+
+use super::View;
+use super::layout::Layout;
+use crate::assets::Bounds;
+use crate::scene::{Camera, Fault, Fit, KeyPath, Projection, Scene, Target};
+use glam::{DAffine3, DMat3, DQuat, DVec2, DVec3, dvec2};
+use std::cell::LazyCell;
+
+/// The near plane, as a fraction of the distance to the subject. Reversed depth makes so near a plane free.
+const NEAR_FRACTION: f64 = 1e-4;
+
+fn refuse<T>(key: &str, message: &str) -> Result<T, Fault> {
+    Err(Fault::new(KeyPath::of(&["camera", key]), format!("the camera is degenerate: {message}")))
+}
+
+/// What automatic framing keeps in view.
+struct Subject {
+    points: Vec<DVec3>,
+    bounds: Bounds,
+}
+
+impl Subject {
+    fn new(mut points: Vec<DVec3>) -> Self {
+        if points.iter().all(|point| *point == points[0]) {
+            let center = points.first().copied().unwrap_or_default();
+            points = Bounds { min: center - 0.5, max: center + 0.5 }.corners().into();
+        }
+        Self { bounds: Bounds::of(points.iter().copied()), points }
+    }
+
+    /// How far the subject reaches from `origin` along `direction`; with an axis, as it turns about that.
+    fn reach(&self, origin: DVec3, direction: DVec3, axis: Option<DVec3>) -> f64 {
+        let reach = |offset: DVec3| match axis {
+            Some(axis) => {
+                let across = |vector: DVec3| vector.reject_from_normalized(axis).length();
+                offset.dot(axis) * direction.dot(axis) + across(offset) * across(direction)
+            }
+            None => offset.dot(direction),
+        };
+        self.points.iter().map(|point| reach(*point - origin)).fold(f64::MIN, f64::max)
+    }
+}
+
+/// Focal lengths and principal point.
+fn lens(camera: &Camera, extent: DVec2) -> (DVec2, DVec2) {
+    let Some(given) = camera.intrinsics else {
+        return (DVec2::splat(extent.y / 2.0 / (camera.fov.to_radians() / 2.0).tan()), extent / 2.0);
+    };
+    let [fx, fy] = [given.fx.or(given.fy), given.fy.or(given.fx)].map(|focal| focal.map_or(1.0, |focal| focal.0));
+    // OpenCV puts the centre of the first pixel at 0, not at 0.5.
+    let principal = |given: Option<f64>, side: f64| given.map_or(side / 2.0, |centre| centre + 0.5);
+    (dvec2(fx, fy), dvec2(principal(given.cx, extent.x), principal(given.cy, extent.y)))
+}
+
+fn look_along(back: DVec3, up: Option<DVec3>, default_up: DVec3, overhead_up: DVec3) -> Result<DMat3, Fault> {
+    let right_of = |up: DVec3| Some(up.normalize_or_zero().cross(back)).filter(|right| right.length() > 1e-9);
+    let right = match up {
+        Some(up) => right_of(up),
+        None => right_of(default_up).or(right_of(overhead_up * back.dot(default_up))),
+    };
+    let Some(right) = right.map(DVec3::normalize) else {
+        return refuse("up", "`up` is zero, or along the line of sight");
+    };
+    Ok(DMat3::from_cols(right, back.cross(right), back))
+}
+
+/// `framed` gives the points to frame, unless the camera follows an object.
+pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>) -> Result<View, Fault> {
+    let (camera, up) = (&scene.camera, scene.up.vector());
+    let anchor = camera.follow.as_ref().map_or(DAffine3::IDENTITY, |follow| {
+        let transform = layout.transform(&follow.object);
+        let turn = Some(transform.to_scale_rotation_translation().1).filter(|turn| follow.rotate && turn.is_finite());
+        DAffine3::from_rotation_translation(turn.unwrap_or(DQuat::IDENTITY).normalize(), transform.translation)
+    });
+    let subject = LazyCell::new(|| match &camera.follow {
+        Some(follow) => Subject::new(layout.outline(Some(camera.frame.as_ref().unwrap_or(&follow.object)))),
+        None => Subject::new(framed()),
+    });
+    let position = camera.position.map(|position| anchor.transform_point3(position.into()));
+    let target = LazyCell::new(|| match &camera.target {
+        Some(Target::Point(point)) => anchor.transform_point3((*point).into()),
+        Some(Target::Object(name)) => layout.center(name),
+        None => subject.bounds.center(),
+    });
+
+    let given_up = camera.up.map(|up| anchor.transform_vector3(up.into()));
+    let axes = match (camera.orientation, position) {
+        (Some(turn), _) => match glam::DVec4::from(turn).try_normalize() {
+            Some(turn) => anchor.matrix3 * DMat3::from_quat(DQuat::from_vec4(turn)),
+            None => return refuse("orientation", "a quaternion cannot be all zeros"),
+        },
+        (None, Some(position)) => match (position - *target).try_normalize() {
+            Some(back) => look_along(back, given_up, up, -scene.up.orbit_direction(0.0, 0.0))?,
+            None => return refuse("position", "it stands on its target"),
+        },
+        (None, None) => {
+            let back = anchor.matrix3 * scene.up.orbit_direction(camera.azimuth, camera.elevation);
+            look_along(back, given_up, up, -scene.up.orbit_direction(camera.azimuth, 0.0))?
+        }
+    };
+    let axes = axes * DMat3::from_rotation_z(-camera.roll.to_radians());
+
+    let (size, orthographic) = (scene.size.0, camera.projection == Projection::Orthographic);
+    let extent = glam::UVec2::from(size).as_dvec2();
+    let (mut focal, principal) = lens(camera, extent);
+    let room = principal.min(extent - principal).max(extent * 0.05) * (1.0 - 2.0 * camera.margin);
+    let slopes = if orthographic { DVec2::ZERO } else { room / focal };
+    let axis = (camera.fit == Fit::Turntable).then_some(up);
+    // How far the subject pushes out the two sides of a frustum whose apex is at `origin`.
+    let pushes = |origin, i: usize| {
+        [1.0, -1.0].map(|side| subject.reach(origin, axes.col(i) * side + axes.z_axis * slopes[i], axis))
+    };
+    let widest = |origin| DVec2::from([0, 1].map(|i| pushes(origin, i).into_iter().fold(f64::MIN, f64::max)));
+
+    let aim = LazyCell::new(|| match position {
+        Some(position) => position,
+        None if camera.target.is_some() || axis.is_some() => *target,
+        None => {
+            [0, 1].into_iter().fold(*target, |aim, i| aim + axes.col(i) * (pushes(aim, i)[0] - pushes(aim, i)[1]) / 2.0)
+        }
+    });
+    let position = position.unwrap_or_else(|| {
+        let fitted = || {
+            let clear = subject.reach(*aim, axes.z_axis, axis)
+                + subject.bounds.radius() * if orthographic { 2.0 } else { 0.05 };
+            if orthographic { clear } else { (widest(*aim) / slopes).max_element().max(clear) }
+        };
+        *aim + axes.z_axis * camera.distance.map_or_else(fitted, |distance| distance.0)
+    });
+    if orthographic {
+        let fitted =
+            || (room / widest(if camera.position.is_some() { position } else { *aim })).min_element().min(1e12);
+        focal = DVec2::splat(camera.height.map_or_else(fitted, |height| extent.y / height.0));
+    }
+
+    let mut view = View { position, axes, size, focal, principal, orthographic, near: 0.0, far: f64::INFINITY };
+    let content = layout.bounds();
+    let scale = if content.is_empty() { 1.0 } else { content.radius().max(1e-9) };
+    if orthographic {
+        let farthest = if content.is_empty() { 1.0 } else { view.depth_range(content).1.max(scale) };
+        view.near = camera.near.map_or(0.0, |near| near.0);
+        // The ground lies behind the objects for as far as the picture is high, over the sine of its slant.
+        let beyond = if scene.ground.enabled { 200.0 * (extent.y / focal.y).max(scale) } else { 0.0 };
+        view.far = camera.far.map_or((farthest + beyond + view.near) * 1.01, |far| far.0);
+    } else {
+        let distance = if camera.orientation.is_some() { scale } else { position.distance(*target).min(scale) };
+        view.far = camera.far.map_or(f64::INFINITY, |far| far.0);
+        view.near = camera.near.map_or(distance.min(view.far) * NEAR_FRACTION, |near| near.0);
+    }
+    if !view.clip_from_relative().as_mat4().is_finite() || !position.is_finite() {
+        return refuse("position", "its numbers are too large or too small to project with");
+    }
+    Ok(view)
+}

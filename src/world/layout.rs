@@ -1,0 +1,206 @@
+//! Where every object and mesh stands in one frame.
+
+use crate::assets::{Alpha, Assets, Bounds, Material, Mesh, Model};
+use crate::error::Result;
+use crate::scene::{self, Object, Scene, Shape};
+use glam::{Affine2, DAffine3, DMat3, DQuat, DVec3, EulerRot, Vec2, dvec3};
+use indexmap::IndexMap;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// With more instances than this, framing takes the corners of boxes in place of outlines.
+const MAX_OUTLINES: usize = 1000;
+
+/// A mesh in the world.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub model: usize,
+    pub mesh: usize,
+    /// The mesh at full detail.
+    pub finest_mesh: usize,
+    pub material: usize,
+    pub transform: DAffine3,
+    pub bounds: Bounds,
+    /// An index into the scene's objects; None for the ground.
+    pub object: Option<usize>,
+}
+
+pub struct Layout {
+    pub scene: Arc<Scene>,
+    /// Each object's transform and whether it shows.
+    placed: Vec<(DAffine3, bool)>,
+    pub models: IndexMap<u64, Arc<Model>>,
+    pub materials: Vec<Material>,
+    pub instances: Vec<Instance>,
+}
+
+fn local_transform(object: &Object) -> DAffine3 {
+    let [x, y, z] = object.rotation.map(f64::to_radians);
+    let given = object.orientation.and_then(|turn| glam::DVec4::from(turn).try_normalize());
+    let turn = given.map_or(DQuat::from_euler(EulerRot::XYZEx, x, y, z), DQuat::from_vec4);
+    DAffine3::from_scale_rotation_translation(object.scale.vector(), turn, object.position.into())
+}
+
+/// A shape's barrel (see `shapes::geometry`), and the matrix that gives its unit mesh its size.
+fn shape_form(shape: Shape, object: &Object, upright: DMat3) -> (f32, DMat3) {
+    let (radius, height) = (object.radius.map_or(0.5, |radius| radius.0), object.height.map(|height| height.0));
+    let side = |index: usize| object.size.as_ref().map_or(1.0, |size| size[index].0);
+    let sized = |size| upright * DMat3::from_diagonal(size);
+    match shape {
+        Shape::Sphere => (0.0, sized(DVec3::splat(radius))),
+        Shape::Capsule => (height.map_or(2.0, |height| height / radius - 2.0) as f32, sized(DVec3::splat(radius))),
+        Shape::Cylinder | Shape::Cone => (0.0, sized(dvec3(radius, height.unwrap_or(1.0), radius))),
+        Shape::Plane => (0.0, sized(dvec3(side(0), 1.0, side(1)))),
+        Shape::Box => (0.0, DMat3::from_diagonal(dvec3(side(0), side(1), side(2))) * upright),
+    }
+}
+
+fn overridden(mut material: Material, given: &scene::Material) -> Material {
+    material.color = given.color.map_or(material.color, |color| color.rgb().extend(material.color.w));
+    material.metallic = given.metallic.map_or(material.metallic, |metallic| metallic.0);
+    material.roughness = given.roughness.map_or(material.roughness, |roughness| roughness.0);
+    material.emissive =
+        given.emissive.map_or(material.emissive, scene::Color::rgb) * given.emissive_strength.unwrap_or(1.0);
+    material.unlit = given.unlit.unwrap_or(material.unlit);
+    material.double_sided = given.double_sided.unwrap_or(material.double_sided);
+    material.checker = given.checker.as_ref().map(|checker| {
+        (checker.color.rgb(), Affine2::from_scale(Vec2::from(checker.squares.map(|count| count.0 as f32))))
+    });
+    match (given.opacity, material.alpha) {
+        (Some(opacity), Alpha::Blend) => material.color.w = opacity.0,
+        (Some(opacity), Alpha::Mask { .. }) if opacity.0 < 1.0 => {
+            (material.color.w, material.alpha) = (opacity.0, Alpha::Blend)
+        }
+        (Some(opacity), _) if opacity.0 < 1.0 => (material.color.w, material.alpha) = (opacity.0, Alpha::Fade),
+        _ => {}
+    }
+    material
+}
+
+impl Layout {
+    /// The scene must have passed `scene::check`.
+    pub fn new(scene: Arc<Scene>, assets: &Assets) -> Result<Self> {
+        let place = |object: &Arc<Object>| {
+            let chain = std::iter::successors(Some(object), |child| scene.objects.get(child.parent.as_ref()?));
+            chain.fold((DAffine3::IDENTITY, true), |(inner, shown), link| {
+                (local_transform(link) * inner, shown && link.visible)
+            })
+        };
+        let placed = scene.objects.values().map(place).collect();
+        let (models, materials, instances) = Default::default();
+        let mut layout = Self { scene: scene.clone(), placed, models, materials, instances };
+
+        let upright = scene.up.upright();
+        // The first material of each model, where objects use them as they are.
+        let mut shared = HashMap::new();
+        for (index, object) in scene.objects.values().enumerate() {
+            let (transform, true) = layout.placed[index] else { continue };
+            let first_material = layout.materials.len();
+            if let Some(shape) = object.shape {
+                let (barrel, form) = shape_form(shape, object, upright);
+                let plain = Material { double_sided: shape == Shape::Plane, ..Material::default() };
+                layout.materials.push(overridden(plain, &object.material));
+                layout.add(
+                    &assets.shape(shape, barrel),
+                    0,
+                    first_material,
+                    transform * DAffine3::from_mat3(form),
+                    Some(index),
+                );
+            } else if let Some(file) = &object.model {
+                let (model, as_is) = (assets.model(&file.0)?, object.material == scene::Material::default());
+                let first = if as_is { *shared.entry(model.id).or_insert(first_material) } else { first_material };
+                if first == first_material {
+                    layout
+                        .materials
+                        .extend(model.materials.iter().map(|own| overridden(own.clone(), &object.material)));
+                }
+                let transform = transform * DAffine3::from_mat3(upright);
+                for part in &model.parts {
+                    layout.add(&model, part.mesh, first + part.material, transform * part.transform, Some(index));
+                }
+            }
+        }
+        Ok(layout)
+    }
+
+    pub fn add(
+        &mut self,
+        model: &Arc<Model>,
+        mesh: usize,
+        material: usize,
+        transform: DAffine3,
+        object: Option<usize>,
+    ) {
+        // Scaled to a point or a line, it has no area to draw.
+        let axes = transform.matrix3;
+        if [axes.x_axis.cross(axes.y_axis), axes.y_axis.cross(axes.z_axis), axes.z_axis.cross(axes.x_axis)]
+            == [DVec3::ZERO; 3]
+        {
+            return;
+        }
+        let bounds = model.geometry.meshes[mesh].bounds.transformed(&transform);
+        let entry = self.models.entry(model.id);
+        let index = entry.index();
+        entry.or_insert_with(|| model.clone());
+        self.instances.push(Instance { model: index, mesh, finest_mesh: mesh, material, transform, bounds, object });
+    }
+
+    pub fn mesh(&self, instance: &Instance) -> &Mesh {
+        &self.models[instance.model].geometry.meshes[instance.mesh]
+    }
+
+    pub fn shape(&self, instance: &Instance) -> Option<Shape> {
+        self.scene.objects[instance.object?].shape
+    }
+
+    pub fn transform(&self, name: &str) -> DAffine3 {
+        self.placement(name).0
+    }
+
+    pub fn placement(&self, name: &str) -> (DAffine3, bool) {
+        self.placed[self.scene.objects.get_index_of(name).expect("references are checked")]
+    }
+
+    /// Of everything but the ground.
+    pub fn bounds(&self) -> Bounds {
+        self.instances.iter().filter(|instance| instance.object.is_some()).map(|instance| instance.bounds).collect()
+    }
+
+    /// The instances of an object and of its descendants.
+    fn family<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Instance> {
+        let objects = &self.scene.objects;
+        self.instances.iter().filter(move |instance| {
+            let own = instance.object.and_then(|index| objects.get_index(index)).map(|(name, _)| name);
+            std::iter::successors(own, |child| objects[*child].parent.as_ref()).any(|ancestor| ancestor == name)
+        })
+    }
+
+    /// The middle of an object and its descendants, or its origin if they have no meshes.
+    pub fn center(&self, name: &str) -> DVec3 {
+        let bounds: Bounds = self.family(name).map(|instance| instance.bounds).collect();
+        if bounds.is_empty() { self.transform(name).translation } else { bounds.center() }
+    }
+
+    /// Points whose hull holds an object, or else the scene without the floors and walls around it.
+    pub fn outline(&self, name: Option<&String>) -> Vec<DVec3> {
+        let mut subject: Vec<_> = match name {
+            Some(name) => self.family(name).collect(),
+            None => self.instances.iter().filter(|instance| instance.object.is_some()).collect(),
+        };
+        if name.is_none() && subject.iter().any(|instance| self.shape(instance) != Some(Shape::Plane)) {
+            subject.retain(|instance| self.shape(instance) != Some(Shape::Plane));
+        }
+        if subject.is_empty() {
+            return name.map(|name| self.transform(name).translation).into_iter().collect();
+        }
+        if subject.len() > MAX_OUTLINES {
+            return subject.iter().flat_map(|instance| instance.bounds.corners()).collect();
+        }
+        let points = |instance: &Instance| {
+            let outline = self.models[instance.model].geometry.outline(instance.finest_mesh);
+            outline.iter().map(|point| instance.transform.transform_point3(*point)).collect::<Vec<_>>()
+        };
+        subject.into_iter().flat_map(points).collect()
+    }
+}

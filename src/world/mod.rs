@@ -1,0 +1,139 @@
+//! The world at one time: settings and assets resolved into instances, lights and a view.
+
+mod camera;
+mod layout;
+mod lights;
+mod view;
+
+pub use layout::{Instance, Layout};
+pub use lights::{Environment, Light, environment_settings};
+pub use view::{Rect, View};
+
+use crate::assets::{Assets, Material, shapes};
+use crate::error::Result;
+use crate::scene::{Fault, Scene, Shape};
+use glam::{Affine2, DAffine3, DMat3, DVec3, Vec2};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+/// The scene at a few times along the timeline. Automatic framing and the ground's height take in all of
+/// them, so that the camera and the floor hold still while objects move.
+#[derive(Default)]
+pub struct Tour {
+    layouts: Vec<Layout>,
+    outlines: Mutex<HashMap<Option<String>, Vec<DVec3>>>,
+}
+
+impl Tour {
+    pub fn new(layouts: Vec<Layout>) -> Self {
+        Self { layouts, ..Self::default() }
+    }
+
+    /// An empty tour stands for a scene whose objects never move.
+    fn outline(&self, now: &Layout, name: Option<&String>) -> Vec<DVec3> {
+        let mut outlines = self.outlines.lock().expect("no holder panics");
+        let outline = outlines.entry(name.cloned()).or_insert_with(|| {
+            let present =
+                self.layouts.iter().filter(|layout| name.is_none_or(|name| layout.scene.objects.contains_key(name)));
+            let points: Vec<_> = present.flat_map(|layout| layout.outline(name)).collect();
+            if self.layouts.is_empty() { now.outline(name) } else { points }
+        });
+        if outline.is_empty() { now.outline(name) } else { outline.clone() }
+    }
+
+    /// The view that a layout's camera has.
+    pub fn view(&self, layout: &Layout) -> Result<View, Fault> {
+        camera::solve(&layout.scene, layout, || self.outline(layout, layout.scene.camera.frame.as_ref()))
+    }
+}
+
+/// Of objects at full detail, without the ground and the studio.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Counts {
+    pub triangles: u64,
+    pub instances: u64,
+    pub lights: u64,
+}
+
+impl Counts {
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            triangles: self.triangles.max(other.triangles),
+            instances: self.instances.max(other.instances),
+            lights: self.lights.max(other.lights),
+        }
+    }
+}
+
+pub struct World {
+    pub layout: Layout,
+    pub view: View,
+    pub lights: Vec<Light>,
+    pub environment: Environment,
+}
+
+impl World {
+    pub fn new(mut layout: Layout, view: View, tour: &Tour, assets: &Assets) -> Result<Self> {
+        let (lights, environment) = (lights::lights(&layout), lights::environment(&layout.scene, assets)?);
+        choose_detail(&mut layout, &view);
+        if layout.scene.ground.enabled {
+            add_ground(&mut layout, &view, tour, assets);
+        }
+        Ok(Self { layout, view, lights, environment })
+    }
+
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.layout.scene
+    }
+
+    pub fn counts(&self) -> Counts {
+        let layout = &self.layout;
+        let objects = || layout.instances.iter().filter(|instance| instance.object.is_some());
+        let triangles =
+            |instance: &Instance| layout.models[instance.model].geometry.meshes[instance.finest_mesh].triangles();
+        Counts {
+            triangles: objects().map(triangles).map(u64::from).sum(),
+            instances: objects().count() as u64,
+            lights: layout.scene.lights.len() as u64,
+        }
+    }
+
+    pub fn exposure(&self) -> f32 {
+        self.scene().render.exposure.multiplier() as f32
+    }
+}
+
+fn choose_detail(layout: &mut Layout, view: &View) {
+    for index in 0..layout.instances.len() {
+        if !matches!(layout.shape(&layout.instances[index]), None | Some(Shape::Box | Shape::Plane)) {
+            let instance = &mut layout.instances[index];
+            let radius =
+                [0, 1, 2].map(|axis| instance.transform.matrix3.col(axis).length()).into_iter().fold(0.0, f64::max);
+            let distance = (instance.bounds.center().distance(view.position) - instance.bounds.radius()).max(radius);
+            instance.mesh = shapes::level_of_detail(radius / view.pixel_size(distance));
+        }
+    }
+}
+
+fn add_ground(layout: &mut Layout, view: &View, tour: &Tour, assets: &Assets) {
+    let scene = layout.scene.clone();
+    let (ground, upright) = (&scene.ground, scene.up.upright());
+    let lowest = || tour.outline(layout, None).iter().map(|point| point.dot(upright.y_axis)).fold(0.0, f64::min);
+    let height = ground.height.unwrap_or_else(lowest);
+
+    // The disc is centred under the camera, and scaled so that its rim stays on the horizon.
+    let eye = upright.transpose() * view.position;
+    let scale = (eye.y - height).abs().max(view.near * 10.0).max(view.pixel_size(0.0) * view.extent().y);
+    let center = DVec3::new(eye.x, height, eye.z);
+    let transform =
+        DAffine3::from_mat3_translation(upright * DMat3::from_diagonal(DVec3::splat(scale)), upright * center);
+    let phase = Vec2::from([eye.x, eye.z].map(|metres| (metres / ground.square.0).rem_euclid(2.0) as f32));
+    let squares = Affine2::from_scale_angle_translation(Vec2::splat((scale / ground.square.0) as f32), 0.0, phase);
+    layout.materials.push(Material {
+        color: ground.color.rgb().extend(1.0),
+        roughness: ground.roughness.0,
+        checker: Some((ground.checker.map_or(ground.color.rgb() * 0.72, |color| color.rgb()), squares)),
+        ..Material::default()
+    });
+    layout.add(&assets.ground(), 0, layout.materials.len() - 1, transform, None);
+}
