@@ -1,11 +1,12 @@
 // Draws blended triangles, which the host has sorted from back to front.
-import package::lib::geometry::{geometry_texel, instances, place_vertex};
+import package::lib::geometry::{geometry_texel, instance_at, place_vertex};
 import package::lib::lighting::radiance_of;
 import package::lib::surface::surface_at;
+import package::lib::table::table_words;
 import package::lib::view::view;
 
 // An instance and a record.
-var<storage> triangles: array<vec2u>;
+var triangles: texture_2d<u32>;
 
 struct Corner {
     @builtin(position) @invariant position: vec4f,
@@ -14,17 +15,15 @@ struct Corner {
 
 @vertex
 fn vertex_main(@builtin(vertex_index) index: u32) -> Corner {
-    let triangle = triangles[index / 3];
+    let triangle = table_words(triangles, index / 3).xy;
     let corners = geometry_texel(triangle.y);
     let address = select(select(corners.z, corners.y, index % 3 == 1), corners.x, index % 3 == 0);
-    return Corner(view.clip_from_world * vec4(place_vertex(instances[triangle.x], address).position, 1.0), triangle);
+    return Corner(view.clip_from_world * vec4(place_vertex(instance_at(triangle.x), address).position, 1.0), triangle);
 }
 
 @fragment
 fn fragment_main(corner: Corner) -> @location(0) vec4f {
-    let instance = instances[corner.triangle.x];
-    let surface = surface_at(instance, instance.material, corner.triangle.y, corner.position.xy);
-    @if(FADE) let alpha = package::lib::material::materials[instance.material].color.a;
-    @if(!FADE) let alpha = saturate(surface.color.a);
+    let surface = surface_at(instance_at(corner.triangle.x), corner.triangle.y, corner.position.xy);
+    let alpha = saturate(surface.color.a);
     return vec4(clamp(radiance_of(surface, corner.position.xy), vec3(0.0), vec3(65000.0)) * alpha, alpha);
 }

@@ -1,18 +1,18 @@
 // Groups each pixel's samples by surface.
 import package::lib::geometry::batch;
-import package::lib::groups::{BACKGROUND_TAG, group_address, sample_id};
+import package::lib::groups::{BACKGROUND_TAG, sample_id};
 import package::lib::view::{linear_depth, pixel_size, view};
 
 // Samples of one patch that are more pixel widths apart in depth than this lie on different folds of it.
 const FOLD: f32 = 4.0;
 
 var depths: texture_depth_multisampled_2d;
-var<storage, read_write> groups: array<u32>;
+// Padded to the blocks of `gather.wesl`.
+var groups_out: texture_storage_2d<r32uint, write>;
 
 @compute @workgroup_size(32, 8)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let pixel = view.covered.xy + thread.xy;
-    if any(pixel >= view.covered.zw) { return; }
+    let pixel = min(thread.xy, (view.size - 1) | vec2u(3, 1));
     let at = min(pixel, view.size - 1);
     var id = vec4(sample_id(at, 0));
     var leader = vec4u(0);
@@ -34,5 +34,5 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let tag = select(vec4u(0), bin + 1, leader == vec4u(0, 1, 2, 3));
     let empty = (id == vec4u(0)) | vec4(any(pixel != at));
     let bytes = select((tag << vec4(2)) | leader, vec4(BACKGROUND_TAG << 2), empty);
-    groups[group_address(pixel)] = dot(bytes, vec4u(1, 1 << 8, 1 << 16, 1 << 24));
+    textureStore(groups_out, pixel, vec4(dot(bytes, vec4u(1, 1 << 8, 1 << 16, 1 << 24))));
 }

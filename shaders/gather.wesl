@@ -1,7 +1,8 @@
 // Lists the groups of one batch, so that shading runs with every lane busy. A thread takes 4x2 pixels,
 // which spares seven of eight atomics. The list's order varies, but each entry writes only its own texel.
 import package::lib::geometry::batch;
-import package::lib::groups::{group_address, pack_entry, sample_id};
+import package::lib::groups::{groups, pack_entry, sample_id};
+import package::lib::table::table_place;
 
 struct Counter {
     // The arguments of the shading dispatch.
@@ -11,12 +12,16 @@ struct Counter {
     entries: atomic<u32>,
 }
 
-var<storage> groups: array<vec4u>;
-var<storage, read_write> counters: array<Counter>;
-var<storage, read_write> list: array<u32>;
+var<storage, read_write> counter: Counter;
+var list_out: texture_storage_2d<r32uint, write>;
+
+fn word_at(pixel: vec2u, x: u32) -> u32 {
+    return textureLoad(groups, pixel + vec2(x, 0), 0).x;
+}
 
 // Bit 8 * sample + x is set for each sample of four pixels that has the batch's tag.
-fn tagged(words: vec4u) -> u32 {
+fn tagged(first: vec2u) -> u32 {
+    let words = vec4(word_at(first, 0), word_at(first, 1), word_at(first, 2), word_at(first, 3));
     let differences = ((words >> vec4(2)) & vec4(0x3f3f3f3f)) ^ vec4((batch.bin + 1) * 0x01010101);
     let equal = ~(differences + 0x3f3f3f3f) & vec4(0x40404040);
     return dot(equal >> vec4u(6, 5, 4, 3), vec4u(1));
@@ -28,9 +33,9 @@ fn pixel_of(corner: vec2u, bit: u32) -> vec2u {
 
 @compute @workgroup_size(8, 16)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let corner = batch.covered.xy + thread.xy * vec2u(4, 2);
-    if any(corner >= batch.covered.zw) { return; }
-    var found = tagged(groups[group_address(corner) / 4]) | (tagged(groups[group_address(corner + vec2u(0, 1)) / 4]) << 4);
+    let wanted = batch.covered.xy + thread.xy * vec2u(4, 2);
+    let corner = min(wanted, batch.covered.zw - vec2u(4, 2));
+    var found = select(0, tagged(corner) | (tagged(corner + vec2u(0, 1)) << 4), all(corner == wanted));
     @if(SHARED_BINS) for (var rest = found; rest != 0; rest &= rest - 1) {
         let bit = firstTrailingBit(rest);
         let number = sample_id(pixel_of(corner, bit), bit >> 3) >> batch.key_bits;
@@ -39,14 +44,14 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if found == 0 { return; }
 
     let count = countOneBits(found);
-    var slot = atomicAdd(&counters[batch.counter].entries, count);
+    var slot = atomicAdd(&counter.entries, count);
     let workgroups = (slot + count + 255) / 256;
     if workgroups > (slot + 255) / 256 {
-        atomicMax(&counters[batch.counter].workgroups, workgroups);
+        atomicMax(&counter.workgroups, workgroups);
     }
     for (; found != 0; found &= found - 1) {
         let bit = firstTrailingBit(found);
-        list[slot] = pack_entry(pixel_of(corner, bit), bit >> 3);
+        textureStore(list_out, table_place(slot), vec4(pack_entry(pixel_of(corner, bit), bit >> 3)));
         slot++;
     }
 }

@@ -25,49 +25,64 @@ fn cube_direction(face: u32, at: vec2f) -> vec3f {
     return normalize(select(select(z, y, face < 4), x, face < 2));
 }
 
+fn store(thread: vec2u, face: u32, sum: vec4f) {
+    textureStore(faces, thread, face, vec4(sum.rgb / sum.w, 1.0));
+}
+
+fn face_position(thread: vec2u) -> vec2f {
+    return (vec2f(thread) + 0.5) / vec2f(textureDimensions(faces)) * 2.0 - 1.0;
+}
+
+// A thread takes the same texel of all six faces, so that each load serves six times.
 @if(SUMMED)
-fn convolve(normal: vec3f, size: f32) -> vec4f {
-    let extent = textureDimensions(equirect, level.summed_level);
-    var sum = vec4(0.0);
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let mip = level.summed_level;
+    let extent = textureDimensions(equirect, mip);
+    let narrowing = 0.5 * (square(level.alpha) - 1.0);
+    let step = TAU / f32(extent.x);
+    let turn = mat2x2(cos(step), sin(step), -sin(step), cos(step));
+    var normals: array<vec3f, 6>;
+    var sums: array<vec4f, 6>;
+    for (var face = 0u; face < 6; face++) { normals[face] = cube_direction(face, face_position(thread.xy)); }
     for (var y = 0u; y < extent.y; y++) {
         let polar = (f32(y) + 0.5) / f32(extent.y) * PI;
-        let step = TAU / f32(extent.x);
-        let turn = mat2x2(cos(step), sin(step), -sin(step), cos(step));
-        var around = vec2(cos(0.5 * step - PI), sin(0.5 * step - PI));
+        let height = cos(polar);
+        let girth = sin(polar);
+        var around = vec2(cos(0.5 * step - PI), sin(0.5 * step - PI)) * girth;
         for (var x = 0u; x < extent.x; x++) {
-            let cosine = dot(normal.xz, around) * sin(polar) + normal.y * cos(polar);
-            // GGX at the half-way vector, up to a factor.
-            let lobe = 1.0 / square(0.5 * (1.0 + cosine) * (square(level.alpha) - 1.0) + 1.0);
-            sum += vec4(textureLoad(equirect, vec2(x, y), level.summed_level).rgb, 1.0) * (lobe * max(cosine, 0.0) * sin(polar));
+            let texel = vec4(textureLoad(equirect, vec2(x, y), mip).rgb, 1.0) * girth;
+            for (var face = 0u; face < 6; face++) {
+                // GGX at the half-way vector, up to a factor.
+                let cosine = dot(normals[face], vec3(around.x, height, around.y));
+                sums[face] += texel * (max(cosine, 0.0) / square((1.0 + cosine) * narrowing + 1.0));
+            }
             around = turn * around;
         }
     }
-    return sum;
+    for (var face = 0u; face < 6; face++) { store(thread.xy, face, sums[face]); }
 }
 
 @if(!SUMMED)
-fn convolve(normal: vec3f, size: f32) -> vec4f {
-    let basis = basis_around(normal);
+@compute @workgroup_size(16, 16)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let basis = basis_around(cube_direction(thread.z, face_position(thread.xy)));
     let extent = vec2f(textureDimensions(equirect));
     let source_angle = TAU * PI / (extent.x * extent.y);
-    let texel_angle = 4.0 * PI / (6.0 * size * size);
+    let texel_angle = 4.0 * PI / (6.0 * square(f32(textureDimensions(faces).x)));
+    let alpha = level.alpha;
+    let samples = f32(level.samples);
+    let golden_turn = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
+    var around = vec2(1.0, 0.0);
     var sum = vec4(0.0);
-    for (var index = 0u; index < level.samples; index++) {
+    for (var index = 0.5; index < samples; index += 1.0) {
         // A Fibonacci spiral of half-way vectors. A mirror takes its centre alone.
-        let share = (f32(index) + 0.5) / f32(level.samples);
-        let tan_squared = square(level.alpha) * share / (1.0 - share);
-        let half_way = unit(vec3(vec2(cos(f32(index) * 2.399963), sin(f32(index) * 2.399963)) * sqrt(tan_squared), 1.0));
+        let half_way = unit(vec3(around * alpha * sqrt(index / (samples - index)), 1.0));
         let toward = 2.0 * half_way.z * half_way - vec3(0.0, 0.0, 1.0);
-        let sample_angle = 4.0 / (f32(level.samples) * ggx_distribution(vec3(0.0, 0.0, 1.0), half_way, max(level.alpha, 1e-4)));
+        let sample_angle = 4.0 / (samples * ggx_distribution(vec3(0.0, 0.0, 1.0), half_way, max(alpha, 1e-4)));
         let mip = 0.5 * log2(max(1.5 * sample_angle, 0.5 * texel_angle) / source_angle);
         sum += vec4(textureSampleLevel(equirect, equirect_sampler, equirect_uv(basis * toward), mip).rgb, 1.0) * max(toward.z, 0.0);
+        around = golden_turn * around;
     }
-    return sum;
-}
-
-@compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let size = f32(textureDimensions(faces).x);
-    let sum = convolve(cube_direction(thread.z, (vec2f(thread.xy) + 0.5) / size * 2.0 - 1.0), size);
-    textureStore(faces, thread.xy, thread.z, vec4(sum.rgb / sum.w, 1.0));
+    store(thread.xy, thread.z, sum);
 }

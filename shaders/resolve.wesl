@@ -1,6 +1,6 @@
 // From shaded samples to the output: background, blended layers, accumulation, tone map and dither, in one pass.
 import package::lib::environment::{environment, equirect, equirect_sampler, equirect_uv};
-import package::lib::groups::{BACKGROUND_TAG, group_address, sample_bytes};
+import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes};
 import package::lib::math::{gradient_noise, max3};
 import package::lib::tonemap::{encode_srgb, tonemap};
 import package::lib::view::{pixel_ray, view};
@@ -8,7 +8,7 @@ import package::lib::view::{pixel_ray, view};
 struct Resolve {
     // Linear and premultiplied. It lies behind the tone-mapped picture.
     background: vec4f,
-    // The pixels of this dispatch.
+    // The pixels of this dispatch. Samples are addressed from its corner.
     rect: vec4u,
     // One over the number of samples.
     weight: f32,
@@ -18,7 +18,6 @@ struct Resolve {
 }
 
 var<uniform> resolve: Resolve;
-var<storage> groups: array<u32>;
 var radiance: texture_2d_array<f32>;
 @if(MULTISAMPLED) var blended: texture_multisampled_2d<f32>;
 @if(!MULTISAMPLED) var blended: texture_2d<f32>;
@@ -73,12 +72,13 @@ fn pixel_color(pixel: vec2u) -> vec4f {
     let behind = backdrop(pixel);
     @if(!GEOMETRY) return compress(behind);
     @if(GEOMETRY) {
+        let at = pixel - resolve.rect.xy;
         var bytes = vec4u(0);
-        @if(OPAQUE) { bytes = sample_bytes(groups[group_address(pixel)]); }
-        let first = sample_color(pixel, 0, bytes.x, behind);
+        @if(OPAQUE) { bytes = sample_bytes(textureLoad(groups, at, 0).x); }
+        let first = sample_color(at, 0, bytes.x, behind);
         @if(!MULTISAMPLED) return first;
-        @if(MULTISAMPLED) return 0.25 * ((first + sample_color(pixel, 1, bytes.y, behind))
-            + (sample_color(pixel, 2, bytes.z, behind) + sample_color(pixel, 3, bytes.w, behind)));
+        @if(MULTISAMPLED) return 0.25 * ((first + sample_color(at, 1, bytes.y, behind))
+            + (sample_color(at, 2, bytes.z, behind) + sample_color(at, 3, bytes.w, behind)));
     }
 }
 
@@ -98,11 +98,10 @@ fn present(pixel: vec2u, address: u32, mean: vec4f) {
 
 @compute @workgroup_size(64, 4)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let pixel = resolve.rect.xy + thread.xy;
-    if any(pixel >= resolve.rect.zw) { return; }
+    let pixel = min(resolve.rect.xy + thread.xy, resolve.rect.zw - 1);
     let address = pixel.y * view.size.x + pixel.x;
     var sum = pixel_color(pixel);
     @if(READ_SUM) { sum += sums[address]; }
-    @if(WRITE_SUM) { sums[address] = sum; }
+    @if(WRITE_SUM) if all(pixel == resolve.rect.xy + thread.xy) { sums[address] = sum; }
     @if(!WRITE_SUM) { present(pixel, address, sum * resolve.weight); }
 }

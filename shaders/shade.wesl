@@ -1,16 +1,17 @@
 // Shades the groups of one batch; with TRUTH, writes their depth, normal and object instead.
-import package::lib::geometry::{batch, instances};
-import package::lib::groups::{BACKGROUND_TAG, group_address, sample_bytes, sample_id, unpack_entry};
+import package::lib::geometry::{batch, instance_at};
+import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_id, unpack_entry};
 import package::lib::lighting::radiance_of;
 import package::lib::math::max3;
 import package::lib::surface::surface_at;
+import package::lib::table::table_words;
 import package::lib::view::{SAMPLE_X, SAMPLE_Y, view};
 
-var<storage> groups: array<u32>;
-var<storage> counters: array<vec4u>;
-var<storage> list: array<u32>;
+// The list's length is in w.
+var<storage> counter: vec4u;
+var list: texture_2d<u32>;
 // The instance that owns each block of triangle numbers.
-var<storage> owners: array<u32>;
+var owners: texture_2d<u32>;
 // A layer for each sample. Alpha scales the colour, which takes it past the range of half floats.
 var radiance: texture_storage_2d_array<rgba16float, write>;
 var<storage, read_write> normals_and_depths: array<vec4f>;
@@ -18,22 +19,18 @@ var<storage, read_write> objects: array<u32>;
 
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
-    if thread.x >= counters[batch.counter].w { return; }
-    let entry = unpack_entry(list[thread.x]);
+    // Spare threads repeat the last entry. After a branch, Mesa would fetch every uniform once a lane.
+    let entry = unpack_entry(table_words(list, min(thread.x, counter.w - 1)).x);
     let number = sample_id(entry.xy, entry.z) >> batch.key_bits;
-    // An index that is the same in every thread is read once, not once a lane.
-    @if(ONE_INSTANCE) let instance = instances[batch.first_instance];
-    @if(!ONE_INSTANCE) let instance = instances[owners[number >> batch.block_bits]];
-    @if(ONE_MATERIAL) let material = batch.first_material;
-    @if(!ONE_MATERIAL) let material = instance.material;
+    let instance = instance_at(table_words(owners, number >> batch.block_bits).x);
 
     var pixel = vec2f(entry.xy) + 0.5;
     @if(MULTISAMPLED) {
-        let bytes = sample_bytes(groups[group_address(entry.xy)]);
+        let bytes = sample_bytes(textureLoad(groups, entry.xy, 0).x);
         let members = vec4f(((bytes & vec4(3)) == vec4(entry.z)) & (bytes != vec4(BACKGROUND_TAG << 2)));
         pixel += vec2(dot(members, SAMPLE_X), dot(members, SAMPLE_Y)) / dot(members, members);
     }
-    let surface = surface_at(instance, material, number - instance.number_offset, pixel);
+    let surface = surface_at(instance, number - instance.number_offset, pixel);
 
     @if(TRUTH) {
         let address = entry.y * view.size.x + entry.x;

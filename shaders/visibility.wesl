@@ -1,6 +1,6 @@
 // Rasterises triangle ids and depth; with DEPTH_ONLY, a shadow map.
-import package::lib::geometry::{batch, geometry_texel, instances, place_vertex};
-import package::lib::material::{color_maps, color_sampler, map_uv, materials, mip_level};
+import package::lib::geometry::{batch, geometry_texel, instance_at, place_vertex};
+import package::lib::material::{Uvs, color_maps, color_sampler, map_uv, material_at};
 import package::lib::view::{SAMPLE_X, SAMPLE_Y, view};
 
 struct Corner {
@@ -12,7 +12,7 @@ struct Corner {
 
 @vertex
 fn vertex_main(@builtin(vertex_index) address: u32, @builtin(instance_index) index: u32) -> Corner {
-    let instance = instances[index];
+    let instance = instance_at(index);
     let record = geometry_texel(address);
     let vertex = place_vertex(instance, record.x);
     var corner: Corner;
@@ -22,9 +22,9 @@ fn vertex_main(@builtin(vertex_index) address: u32, @builtin(instance_index) ind
         corner.id = ((address + instance.number_offset) << batch.key_bits) | key;
     }
     @if(MASKED) {
-        let material = instance.material;
-        let alpha = materials[material].color.a * vertex.color.a / materials[material].cutoff;
-        corner.mask = vec4(map_uv(material, 0, vertex.uvs, 1.0), alpha, f32(materials[material].layers.x));
+        let material = material_at(instance.material);
+        let uv = map_uv(material, 0, Uvs(vertex.uvs, vec4(0.0), vec4(0.0)))[0];
+        corner.mask = vec4(uv, material.color.a * vertex.color.a / material.cutoff, f32(material.layers.x));
     }
     return corner;
 }
@@ -32,11 +32,7 @@ fn vertex_main(@builtin(vertex_index) address: u32, @builtin(instance_index) ind
 @if(MASKED)
 fn cutout_alpha(mask: vec4f) -> f32 {
     var alpha = mask.z;
-    @if(COLOR_MAP) {
-        // A whole level, so that the sampler takes one bilinear tap.
-        let texels = mask.xy * vec2f(textureDimensions(color_maps)) * view.footprint;
-        alpha *= textureSampleLevel(color_maps, color_sampler, mask.xy, u32(mask.w + 0.5), mip_level(dpdx(texels), dpdy(texels))).a;
-    }
+    @if(COLOR_MAP) { alpha *= textureSample(color_maps, color_sampler, mask.xy, u32(mask.w + 0.5)).a; }
     return alpha;
 }
 

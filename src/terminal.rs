@@ -59,7 +59,7 @@ impl Progress {
         if let Some(bar) = bar() {
             bar.set_message(printable(file));
             bar.inc(1);
-        } else if self.style != Reporting::None && self.last_line.elapsed() >= LINE_INTERVAL {
+        } else if self.style != Reporting::None && self.done < self.total && self.last_line.elapsed() >= LINE_INTERVAL {
             self.last_line = Instant::now();
             let left = self.started.elapsed().mul_f64((self.total - self.done) as f64 / self.done as f64);
             line(&format!("{}/{} frames, {} s left: {}", self.done, self.total, left.as_secs(), printable(file)));

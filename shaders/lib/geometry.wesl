@@ -1,5 +1,6 @@
 // The one vertex function, shared by the rasteriser and by shading. `assets/mesh.rs` packs its data.
 import package::lib::math::{max3, unit};
+import package::lib::table::{table_floats, table_words};
 
 struct Instance {
     rows: array<vec4f, 3>,
@@ -18,18 +19,15 @@ struct Batch {
     // Numbers that agree above this bit belong to one instance.
     block_bits: u32,
     bin: u32,
-    first_instance: u32,
-    first_material: u32,
-    // The batch's range of numbers.
-    numbers: vec2u,
+    // The pixels that it may cover: min, then max.
     covered: vec4u,
-    // Which counter holds the length of the batch's list.
-    counter: u32,
+    // Its range of numbers.
+    numbers: vec2u,
     row_bits: u32,
 }
 
 var<uniform> batch: Batch;
-var<storage> instances: array<Instance>;
+var instances: texture_2d<u32>;
 var geometry: texture_2d<u32>;
 
 struct Vertex {
@@ -40,6 +38,12 @@ struct Vertex {
     // Both sets.
     uvs: vec4f,
     color: vec4f,
+}
+
+fn instance_at(index: u32) -> Instance {
+    let rows = array(table_floats(instances, 4 * index), table_floats(instances, 4 * index + 1), table_floats(instances, 4 * index + 2));
+    let words = table_words(instances, 4 * index + 3);
+    return Instance(rows, words.x, words.y, words.z, words.w);
 }
 
 fn geometry_texel(address: u32) -> vec4u {

@@ -1,17 +1,13 @@
 // A pixel's samples fall into groups, one for each surface that it shows. Each group is shaded once.
 // A pixel has one word, with a byte for each sample: a tag, above two bits that name its group's first sample.
 // That sample's tag is its bin plus 1; the others have tag 0.
-import package::lib::view::view;
 
 const BACKGROUND_TAG: u32 = 63;
 
 @if(MULTISAMPLED) var ids: texture_multisampled_2d<u32>;
 @if(!MULTISAMPLED) var ids: texture_2d<u32>;
 
-// Rows are padded to whole blocks of four pixels.
-fn group_address(pixel: vec2u) -> u32 {
-    return pixel.y * ((view.size.x + 3) & ~3u) + pixel.x;
-}
+var groups: texture_2d<u32>;
 
 fn sample_bytes(word: u32) -> vec4u {
     return (vec4(word) >> vec4u(0, 8, 16, 24)) & vec4(255);

@@ -5,6 +5,7 @@ import package::lib::environment::{LEVEL_EXPONENT, environment};
 import package::lib::math::{PI, square, unit};
 import package::lib::shadows::{LampView, Sun, lamp_shadow, sun_shadow};
 import package::lib::surface::Surface;
+import package::lib::table::{table_floats, table_words};
 import package::lib::view::{pixel_size, view};
 
 const DIELECTRIC_F0: f32 = 0.04;
@@ -17,9 +18,9 @@ struct Lights {
     shadowed_lamps: u32,
     lamps: u32,
     // From frame pixels to texels of the occlusion image.
+    occlusion_offset: vec2f,
+    occlusion_last: vec2i,
     occlusion_scale: f32,
-    occlusion_offset: f32,
-    occlusion_rect: vec4i,
 }
 
 // A point or spot light.
@@ -33,8 +34,8 @@ struct Lamp {
 }
 
 var<uniform> lights: Lights;
-var<storage> lamps: array<Lamp>;
-var<storage> lamp_views: array<LampView>;
+var lamps: texture_2d<u32>;
+var lamp_views: texture_2d<u32>;
 var specular_albedo: texture_2d<f32>;
 var prefiltered: texture_cube<f32>;
 var irradiance: texture_cube<f32>;
@@ -79,6 +80,19 @@ fn reflected(surface: Surface, response: Response, toward: vec3f) -> vec3f {
     return (response.diffuse / PI + lobe * fresnel * bounces) * cos_light * horizon;
 }
 
+fn lamp_at(index: u32) -> Lamp {
+    let place = table_floats(lamps, 3 * index);
+    let power = table_floats(lamps, 3 * index + 1);
+    let aim = table_floats(lamps, 3 * index + 2);
+    return Lamp(place.xyz, place.w, power.rgb, power.a, aim.xyz, aim.w);
+}
+
+fn lamp_view_at(index: u32) -> LampView {
+    let lens = table_floats(lamp_views, 2 * index);
+    let words = table_words(lamp_views, 2 * index + 1);
+    return LampView(lens.xyz, lens.w, words.x, words.y, bitcast<f32>(words.z));
+}
+
 // Falloff and cone as in KHR_lights_punctual.
 fn lamp_light(lamp: Lamp, surface: Surface, response: Response) -> vec3f {
     let offset = lamp.position - surface.position;
@@ -89,21 +103,27 @@ fn lamp_light(lamp: Lamp, surface: Surface, response: Response) -> vec3f {
     return reflected(surface, response, toward) * lamp.intensity * (window * cone / distance_squared);
 }
 
+fn shadowed_sun_light(sun: Sun, surface: Surface, response: Response) -> vec3f {
+    return reflected(surface, response, sun.toward) * sun.illuminance * sun_shadow(sun, surface);
+}
+
 fn direct_light(surface: Surface, response: Response) -> vec3f {
     var light = vec3(0.0);
-    @if(SUN_SHADOWS) for (var index = 0u; index < SHADOWED_SUNS; index++) {
-        let sun = lights.suns[index];
-        light += reflected(surface, response, sun.toward) * sun.illuminance * sun_shadow(sun, surface);
-    }
+    @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps);
+    // Written out, since the driver does not unroll a loop around the cascades' own.
+    @if(SHADOWED_SUN_0) { light += shadowed_sun_light(lights.suns[0], surface, response); }
+    @if(SHADOWED_SUN_1) { light += shadowed_sun_light(lights.suns[1], surface, response); }
+    @if(SHADOWED_SUN_2) { light += shadowed_sun_light(lights.suns[2], surface, response); }
+    @if(SHADOWED_SUN_3) { light += shadowed_sun_light(lights.suns[3], surface, response); }
     @if(PLAIN_SUNS_PRESENT) for (var index = SHADOWED_SUNS; index < SHADOWED_SUNS + PLAIN_SUNS; index++) {
         light += reflected(surface, response, lights.suns[index].toward) * lights.suns[index].illuminance;
     }
-    @if(LAMP_SHADOWS) for (var index = 0u; index < lights.shadowed_lamps; index++) {
-        let lamp = lamps[index];
-        light += lamp_light(lamp, surface, response) * lamp_shadow(lamp_views[index], lamp.position, lamp.direction, surface);
+    @if(LAMP_SHADOWS) for (var index = 0u; index < counts.x; index++) {
+        let lamp = lamp_at(index);
+        light += lamp_light(lamp, surface, response) * lamp_shadow(lamp_view_at(index), lamp.position, lamp.direction, surface);
     }
-    @if(PLAIN_LAMPS) for (var index = lights.shadowed_lamps; index < lights.lamps; index++) {
-        light += lamp_light(lamps[index], surface, response);
+    @if(PLAIN_LAMPS) for (var index = counts.x; index < counts.y; index++) {
+        light += lamp_light(lamp_at(index), surface, response);
     }
     return light;
 }
@@ -117,7 +137,7 @@ fn screen_occlusion(pixel: vec2f, surface: Surface) -> f32 {
     var sum = vec2(0.0);
     for (var tap = 0u; tap < 4; tap++) {
         let texel = corner + vec2f(vec2(tap & 1, tap >> 1));
-        let found = textureLoad(ambient_occlusion, clamp(vec2i(texel), lights.occlusion_rect.xy, lights.occlusion_rect.zw), 0);
+        let found = textureLoad(ambient_occlusion, clamp(vec2i(texel), vec2(0), lights.occlusion_last), 0);
         let nearness = 1.01 - abs(texel - at);
         let gap = min(abs(found.y - surface.depth) / tolerance, 1e4);
         sum += vec2(found.x, 1.0) * nearness.x * nearness.y / (1.0 + square(square(gap)));

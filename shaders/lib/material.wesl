@@ -1,31 +1,48 @@
+import package::lib::table::{table_floats, table_words};
+
 struct Material {
     color: vec4f,
     emissive: vec3f,
     cutoff: f32,
     // Metalness, roughness, normal scale and occlusion strength.
     factors: vec4f,
-    checker_color: vec3f,
-    occlusion_layer: u32,
     // Of the colour, normal, surface and emissive maps.
     layers: vec4u,
-    // Two rows for each map and then for the checker. The first row's w is the UV set.
-    placements: array<vec4f, 12>,
+    occlusion_layer: u32,
+    checker_color: vec3f,
+    // Where its placements start: two rows for each map, and then for the checker.
+    placements: u32,
 }
 
-var<storage> materials: array<Material>;
+var materials: texture_2d<u32>;
 var color_maps: texture_2d_array<f32>;
 var color_sampler: sampler;
 
-// `point` is 1 for a position and 0 for a derivative.
-fn placed_uv(material: u32, slot: u32, uvs: vec4f, point: f32) -> vec2f {
-    let first = materials[material].placements[2 * slot];
-    let uv = vec3(select(uvs.xy, uvs.zw, first.w != 0.0), point);
-    return vec2(dot(first.xyz, uv), dot(materials[material].placements[2 * slot + 1].xyz, uv));
+// Fields that go unused are never loaded.
+fn material_at(index: u32) -> Material {
+    let first = 17 * index;
+    let glow = table_floats(materials, first + 1);
+    let words = table_words(materials, first + 3);
+    let layers = (words.xxyy >> vec4u(0, 16, 0, 16)) & vec4(0xffff);
+    let checker = table_floats(materials, first + 4).rgb;
+    return Material(table_floats(materials, first), glow.rgb, glow.a, table_floats(materials, first + 2), layers, words.z, checker, first + 5);
 }
 
-fn map_uv(material: u32, slot: u32, uvs: vec4f, point: f32) -> vec2f {
-    @if(PLACED_MAPS) return placed_uv(material, slot, uvs, point);
-    @if(!PLACED_MAPS) return uvs.xy;
+// Both UV sets and how they change from one pixel to the next, in the columns of a matrix.
+alias Uvs = mat3x4f;
+
+fn placed_uv(material: Material, slot: u32, uvs: Uvs) -> mat3x2f {
+    // The first row's w is the UV set.
+    let u = table_floats(materials, material.placements + 2 * slot);
+    let v = table_floats(materials, material.placements + 2 * slot + 1);
+    let chosen = vec2(1.0 - u.w, u.w).xxyy;
+    let placed = transpose(mat2x4(u.xyxy * chosen, v.xyxy * chosen)) * uvs;
+    return mat3x2(placed[0] + vec2(u.z, v.z), placed[1], placed[2]);
+}
+
+fn map_uv(material: Material, slot: u32, uvs: Uvs) -> mat3x2f {
+    @if(PLACED_MAPS) return placed_uv(material, slot, uvs);
+    @if(!PLACED_MAPS) return mat3x2(uvs[0].xy, uvs[1].xy, uvs[2].xy);
 }
 
 // The mip level for a footprint whose sides are given in texels. It follows the footprint's area, within an

@@ -31,13 +31,15 @@ struct Sun {
 
 // A tent filter from bilinear comparisons (after Castaño 2013). `at` is in texels, and `slope` is how the
 // receiver's own depth changes per texel, so that a plane never shadows itself.
-fn filtered_shadow(maps: texture_depth_2d_array, layer: u32, at: vec3f, slope: vec2f) -> f32 {
+fn filtered_shadow(maps: texture_depth_2d_array, layer: u32, at: vec3f, slope: vec2f, needed: bool) -> f32 {
     let size = vec2f(textureDimensions(maps));
     let reach = f32(SHADOW_TAPS);
     let first = floor(at.xy - 0.5) + 1.5 - reach;
     let depth = at.z + abs(slope.x) + abs(slope.y);
     var lit = 0.0;
-    for (var y = 0u; y < SHADOW_TAPS; y++) {
+    // Mesa leaves a loop early once no lane needs it, which it does not do for a branch.
+    var y = 0u;
+    loop {
         for (var x = 0u; x < SHADOW_TAPS; x++) {
             let texel = first + 2.0 * vec2f(vec2(x, y));
             let near = reach - abs(texel - at.xy);
@@ -47,6 +49,8 @@ fn filtered_shadow(maps: texture_depth_2d_array, layer: u32, at: vec3f, slope: v
             let expected = saturate(depth + dot(slope, tap - at.xy));
             lit += weight.x * weight.y * textureSampleCompareLevel(maps, shadow_sampler, tap / size, layer, expected);
         }
+        y++;
+        if y == SHADOW_TAPS || !needed { break; }
     }
     return lit / (reach * reach * reach * reach);
 }
@@ -62,6 +66,7 @@ fn sun_shadow(sun: Sun, surface: Surface) -> f32 {
     let tilt = vec2(dot(n, sun.right.xyz), dot(n, sun.down.xyz)) / max(dot(n, sun.toward), 1.0 / STEEPEST);
     let slope = -tilt * dot(sun.depth.xyz, sun.toward);
 
+    let faces_light = dot(surface.normal, sun.toward) > 0.0;
     var cascade = min(u32(dot(vec4(1.0), step(sun.splits, vec4(surface.depth)))), sun.last_cascade);
     var shade = 0.0;
     var remaining = 1.0;
@@ -72,8 +77,8 @@ fn sun_shadow(sun: Sun, surface: Surface) -> f32 {
         let point = vec4(lifted(surface, sun.toward, 1.0 / scale), 1.0);
         let across = vec2(dot(sun.right, point), dot(sun.down, point));
         let at = across * scale + vec2(dot(chosen, sun.offsets_x), dot(chosen, sun.offsets_y));
-        let lit = filtered_shadow(sun_maps, sun.first_layer - cascade, vec3(at, dot(sun.depth, point) + 1e-6), slope / scale);
-        let inside = all(at > vec2(0.0)) && all(at < vec2f(textureDimensions(sun_maps)));
+        let inside = all(at > vec2(0.0)) & all(at < vec2f(textureDimensions(sun_maps))) & faces_light;
+        let lit = filtered_shadow(sun_maps, sun.first_layer - cascade, vec3(at, dot(sun.depth, point) + 1e-6), slope / scale, inside);
         let share = remaining * saturate((1.0 - surface.depth / dot(chosen, sun.splits)) / CASCADE_BLEND);
         shade += select(0.0, share * (1.0 - lit), inside);
         remaining -= share;
@@ -114,5 +119,5 @@ fn lamp_shadow(lamp: LampView, position: vec3f, direction: vec3f, surface: Surfa
     // On a plane, 1 / depth is linear across the map.
     let n = surface.face_normal * axes;
     let slope = n.xy * lamp.near / (min(dot(n, point), -length(point) / STEEPEST) * lamp.focal);
-    return filtered_shadow(lamp_maps, lamp.first_layer + face, vec3(at, lamp.near / depth * 1.00002), slope);
+    return filtered_shadow(lamp_maps, lamp.first_layer + face, vec3(at, lamp.near / depth * 1.00002), slope, dot(surface.normal, offset) < 0.0);
 }

@@ -1,6 +1,6 @@
 // The one surface function: what a ray sees where it meets a triangle.
 import package::lib::geometry::{Instance, geometry_texel, handedness, place_vertex};
-import package::lib::material::{color_maps, color_sampler, map_uv, materials, mip_level, placed_uv};
+import package::lib::material::{Uvs, color_maps, color_sampler, map_uv, material_at, mip_level, placed_uv};
 import package::lib::math::{max3, square, unit};
 import package::lib::view::{pixel_ray, view};
 
@@ -28,9 +28,6 @@ struct Surface {
     occlusion: f32,
 }
 
-// A value and how it changes from one pixel to the next, in the columns of a matrix.
-alias Uvs = mat3x4f;
-
 // The weights of the second and third corners, and their derivatives across the screen.
 fn barycentrics(pixel: vec2f, corner: vec3f, first_edge: vec3f, second_edge: vec3f, normal: vec3f) -> mat3x2f {
     let ray = pixel_ray(pixel);
@@ -53,23 +50,23 @@ fn barycentrics(pixel: vec2f, corner: vec3f, first_edge: vec3f, second_edge: vec
     );
 }
 
-fn sample_map(maps: texture_2d_array<f32>, filtering: sampler, layer: u32, material: u32, slot: u32, uvs: Uvs) -> vec4f {
+fn sample_map(maps: texture_2d_array<f32>, filtering: sampler, layer: u32, uv: mat3x2f) -> vec4f {
     let size = vec2f(textureDimensions(maps)) * view.footprint;
-    let level = mip_level(map_uv(material, slot, uvs[1], 0.0) * size, map_uv(material, slot, uvs[2], 0.0) * size);
-    return textureSampleLevel(maps, filtering, map_uv(material, slot, uvs[0], 1.0), layer, level);
+    return textureSampleLevel(maps, filtering, uv[0], layer, mip_level(uv[1] * size, uv[2] * size));
 }
 
 // The share of a pixel that odd squares cover: the integral of a square wave over a box.
-fn checker(material: u32, uvs: Uvs) -> f32 {
-    let at = placed_uv(material, 5, uvs[0], 1.0);
-    let width = max(abs(placed_uv(material, 5, uvs[1], 0.0)) + abs(placed_uv(material, 5, uvs[2], 0.0)), vec2(1e-4));
+fn checker(squares: mat3x2f) -> f32 {
+    let at = squares[0];
+    let width = max(abs(squares[1]) + abs(squares[2]), vec2(1e-3));
     let wave = 2.0 * (abs(fract((at - 0.5 * width) * 0.5) - 0.5) - abs(fract((at + 0.5 * width) * 0.5) - 0.5)) / width;
     // A box filter rings once it is wider than a square.
     let faded = wave * saturate(2.0 - width);
     return 0.5 - 0.5 * faded.x * faded.y;
 }
 
-fn surface_at(instance: Instance, material: u32, record: u32, pixel: vec2f) -> Surface {
+fn surface_at(instance: Instance, record: u32, pixel: vec2f) -> Surface {
+    let material = material_at(instance.material);
     let corners = geometry_texel(record);
     let a = place_vertex(instance, corners.x);
     let b = place_vertex(instance, corners.y);
@@ -97,22 +94,22 @@ fn surface_at(instance: Instance, material: u32, record: u32, pixel: vec2f) -> S
     }
     surface.smooth_normal = normal * side;
 
-    var factors = materials[material].factors;
-    surface.color = materials[material].color;
+    var factors = material.factors;
+    surface.color = material.color;
     surface.occlusion = 1.0;
     @if(CHECKER) {
-        surface.color = mix(surface.color, vec4(materials[material].checker_color, surface.color.a), checker(material, uvs));
+        surface.color = mix(surface.color, vec4(material.checker_color, surface.color.a), checker(placed_uv(material, 5, uvs)));
     }
     @if(VERTEX_COLORS) {
         surface.color *= saturate(a.color + mat2x4(b.color - a.color, c.color - a.color) * weights[0]);
     }
     @if(COLOR_MAP) {
-        let texel = sample_map(color_maps, color_sampler, materials[material].layers.x, material, 0, uvs);
+        let texel = sample_map(color_maps, color_sampler, material.layers.x, map_uv(material, 0, uvs));
         surface.color *= texel;
         @if(OCCLUSION_IN_COLOR) { surface.occlusion = texel.a; }
     }
     @if(NORMAL_MAP) {
-        let texel = sample_map(normal_maps, normal_sampler, materials[material].layers.y, material, 1, uvs);
+        let texel = sample_map(normal_maps, normal_sampler, material.layers.y, map_uv(material, 1, uvs));
         let lean = texel.xy * 2.0 - 1.0;
         let along = a.tangent.xyz + mat2x3(b.tangent.xyz - a.tangent.xyz, c.tangent.xyz - a.tangent.xyz) * weights[0];
         let tangent = unit(along - normal * dot(along, normal));
@@ -121,15 +118,16 @@ fn surface_at(instance: Instance, material: u32, record: u32, pixel: vec2f) -> S
         @if(SURFACE_IN_NORMAL) { factors *= vec4(texel.wz, 1.0, 1.0); }
     }
     @if(SURFACE_MAP) {
-        factors *= vec4(sample_map(surface_maps, surface_sampler, materials[material].layers.z, material, 2, uvs).wz, 1.0, 1.0);
+        factors *= vec4(sample_map(surface_maps, surface_sampler, material.layers.z, map_uv(material, 2, uvs)).wz, 1.0, 1.0);
     }
-    @if(EMISSIVE) { surface.emissive = materials[material].emissive; }
+    @if(EMISSIVE) { surface.emissive = material.emissive; }
     @if(EMISSIVE_MAP) {
-        surface.emissive *= sample_map(emissive_maps, emissive_sampler, materials[material].layers.w, material, 3, uvs).rgb;
+        surface.emissive *= sample_map(emissive_maps, emissive_sampler, material.layers.w, map_uv(material, 3, uvs)).rgb;
     }
     @if(OCCLUSION_MAP) {
-        surface.occlusion = sample_map(occlusion_maps, occlusion_sampler, materials[material].occlusion_layer, material, 4, uvs).r;
+        surface.occlusion = sample_map(occlusion_maps, occlusion_sampler, material.occlusion_layer, map_uv(material, 4, uvs)).r;
     }
+    @if(FADE) { surface.color.a = material.color.a; }
     surface.normal = normal * side;
     surface.occlusion = mix(1.0, surface.occlusion, factors.w);
     surface.metallic = saturate(factors.x);

@@ -37,7 +37,7 @@ fn tonemap(radiance: vec3f) -> vec3f {
     @if(NEUTRAL) { color = neutral(radiance); }
     @if(ACES) { color = aces(radiance); }
     @if(AGX) { color = agx(radiance); }
-    @if(FILMIC) { color = hable(2.8 * radiance) / hable(vec3(11.2)); }
+    @if(FILMIC) { color = hable(2.0 * radiance) / hable(vec3(11.2)); }
     return saturate(color);
 }
 

@@ -12,10 +12,9 @@ struct View {
     depth_terms: vec2f,
     orthographic: f32,
     exposure: f32,
-    // The pixels that geometry may cover: min, then max.
-    covered: vec4u,
+    // Textures may be larger than this.
     size: vec2u,
-    // Where this tile starts in the frame.
+    // Where this view starts in the frame.
     origin: vec2u,
 }
 

@@ -36,6 +36,7 @@ pub struct Mesh {
     pub attributes: Attributes,
     pub bounds: Bounds,
     outline: OnceLock<Vec<DVec3>>,
+    cells: OnceLock<Vec<Bounds>>,
 }
 
 impl Mesh {
@@ -53,6 +54,9 @@ pub struct Geometry {
     pub indices: Vec<u32>,
     pub meshes: Vec<Mesh>,
 }
+
+/// Ordering more indices than this for the vertex cache takes longer than a few frames gain.
+const MAX_REORDERED: usize = 300_000;
 
 type Vertex = [[u32; 4]; 3];
 
@@ -83,6 +87,9 @@ impl Geometry {
             indices = meshopt::remap_index_buffer(Some(&indices), count, &remap);
             vertices = meshopt::remap_vertex_buffer(&vertices, count, &remap);
         }
+        if attributes.normals && indices.len() <= MAX_REORDERED {
+            meshopt::optimize_vertex_cache_in_place(&mut indices, vertices.len());
+        }
         let patches = face_keys.unwrap_or_else(|| connected_patches(&indices, vertices.len()));
 
         let stride = if attributes.colors || attributes.second_uvs { 3 } else { 1 + usize::from(attributes.uvs) };
@@ -97,8 +104,14 @@ impl Geometry {
         texels.extend((indices.len() / 3..vertex_of.len()).map(|index| [address(index as u32), 0, 0, 0]));
         indices.iter_mut().for_each(|index| *index += first_record);
 
-        let mesh =
-            Mesh { indices: 0..indices.len() as u32, first_record, attributes, bounds, outline: OnceLock::new() };
+        let mesh = Mesh {
+            indices: 0..indices.len() as u32,
+            first_record,
+            attributes,
+            bounds,
+            outline: OnceLock::new(),
+            cells: OnceLock::new(),
+        };
         Self { texels, indices, meshes: vec![mesh] }
     }
 
@@ -126,25 +139,49 @@ impl Geometry {
         [a, b, c].map(position)
     }
 
-    /// A few hundred vertices whose hull is close to the mesh's: the outermost in each direction.
-    pub fn outline(&self, mesh: usize) -> &[DVec3] {
-        const CELLS: usize = 24;
+    /// Boxes that together hold every triangle, one for each occupied cell of a coarse grid.
+    pub fn cells(&self, mesh: usize) -> &[Bounds] {
+        const SIDE: usize = 6;
         let mesh = &self.meshes[mesh];
-        mesh.outline.get_or_init(|| {
-            let (center, size) =
-                (mesh.bounds.center().as_vec3(), mesh.bounds.half_size().as_vec3().max(Vec3::splat(1e-30)));
-            let mut outermost = [(-1.0, Vec3::ZERO); CELLS * CELLS];
-            for point in (0..mesh.triangles()).flat_map(|triangle| self.corners(mesh.first_record + triangle)) {
-                let offset = (point - center) / size;
-                let cell = ((octahedral(offset) + 1.0) * (CELLS as f32 * 0.499)).as_usizevec2();
-                let best = &mut outermost[cell.y * CELLS + cell.x];
-                if offset.length_squared() > best.0 {
-                    *best = (offset.length_squared(), point);
-                }
+        mesh.cells.get_or_init(|| {
+            let (least, size) =
+                (mesh.bounds.min.as_vec3(), (mesh.bounds.max - mesh.bounds.min).as_vec3().max(Vec3::splat(1e-30)));
+            let mut cells = [(Vec3::INFINITY, Vec3::NEG_INFINITY); SIDE * SIDE * SIDE];
+            for [a, b, c] in (0..mesh.triangles()).map(|triangle| self.corners(mesh.first_record + triangle)) {
+                let at = ((a - least) / size * SIDE as f32).as_usizevec3().min(glam::USizeVec3::splat(SIDE - 1));
+                let (min, max) = &mut cells[(at.z * SIDE + at.y) * SIDE + at.x];
+                (*min, *max) = (min.min(a.min(b).min(c)), max.max(a.max(b).max(c)));
             }
-            outermost.iter().filter(|(reach, _)| *reach >= 0.0).map(|(_, point)| point.as_dvec3()).collect()
+            let boxes = cells.into_iter().map(|(min, max)| Bounds { min: min.as_dvec3(), max: max.as_dvec3() });
+            boxes.filter(|cell| !cell.is_empty()).collect()
         })
     }
+
+    /// See [`outermost`].
+    pub fn outline(&self, mesh: usize) -> &[DVec3] {
+        let mesh = &self.meshes[mesh];
+        let corners = (0..mesh.triangles()).flat_map(|triangle| self.corners(mesh.first_record + triangle));
+        mesh.outline.get_or_init(|| outermost(corners.map(Vec3::as_dvec3), mesh.bounds))
+    }
+}
+
+/// A few hundred of the points, whose hull is close to that of them all: the outermost in each direction,
+/// and those that touch the box.
+pub fn outermost(points: impl Iterator<Item = DVec3>, bounds: Bounds) -> Vec<DVec3> {
+    const CELLS: usize = 24;
+    let (center, scale) = (bounds.center(), bounds.half_size().max(DVec3::splat(1e-30)).recip());
+    let mut kept = [(f32::MIN, center); CELLS * CELLS + 6];
+    for point in points {
+        let offset = ((point - center) * scale).as_vec3();
+        let cell = ((octahedral(offset) + 1.0) * (CELLS as f32 * 0.499)).as_usizevec2();
+        let sides = (0..6).map(|side| (CELLS * CELLS + side, offset[side / 2] * [1.0, -1.0][side % 2]));
+        for (slot, reach) in sides.chain([(cell.y * CELLS + cell.x, offset.length_squared())]) {
+            if reach > kept[slot].0 {
+                kept[slot] = (reach, point);
+            }
+        }
+    }
+    kept.iter().filter(|(reach, _)| *reach > f32::MIN).map(|(_, point)| *point).collect()
 }
 
 /// Cigolle et al. 2014, "A Survey of Efficient Representations for Independent Unit Vectors".

@@ -13,7 +13,7 @@ mod texture;
 pub use bounds::Bounds;
 pub use environment::EnvironmentMap;
 pub use material::*;
-pub use mesh::{Attributes, Geometry, Mesh};
+pub use mesh::{Attributes, Geometry, Mesh, outermost};
 pub use texture::Texture;
 
 use crate::error::{Error, Result, Warning};

@@ -33,6 +33,9 @@ impl Image {
     /// `label` names the image within the model that `owner` names.
     pub fn open(owner: String, label: String, bytes: Vec<u8>) -> Result<Self, String> {
         let fault = |cause: &dyn std::fmt::Display| format!("{label}: {cause}");
+        if !matches!(image::guess_format(&bytes), Ok(ImageFormat::Png | ImageFormat::Jpeg)) {
+            return Err(fault(&"not a PNG or a JPEG"));
+        }
         let header = decoder(&bytes).map_err(|cause| fault(&cause))?;
         let (size, has_alpha) = (<[u32; 2]>::from(header.dimensions()), header.color_type().has_alpha());
         drop(header);

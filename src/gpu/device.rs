@@ -96,7 +96,8 @@ pub fn open(adapter: &wgpu::Adapter) -> Result<(wgpu::Device, wgpu::Queue)> {
     let descriptor = wgpu::DeviceDescriptor {
         required_features: adapter.features() & wanted,
         required_limits: adapter.limits(),
-        memory_hints: wgpu::MemoryHints::MemoryUsage,
+        // Small blocks, so that a large texture has its own and gives it back.
+        memory_hints: wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 8 << 20..8 << 20 },
         ..Default::default()
     };
     let opened = pollster::block_on(adapter.request_device(&descriptor));

@@ -11,12 +11,18 @@ use wgpu::BufferUsages as Usage;
 /// Timestamps in one query set.
 const STAMPS: u32 = 128;
 
+/// The size of a texture that holds a table of so many texels.
+pub fn table_size(texels: usize) -> [u32; 2] {
+    const WIDTH: u32 = 4096;
+    [WIDTH, (texels as u32).div_ceil(WIDTH).max(1)]
+}
+
 /// How many threads a compute pass runs.
 pub enum Work<'a> {
     Over([u32; 2]),
     Layers([u32; 2], u32),
-    /// Workgroup counts that an earlier pass wrote at a byte offset.
-    Indirect(&'a Buffer, u64),
+    /// Workgroup counts that an earlier pass wrote.
+    Indirect(&'a Buffer),
 }
 
 pub struct Targets<'a> {
@@ -25,6 +31,16 @@ pub struct Targets<'a> {
     /// Cleared to far, unless the pass blends.
     pub depth: &'a Texture,
     pub blend: bool,
+    /// The view's size; the textures may be larger.
+    pub size: [u32; 2],
+    /// Only these pixels need drawing: x, y, width and height.
+    pub scissor: [u32; 4],
+}
+
+impl<'a> Targets<'a> {
+    pub fn new(color: Option<&'a Texture>, depth: &'a Texture, size: [u32; 2]) -> Self {
+        Self { color, depth, blend: false, size, scissor: [0, 0, size[0], size[1]] }
+    }
 }
 
 pub struct Draw<'a> {
@@ -32,9 +48,10 @@ pub struct Draw<'a> {
     pub cull: Cull,
     pub bindings: Bindings,
     pub indices: Option<&'a Buffer>,
-    /// Indices (or vertices) and instances, of each call.
-    pub calls: Vec<(Range<u32>, Range<u32>)>,
 }
+
+/// One draw call: which [`Draw`] it uses, its indices (or vertices) and its instances.
+pub type Call = (usize, Range<u32>, Range<u32>);
 
 pub struct Frame<'a> {
     pub gpu: &'a Gpu,
@@ -64,7 +81,7 @@ impl<'a> Frame<'a> {
         Self { gpu, encoder, queries: Vec::new(), passes: Vec::new(), timers: Timers::default(), previous: None }
     }
 
-    /// A texture with undefined contents, reused once dropped.
+    /// A texture of at least this size, with undefined contents, reused once dropped.
     pub fn texture(&self, desc: TextureDesc) -> Texture {
         self.gpu.pool.borrow_mut().texture(&self.gpu.device, desc)
     }
@@ -90,6 +107,18 @@ impl<'a> Frame<'a> {
         let buffer = self.pooled(size_of_val(items).max(size_of::<T>()) as u64, usage, true);
         self.gpu.queue.write_buffer(&buffer.raw, 0, bytemuck::cast_slice(items));
         buffer
+    }
+
+    /// `items` as a table (see `lib/table.wesl`), in texels of one, two or four words.
+    pub fn table<T: bytemuck::Pod>(&self, items: &[T]) -> Result<Texture> {
+        use wgpu::TextureFormat::{R32Uint, Rg32Uint, Rgba32Uint};
+        let (format, texel_size) = match size_of::<T>() {
+            4 => (R32Uint, 4),
+            8 => (Rg32Uint, 8),
+            _ => (Rgba32Uint, 16),
+        };
+        let texture = self.texture(TextureDesc::uploaded(table_size(size_of_val(items) / texel_size), format, 1));
+        self.gpu.write(&texture, 0, bytemuck::cast_slice(items)).map(|()| texture)
     }
 
     pub fn has_passes(&self) -> bool {
@@ -129,17 +158,12 @@ impl<'a> Frame<'a> {
         match work {
             Work::Over(size) => pass.dispatch_workgroups(groups(size, 0), groups(size, 1), 1),
             Work::Layers(size, layers) => pass.dispatch_workgroups(groups(size, 0), groups(size, 1), layers),
-            Work::Indirect(counts, offset) => pass.dispatch_workgroups_indirect(&counts.raw, offset),
+            Work::Indirect(counts) => pass.dispatch_workgroups_indirect(&counts.raw, 0),
         }
         Ok(())
     }
 
-    pub fn raster<'d>(
-        &mut self,
-        name: &'static str,
-        targets: Targets,
-        draws: impl IntoIterator<Item = Draw<'d>>,
-    ) -> Result<()> {
+    pub fn raster(&mut self, name: &'static str, targets: Targets, draws: &[Draw], calls: &[Call]) -> Result<()> {
         let (color, samples) = (targets.color.map(|color| color.desc.format), targets.depth.desc.samples);
         let stamps = self.stamps(name);
         let timestamp_writes = stamps.as_ref().map(|(query_set, start, end)| wgpu::RenderPassTimestampWrites {
@@ -167,19 +191,26 @@ impl<'a> Frame<'a> {
             timestamp_writes,
             ..Default::default()
         });
-        for draw in draws {
+        pass.set_viewport(0.0, 0.0, targets.size[0] as f32, targets.size[1] as f32, 0.0, 1.0);
+        pass.set_scissor_rect(targets.scissor[0], targets.scissor[1], targets.scissor[2], targets.scissor[3]);
+        let prepare = |draw: &Draw| {
             let pipeline = self
                 .gpu
                 .pipeline(&draw.variant, Some(RasterState { color, samples, cull: draw.cull, blend: targets.blend }))?;
+            pipeline.bind(&self.gpu.device, &draw.bindings).map(|group| (pipeline, group))
+        };
+        let prepared = draws.iter().map(prepare).collect::<Result<Vec<_>>>()?;
+        for run in calls.chunk_by(|a, b| a.0 == b.0) {
+            let ((pipeline, group), indices) = (&prepared[run[0].0], draws[run[0].0].indices);
             let Raw::Raster(raw) = &pipeline.raw else { unreachable!("a pipeline with raster state draws") };
             pass.set_pipeline(raw);
-            pass.set_bind_group(0, &pipeline.bind(&self.gpu.device, &draw.bindings)?, &[]);
-            match draw.indices {
-                Some(indices) => {
-                    pass.set_index_buffer(indices.raw.slice(..), wgpu::IndexFormat::Uint32);
-                    draw.calls.into_iter().for_each(|(indices, instances)| pass.draw_indexed(indices, 0, instances));
+            pass.set_bind_group(0, group, &[]);
+            indices.inspect(|indices| pass.set_index_buffer(indices.raw.slice(..), wgpu::IndexFormat::Uint32));
+            for (_, elements, instances) in run.iter().cloned() {
+                match indices {
+                    Some(_) => pass.draw_indexed(elements, 0, instances),
+                    None => pass.draw(elements, instances),
                 }
-                None => draw.calls.into_iter().for_each(|(vertices, instances)| pass.draw(vertices, instances)),
             }
         }
         Ok(())
@@ -231,8 +262,11 @@ impl<'a> Frame<'a> {
 impl Readback {
     /// Call it once the frame has been waited for.
     pub fn with<T>(self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        let bytes =
-            self.0.raw.get_mapped_range(..).map_err(|cause| Error::system(format!("readback failed: {cause}")))?;
+        let bytes = self
+            .0
+            .raw
+            .get_mapped_range(..self.0.size)
+            .map_err(|cause| Error::system(format!("readback failed: {cause}")))?;
         let result = read(&bytes);
         drop(bytes);
         self.0.raw.unmap();

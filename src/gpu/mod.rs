@@ -8,7 +8,7 @@ mod resources;
 mod shader;
 
 pub use device::{AdapterInfo, DeviceChoice, adapters};
-pub use frame::{Draw, Frame, PassTime, Readback, Targets, Work};
+pub use frame::{Call, Draw, Frame, PassTime, Readback, Targets, Work, table_size};
 pub use pipeline::{Cull, DEPTH};
 pub use resources::{Bindings, Buffer, Resource, Texture, TextureDesc};
 pub use shader::Variant;
@@ -21,6 +21,9 @@ use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+/// Uploads pass through this much memory, again and again. Fresh pages cost more than the copy does.
+const STAGING_BYTES: usize = 6 << 20;
+
 pub struct Gpu {
     pub adapter: AdapterInfo,
     device: wgpu::Device,
@@ -29,6 +32,8 @@ pub struct Gpu {
     failure: Arc<OnceLock<String>>,
     pipelines: RefCell<HashMap<(Variant, Option<RasterState>), Rc<Pipeline>>>,
     pool: RefCell<pool::Pool>,
+    /// Bytes written since the last submission.
+    staged: Cell<usize>,
     /// Spent on linking shaders and creating pipelines.
     pub shader_time: Cell<Duration>,
 }
@@ -41,8 +46,8 @@ impl Gpu {
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
         device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("it was lost: {message}"))));
-        let (pipelines, pool, shader_time) = Default::default();
-        Ok(Self { adapter: device::describe(&adapter), device, queue, failure, pipelines, pool, shader_time })
+        let (pipelines, pool, staged, shader_time) = Default::default();
+        Ok(Self { adapter: device::describe(&adapter), device, queue, failure, pipelines, pool, staged, shader_time })
     }
 
     pub fn limits(&self) -> wgpu::Limits {
@@ -56,6 +61,7 @@ impl Gpu {
     fn submit(&self, commands: Option<wgpu::CommandBuffer>) -> Result<wgpu::SubmissionIndex> {
         self.check()?;
         let submission = self.queue.submit(commands);
+        self.staged.set(0);
         self.check()?;
         submission.ok_or_else(|| Error::system("the device refused its work"))
     }
@@ -98,30 +104,37 @@ impl Gpu {
         Buffer { size: contents.len() as u64, raw: Rc::new(raw) }
     }
 
-    /// Fills every level of one layer from tightly packed texels, largest level first.
-    pub fn write_layer(&self, texture: &Texture, layer: u32, mut bytes: &[u8]) {
-        let texel_size = texture.desc.format.block_copy_size(None).expect("a colour format");
+    /// Fills the levels of one layer from tightly packed texels, largest level first, as far as they reach.
+    pub fn write(&self, texture: &Texture, layer: u32, mut bytes: &[u8]) -> Result<()> {
+        let texel_size = texture.desc.format.block_copy_size(None).expect("a colour format") as usize;
         for (mip_level, [width, height]) in
             (0..texture.desc.levels).zip(crate::assets::mipmaps::sizes(texture.desc.size))
         {
-            let level;
-            (level, bytes) = bytes.split_at(width as usize * height as usize * texel_size as usize);
-            let origin = wgpu::Origin3d { z: layer, ..Default::default() };
-            self.queue.write_texture(
-                wgpu::TexelCopyTextureInfo { mip_level, origin, ..texture.view.texture().as_image_copy() },
-                level,
-                wgpu::TexelCopyBufferLayout {
-                    offset: 0,
-                    bytes_per_row: Some(width * texel_size),
-                    rows_per_image: None,
-                },
-                wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            );
+            let mut y = 0;
+            while y < height && !bytes.is_empty() {
+                let width = width.min((bytes.len() / texel_size) as u32);
+                let row_size = width as usize * texel_size;
+                let rows = (height - y).min((bytes.len().min(STAGING_BYTES / 2) / row_size) as u32);
+                let band;
+                (band, bytes) = bytes.split_at(rows as usize * row_size);
+                if self.staged.get() + band.len() > STAGING_BYTES {
+                    self.wait(self.submit(None)?)?;
+                }
+                self.staged.set(self.staged.get() + band.len());
+                let origin = wgpu::Origin3d { x: 0, y, z: layer };
+                self.queue.write_texture(
+                    wgpu::TexelCopyTextureInfo { mip_level, origin, ..texture.view.texture().as_image_copy() },
+                    band,
+                    wgpu::TexelCopyBufferLayout {
+                        offset: 0,
+                        bytes_per_row: Some(row_size as u32),
+                        rows_per_image: None,
+                    },
+                    wgpu::Extent3d { width, height: rows, depth_or_array_layers: 1 },
+                );
+                y += rows;
+            }
         }
-    }
-
-    /// Completes the writes so far, which frees their staging memory.
-    pub fn flush(&self) -> Result<()> {
-        self.wait(self.submit(None)?)
+        Ok(())
     }
 }

@@ -24,20 +24,46 @@ pub struct Pool {
 }
 
 impl Pool {
+    /// The smallest idle texture that is at least as large as `desc` says.
     pub fn texture(&mut self, device: &wgpu::Device, desc: TextureDesc) -> Texture {
-        let idle =
-            |pooled: &Pooled<Texture>| pooled.resource.desc == desc && Rc::strong_count(&pooled.resource.view) == 1;
-        let index = self.textures.iter().position(idle).unwrap_or_else(|| {
-            self.textures.push(Pooled { resource: Texture::new(device, desc), frame: 0, submission: 0 });
+        let (host_written, submission) = (desc.usage.contains(wgpu::TextureUsages::COPY_DST), self.submission);
+        let idle_alike = |pooled: &Pooled<Texture>| {
+            let idle =
+                Rc::strong_count(&pooled.resource.view) == 1 && !(host_written && pooled.submission == submission);
+            idle && TextureDesc { size: desc.size, ..pooled.resource.desc } == desc
+        };
+        let fits = |size: [u32; 2]| {
+            if desc.exact { size == desc.size } else { size[0] >= desc.size[0] && size[1] >= desc.size[1] }
+        };
+        let candidates = self
+            .textures
+            .iter()
+            .enumerate()
+            .filter(|(_, pooled)| idle_alike(pooled) && fits(pooled.resource.desc.size));
+        let best = candidates.min_by_key(|(_, pooled)| pooled.resource.desc.size).map(|(index, _)| index);
+        let index = best.unwrap_or_else(|| {
+            // The new texture replaces one that is too small, with room to grow through a zoom or a turn.
+            let outgrown =
+                self.textures.iter().position(idle_alike).map(|index| self.textures.remove(index).resource.desc.size);
+            let kept = outgrown.filter(|old| (0..2).all(|axis| old[axis] < 2 * desc.size[axis])).unwrap_or_default();
+            let grown = [0, 1].map(|axis| {
+                desc.size[axis].next_multiple_of((desc.size[axis].next_power_of_two() / 16).max(1)).max(kept[axis])
+            });
+            let size = if desc.exact { desc.size } else { grown };
+            self.textures.push(Pooled {
+                resource: Texture::new(device, TextureDesc { size, ..desc }),
+                frame: 0,
+                submission: 0,
+            });
             self.textures.len() - 1
         });
-        self.textures[index].frame = self.frame;
+        (self.textures[index].frame, self.textures[index].submission) = (self.frame, self.submission);
         self.textures[index].resource.clone()
     }
 
     /// Host writes land before a whole submission, so a buffer that takes them serves once in each.
     pub fn buffer(&mut self, device: &wgpu::Device, size: u64, usage: BufferUsages, host_written: bool) -> Buffer {
-        let capacity = if host_written { size.next_power_of_two().max(1024) } else { size };
+        let capacity = size.next_multiple_of((size.next_power_of_two() / 16).max(1024));
         let shelf = self.buffers.entry((capacity, usage)).or_default();
         let idle = |pooled: &Pooled<Rc<wgpu::Buffer>>| {
             Rc::strong_count(&pooled.resource) == 1 && !(host_written && pooled.submission == self.submission)

@@ -12,12 +12,14 @@ pub struct TextureDesc {
     pub levels: u32,
     pub layers: u32,
     pub dimension: wgpu::TextureViewDimension,
+    /// The pool may not stand in a larger texture.
+    pub exact: bool,
 }
 
 impl TextureDesc {
     fn new(size: [u32; 2], format: TextureFormat, usage: TextureUsages) -> Self {
         let (usage, dimension) = (usage | TextureUsages::TEXTURE_BINDING, wgpu::TextureViewDimension::D2);
-        Self { size, format, usage, samples: 1, levels: 1, layers: 1, dimension }
+        Self { size, format, usage, samples: 1, levels: 1, layers: 1, dimension, exact: false }
     }
 
     /// Written by a compute pass.
@@ -33,6 +35,11 @@ impl TextureDesc {
     /// Filled from the host.
     pub fn uploaded(size: [u32; 2], format: TextureFormat, levels: u32) -> Self {
         Self { levels, ..Self::new(size, format, TextureUsages::COPY_DST) }
+    }
+
+    /// For the second attachment of a pass, which must match the first.
+    pub fn exact(self) -> Self {
+        Self { exact: true, ..self }
     }
 
     pub fn array(self, layers: u32) -> Self {

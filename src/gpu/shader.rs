@@ -10,6 +10,7 @@ macro_rules! modules {
 const MODULES: &[(&str, &str)] = &modules![
     "blend",
     "classify",
+    "enlarge",
     "gather",
     "occlusion",
     "prefilter",
@@ -25,6 +26,7 @@ const MODULES: &[(&str, &str)] = &modules![
     "lib/math",
     "lib/shadows",
     "lib/surface",
+    "lib/table",
     "lib/tonemap",
     "lib/view",
 ];

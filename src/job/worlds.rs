@@ -16,7 +16,7 @@ pub struct Worlds {
     assets: Arc<Assets>,
     models: Vec<Arc<Model>>,
     /// The tour of the capture that was last asked for.
-    tour: Option<(usize, Tour)>,
+    tour: (usize, Tour),
 }
 
 impl Worlds {
@@ -43,7 +43,7 @@ impl Worlds {
         });
         let models = models.into_iter().collect::<Result<_>>()?;
         environments?;
-        let mut worlds = Self { plan, assets, models, tour: None };
+        let mut worlds = Self { plan, assets, models, tour: Default::default() };
         worlds.plan.check_outputs(&worlds.inputs()?)?;
         (0..worlds.plan.frames.len()).try_for_each(|index| worlds.check_camera(index))?;
         Ok(worlds)
@@ -90,17 +90,21 @@ impl Worlds {
 
     fn view(&mut self, index: usize, scene: Scene) -> Result<(Layout, crate::world::View)> {
         let frame = &self.plan.frames[index];
-        if self.tour.as_ref().is_none_or(|(capture, _)| *capture != frame.capture) {
-            let stop = |ticket: &super::spool::Ticket| {
-                let scene = self.plan.scene(frame.capture, *ticket)?;
-                scene::check(&scene).map_err(|fault| self.plan.project.origins.explain(fault))?;
-                Layout::new(Arc::new(scene), &self.assets)
-            };
-            self.tour = Some((frame.capture, Tour::new(self.plan.tour.iter().map(stop).collect::<Result<_>>()?)));
-        }
         let layout = Layout::new(Arc::new(scene), &self.assets)?;
-        let view =
-            self.tour.as_ref().expect("just made").1.view(&layout).map_err(|fault| self.plan.explain(fault, frame))?;
+        if self.tour.0 != frame.capture {
+            self.tour = (frame.capture, Tour::default());
+        }
+        let (missing, tour) = (self.tour.1.missing(&layout.scene), &mut self.tour.1);
+        if !missing.is_empty() {
+            // With no stops, no object moves, and any frame stands for all.
+            tour.visit(&layout, if self.plan.tour.is_empty() { &missing } else { &[] });
+            for stop in &self.plan.tour {
+                let scene = self.plan.scene(frame.capture, *stop)?;
+                scene::check(&scene).map_err(|fault| self.plan.project.origins.explain(fault))?;
+                tour.visit(&Layout::new(Arc::new(scene), &self.assets)?, &missing);
+            }
+        }
+        let view = tour.view(&layout).map_err(|fault| self.plan.explain(fault, frame))?;
         Ok((layout, view))
     }
 
@@ -108,7 +112,7 @@ impl Worlds {
         let frame = &self.plan.frames[index];
         let (layout, view) = self.view(index, self.plan.scene(frame.capture, frame.changes)?)?;
         self.assets.release_unused();
-        World::new(layout, view, &self.tour.as_ref().expect("made for the view").1, &self.assets)
+        World::new(layout, view, &self.tour.1, &self.assets)
     }
 
     /// What the renderer must produce for a frame's files.

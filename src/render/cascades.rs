@@ -6,18 +6,21 @@
 
 use crate::assets::Bounds;
 use crate::scene::Shadows;
-use crate::world::View;
+use crate::world::{Rect, View};
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 
 /// How many pixels a texel may span before a finer cascade takes over; also the least ratio between splits.
 const COARSEST: f64 = 3.0;
-/// However large the scene, the finest cascade ends within about this many metres.
+/// However large the scene, the finest cascade ends within this many metres, or a power of four times
+/// that when nothing in view is so near.
 const NEAR_FIELD: f64 = 8.0;
 
 pub struct Cascade {
     pub view: View,
     /// The camera depth at which it ends.
     pub split: f64,
+    /// The texels that something in view can read.
+    pub used: Rect,
 }
 
 /// The next size up on a ladder with four rungs to an octave.
@@ -45,8 +48,29 @@ pub fn nearest_depth(camera: &View, bounds: Bounds) -> f64 {
     DVec3::AXES.iter().flat_map(|axis| [crossing(*axis), crossing(-*axis)]).fold(camera.depth_range(bounds).0, f64::max)
 }
 
-/// Cascades from near to far. `casters` is in the light's axes; `visible` is the depth range of what is in view.
-pub fn fit(camera: &View, axes: DMat3, casters: Bounds, visible: (f64, f64), settings: &Shadows) -> Vec<Cascade> {
+/// The texels of a map that hold the part of a box within a slice of the camera's view, and their filter's.
+fn texels_under(map: &View, bounds: Bounds, slice: [[DVec3; 4]; 2]) -> Rect {
+    const FILTER: f64 = 8.0;
+    let around = Bounds::of(slice.into_iter().flatten());
+    let common = Bounds { min: bounds.min.max(around.min), max: bounds.max.min(around.max) };
+    let texel = |point: DVec3| {
+        map.axes.transpose() * (point - map.position) * map.focal.x * DVec3::new(1.0, -1.0, 0.0)
+            + map.principal.extend(0.0)
+    };
+    let rect = |texels: Bounds| Rect {
+        min: (texels.min.xy() - FILTER).as_uvec2().into(),
+        max: (texels.max.xy() + FILTER).as_uvec2().into(),
+    };
+    let (of_box, of_slice) =
+        (Bounds::of(common.corners().map(texel)), Bounds::of(slice.into_iter().flatten().map(texel)));
+    rect(of_box).within(rect(of_slice)).within(Rect::whole(map.size))
+}
+
+/// Cascades from near to far. `casters` is in the light's axes; `receivers` are the boxes in view.
+pub fn fit(camera: &View, axes: DMat3, casters: Bounds, receivers: &[Bounds], settings: &Shadows) -> Vec<Cascade> {
+    let starts: Vec<f64> = receivers.iter().map(|bounds| nearest_depth(camera, *bounds)).collect();
+    let farthest = receivers.iter().map(|bounds| camera.depth_range(*bounds).1).fold(0.0, f64::max).min(camera.far);
+    let visible = (starts.iter().copied().fold(f64::INFINITY, f64::min), farthest);
     let resolution = f64::from(settings.resolution);
     // The border keeps the filter inside the map.
     let padded = |size: f64| rung(size * resolution / (resolution - 16.0));
@@ -63,7 +87,7 @@ pub fn fit(camera: &View, axes: DMat3, casters: Bounds, visible: (f64, f64), set
             near: 0.0,
             far: casters.max.z - casters.min.z + 2.0 * margin,
         };
-        Cascade { view, split }
+        Cascade { view, split, used: Rect::whole(view.size) }
     };
     // A map around the sphere that holds a slice of the view. Its size does not change as the camera turns.
     let slice = |from: f64, to: f64, split: f64| {
@@ -94,11 +118,17 @@ pub fn fit(camera: &View, axes: DMat3, casters: Bounds, visible: (f64, f64), set
     // The depth at which a texel of the last map is as wide as a pixel.
     let matched = (rung(camera.focal.y) / last.view.focal.x).min(end);
     let extra = settings.cascades - 1;
-    let ratio = (matched / NEAR_FIELD).powf(1.0 / f64::from(extra.max(1))).max(COARSEST);
+    let near_field = NEAR_FIELD * ((2.0 * visible.0 / NEAR_FIELD).max(1.0).log(4.0).ceil() * 2.0).exp2();
+    let ratio = (matched / near_field).powf(1.0 / f64::from(extra.max(1))).max(COARSEST);
     let mut cascades = vec![last];
     for split in (1..=extra).map(|step| matched / ratio.powi(step as i32)).take_while(|split| *split > visible.0) {
-        let cascade = slice(0.0, split, split);
+        let mut cascade = slice(0.0, split, split);
         if finer(&cascade, &cascades[0]) {
+            let inside = receivers.iter().zip(&starts).filter(|(_, start)| **start < split);
+            let parts = inside.map(|(bounds, start)| {
+                texels_under(&cascade.view, *bounds, [camera.corners(*start), camera.corners(split)])
+            });
+            cascade.used = parts.filter(|part| !part.is_empty()).fold(Rect::EMPTY, Rect::union);
             cascades.insert(0, cascade);
         }
     }
@@ -132,7 +162,7 @@ mod tests {
         );
         let (first, second) = (camera(dvec3(1.0, 2.0, 3.0), 0.0), camera(dvec3(1.37, 2.1, 2.5), 1.1));
         let [before, after] =
-            [first, second].map(|camera| fit(&camera, axes, casters, (0.5, 900.0), &Shadows::default()));
+            [first, second].map(|camera| fit(&camera, axes, casters, &[casters], &Shadows::default()));
         assert_eq!((before.len(), after[3].view), (4, before[3].view));
         for (a, b) in before.iter().zip(&after).take(3) {
             let texels = (axes.transpose() * (a.view.position - b.view.position)).xy() * a.view.focal;

@@ -9,7 +9,7 @@ use crate::world::World;
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4, vec2, vec3};
 use half::f16;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::f32::consts::TAU;
 
 /// As in `lib/environment.wesl`.
@@ -19,6 +19,7 @@ const IRRADIANCE_SIZE: u32 = 16;
 /// Lobes rougher than this are wide enough for a source of at most `SUMMED_TEXELS`.
 const SUMMED_ROUGHNESS: f32 = 0.4;
 const SUMMED_TEXELS: u32 = 64 * 32;
+const MAX_ENLARGED_WIDTH: u32 = 1024;
 const ALBEDO_SIZE: u32 = 32;
 
 /// `Environment` in `lib/environment.wesl`.
@@ -35,6 +36,7 @@ struct EnvironmentData {
 pub struct Environments {
     albedo: Texture,
     equirects: HashMap<u64, Texture>,
+    enlarged: HashMap<u64, Texture>,
     /// The specular levels and the irradiance.
     filtered: HashMap<u64, [Texture; 2]>,
 }
@@ -44,30 +46,43 @@ pub fn prefilter_variant(summed: bool) -> Variant {
 }
 
 impl Environments {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
         let step = |index: u32| index as f32 / (ALBEDO_SIZE - 1) as f32;
         let entry = |index| specular_albedo(step(index % ALBEDO_SIZE).powi(2).max(1e-3), step(index / ALBEDO_SIZE));
         let texels: Vec<_> = (0..ALBEDO_SIZE.pow(2)).map(|index| entry(index).to_array().map(f16::from_f32)).collect();
         let albedo = gpu.texture(TextureDesc::uploaded([ALBEDO_SIZE; 2], wgpu::TextureFormat::Rg16Float, 1));
-        gpu.write_layer(&albedo, 0, bytemuck::cast_slice(&texels));
-        Self { albedo, equirects: HashMap::new(), filtered: HashMap::new() }
+        gpu.write(&albedo, 0, bytemuck::cast_slice(&texels))?;
+        Ok(Self { albedo, equirects: HashMap::new(), enlarged: HashMap::new(), filtered: HashMap::new() })
     }
 
-    fn equirect(&mut self, gpu: &Gpu, map: &EnvironmentMap) -> Texture {
-        let upload = || {
+    /// Binds the map itself.
+    fn source(&mut self, gpu: &Gpu, map: &EnvironmentMap, sampler: &wgpu::Sampler) -> Result<Bindings> {
+        if let Entry::Vacant(entry) = self.equirects.entry(map.id) {
             let texture = gpu.texture(TextureDesc::uploaded(map.size, HDR, mipmaps::sizes(map.size).count() as u32));
-            gpu.write_layer(&texture, 0, bytemuck::cast_slice(&map.texels));
-            texture
-        };
-        self.equirects.entry(map.id).or_insert_with(upload).clone()
+            gpu.write(entry.insert(texture), 0, bytemuck::cast_slice(&map.texels))?;
+        }
+        Ok(Bindings::default().bind("equirect", &self.equirects[&map.id]).bind("equirect_sampler", sampler))
+    }
+
+    /// The map at twice its size. Filtered a second time as it is shown, its texels are round, not square.
+    fn enlarge(&mut self, frame: &mut Frame, map: &EnvironmentMap, source: &Bindings) -> Result<&Texture> {
+        if let Entry::Vacant(entry) = self.enlarged.entry(map.id) {
+            let texture = entry.insert(frame.gpu.texture(TextureDesc::storage(map.size.map(|side| 2 * side), HDR)));
+            frame.compute(
+                "environment",
+                &Variant::new("enlarge"),
+                &source.clone().bind("enlarged", &*texture),
+                Work::Over(texture.desc.size),
+            )?;
+        }
+        Ok(&self.enlarged[&map.id])
     }
 
     fn filter(&mut self, frame: &mut Frame, map: &EnvironmentMap, sampler: &wgpu::Sampler) -> Result<[Texture; 2]> {
         if let Some(filtered) = self.filtered.get(&map.id) {
             return Ok(filtered.clone());
         }
-        let source =
-            Bindings::default().bind("equirect", &self.equirect(frame.gpu, map)).bind("equirect_sampler", sampler);
+        let source = self.source(frame.gpu, map, sampler)?;
         let size: u32 = if map.size[0] > 2048 { 512 } else { 256 };
         let last = (size / ROUGHEST_SIZE).ilog2();
         let cube = |size, levels| frame.gpu.texture(TextureDesc::storage([size; 2], HDR).cube(levels));
@@ -79,15 +94,16 @@ impl Environments {
             (specular.level(level), size >> level, (level as f32 / last as f32).powf(1.0 / LEVEL_EXPONENT))
         });
         for (faces, size, roughness) in levels.chain([(irradiance.level(0), IRRADIANCE_SIZE, 1.0)]) {
-            // Every sampled level takes about as many taps in all.
-            let samples = if roughness == 0.0 { 1 } else { ((1 << 19) / (size * size)).clamp(8, 256) };
+            // One sample for every few texels under the lobe.
+            let samples = ((roughness * roughness * size as f32).powi(2) * 4.0).ceil().clamp(1.0, 64.0) as u32;
+            let summed = roughness > SUMMED_ROUGHNESS;
             let level = frame.upload(&[[(roughness * roughness).to_bits(), samples, summed_level, 0]]);
             let bindings = source.clone().bind("level", &level).bind("faces", &faces);
             frame.compute(
                 "environment",
-                &prefilter_variant(roughness > SUMMED_ROUGHNESS),
+                &prefilter_variant(summed),
                 &bindings,
-                Work::Layers([size; 2], 6),
+                Work::Layers([size; 2], if summed { 1 } else { 6 }),
             )?;
         }
         Ok(self.filtered.entry(map.id).or_insert([specular, irradiance]).clone())
@@ -117,7 +133,11 @@ impl Environments {
             let texels_per_pixel = if view.orthographic { 0.0 } else { map.size[0] as f32 / TAU / view.focal.y as f32 };
             (data.backdrop_tint, data.backdrop_level) = (tint * map.unit, texels_per_pixel.max(1.0).log2());
             let sampler = samplers.get(gpu, around, texels_per_pixel > 1.0);
-            bindings = bindings.bind("equirect", &self.equirect(gpu, map)).bind("equirect_sampler", &sampler);
+            bindings = bindings.and(&self.source(gpu, map, &sampler)?);
+            if texels_per_pixel < 0.4 && map.size[0] <= MAX_ENLARGED_WIDTH {
+                let enlarged = self.enlarge(frame, map, &bindings)?;
+                bindings = bindings.bind("equirect", enlarged);
+            }
         }
         Ok(bindings.bind("environment", &frame.upload(&[data])))
     }

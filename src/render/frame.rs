@@ -2,7 +2,7 @@
 
 use super::lights::{Lighting, Rig};
 use super::occlusion::{self, Occlusion};
-use super::picture::{Counters, Tile};
+use super::picture::{Counters, Tile, Truth};
 use super::residency::Residency;
 use super::resolve::{self, Layers};
 use super::shading::{self, Visibility};
@@ -10,11 +10,11 @@ use super::stage::{Stage, ViewExtras, upload_view};
 use super::visibility::{self, DrawList, Purpose};
 use super::{HDR, Request, blend};
 use crate::error::Result;
-use crate::gpu::{Bindings, DEPTH, Frame, TextureDesc};
+use crate::gpu::{Bindings, Buffer, DEPTH, Frame, Targets, TextureDesc};
 use crate::world::{Rect, View};
 use glam::DVec2;
 
-/// The most pixels that are rendered at once. Their list of samples must fit one binding and one dispatch.
+/// The most pixels that are rendered at once. Their samples must fit one dispatch.
 const TILE_PIXELS: u32 = 2560 * 1600;
 const TILE_SIDE: u32 = 1920;
 
@@ -40,18 +40,19 @@ impl Passes<'_, '_> {
         DrawList::new(self.frame, self.stage, view, items)
     }
 
-    fn rasterise(
-        &mut self,
-        name: &'static str,
-        list: &DrawList,
-        size: [u32; 2],
-        samples: u32,
-        view: &Bindings,
-    ) -> Result<Visibility> {
-        let [ids, depth] = [wgpu::TextureFormat::R32Uint, DEPTH]
-            .map(|format| self.frame.texture(TextureDesc::target(size, format, samples)));
-        list.rasterise(self.frame, name, self.stage, view, Some(&ids), &depth)?;
-        Ok(Visibility { ids, depth })
+    fn rasterise(&mut self, name: &'static str, list: &DrawList, samples: u32, view: &Bindings) -> Result<Visibility> {
+        let size = list.covered.size();
+        let depth = self.frame.texture(TextureDesc::target(size, DEPTH, samples));
+        let ids =
+            self.frame.texture(TextureDesc::target(depth.desc.size, wgpu::TextureFormat::R32Uint, samples).exact());
+        list.rasterise(self.frame, name, self.stage, view, Targets::new(Some(&ids), &depth, size))?;
+        Ok(Visibility { size, ids, depth })
+    }
+
+    /// Binds the part of a view that a list covers.
+    fn bind_covered(&self, view: &View, list: &DrawList, extras: ViewExtras) -> Bindings {
+        let extras = ViewExtras { origin: list.covered.moved_by(extras.origin).min, ..extras };
+        Bindings::default().bind("view", &upload_view(self.frame, &view.cropped(list.covered), extras))
     }
 
     /// Occluders may lie in another tile, so a tiled frame takes its occlusion from one smaller view of it all.
@@ -63,9 +64,8 @@ impl Passes<'_, '_> {
         if !settings.enabled || list.bins.is_empty() {
             return Ok(None);
         }
-        let uniform =
-            Bindings::default().bind("view", &upload_view(self.frame, &view, list.covered, ViewExtras::default()));
-        let depth = self.rasterise("occlusion", &list, view.size, 1, &uniform)?.depth;
+        let uniform = self.bind_covered(&view, &list, ViewExtras::default());
+        let depth = self.rasterise("occlusion", &list, 1, &uniform)?.depth;
         let found = occlusion::compute(self.frame, settings, &view, list.covered, &depth, 0)?;
         Ok(Some(Occlusion { scale: found.scale / factor as f32, ..found }))
     }
@@ -93,7 +93,7 @@ impl Passes<'_, '_> {
             origin: rect.min,
         };
 
-        let mut shaded = None;
+        let mut shaded = Vec::new();
         for sample in 0..render.samples {
             if sample > 0 || rect.min != [0, 0] {
                 crate::signal::check()?;
@@ -101,76 +101,75 @@ impl Passes<'_, '_> {
                 self.frame.submit()?;
             }
             let view = view.shifted(jitter(sample, render.samples));
-            let bindings = outputs.clone().bind("view", &upload_view(self.frame, &view, list.covered, extras));
-            let counts = self.sample(&view, &list, sample, overview, bindings)?;
-            shaded = shaded.or_else(|| counts.map(|counts| self.frame.read(&counts)));
+            let (layers, samples, counters) = self.sample(&view, &list, sample, overview, extras)?;
+            let bindings = samples.and(&outputs).bind("view", &upload_view(self.frame, &view, extras));
+            resolve::run(self.frame, world, request, sample, (view.size, list.covered), layers, &bindings)?;
+            shaded.extend(counters.iter().filter(|_| sample == 0).map(|counter| self.frame.read(counter)));
         }
-        let truth = request.truth.then(|| self.truth(&view)).transpose()?;
+        let truth = if request.truth { self.truth(&view, rect)? } else { None };
         let (display, linear) = (self.frame.read(&display), linear.map(|linear| self.frame.read(&linear)));
         Ok(Tile { rect, display, linear, truth, shaded })
     }
 
-    /// Renders one sample into the sum, or into the output if it is the last. Returns the shading counters.
+    /// Shades the samples of one render. Returns what they hold, their bindings, and the shading counters.
     fn sample(
         &mut self,
         view: &View,
         list: &DrawList,
         sample: u32,
         overview: Option<&Occlusion>,
-        mut bindings: Bindings,
-    ) -> Result<Option<crate::gpu::Buffer>> {
+        extras: ViewExtras,
+    ) -> Result<(Layers, Bindings, Vec<Buffer>)> {
         let (stage, rig, render) = (self.stage, self.lighting.rig, &self.stage.world.scene().render);
         let mut layers = Layers { opaque: !list.bins.is_empty(), blended: false, multisampled: render.antialias };
-        let (samples, mut counts) = (if render.antialias { 4 } else { 1 }, None);
-        if !list.items.is_empty() {
-            let visibility = self.rasterise("visibility", list, view.size, samples, &bindings)?;
-            let occlusion = match overview {
-                None if render.ao.enabled && layers.opaque => {
-                    Some(occlusion::compute(self.frame, &render.ao, view, list.covered, &visibility.depth, sample)?)
-                }
-                overview => overview.cloned(),
-            };
-            bindings = bindings.and(&self.lighting.bindings(self.frame, occlusion.as_ref()));
-            if layers.opaque {
-                bindings =
-                    bindings.bind("radiance", &self.frame.texture(TextureDesc::storage(view.size, HDR).array(samples)));
-                let lit = rig.specialise("shade", occlusion.is_some());
-                let shaded = shading::shade(self.frame, "shading", stage, list, &visibility, &lit, &bindings)?;
-                (bindings, counts) = (bindings.bind("groups", &shaded.groups), Some(shaded.counters));
-            }
-            if let Some(blended) = blend::draw(
-                self.frame,
-                stage,
-                list,
-                view,
-                &visibility.depth,
-                &rig.specialise("blend", false),
-                &bindings,
-            )? {
-                (bindings, layers.blended) = (bindings.bind("blended", &blended), true);
-                self.counters.add("blend_passes", 1);
-            }
+        let (samples, mut counters) = (if render.antialias { 4 } else { 1 }, Vec::new());
+        if list.items.is_empty() {
+            return Ok((layers, Bindings::default(), counters));
         }
-        resolve::run(self.frame, stage.world, self.request, sample, (view.size, list.covered), layers, &bindings)?;
-        Ok(counts)
+        let mut bindings = self.bind_covered(view, list, extras).and(self.environment);
+        let visibility = self.rasterise("visibility", list, samples, &bindings)?;
+        let occlusion = match overview {
+            None if render.ao.enabled && layers.opaque => {
+                Some(occlusion::compute(self.frame, &render.ao, view, list.covered, &visibility.depth, sample)?)
+            }
+            overview => overview.cloned(),
+        };
+        bindings = bindings.and(&self.lighting.bindings(self.frame, occlusion.as_ref()));
+        if layers.opaque {
+            bindings = bindings
+                .bind("radiance", &self.frame.texture(TextureDesc::storage(visibility.size, HDR).array(samples)));
+            let lit = rig.specialise("shade", occlusion.is_some());
+            let shaded = shading::shade(self.frame, "shading", stage, list, &visibility, &lit, &bindings)?;
+            (bindings, counters) = (bindings.bind("groups", &shaded.groups), shaded.counters);
+        }
+        let (covered, lit) = (view.cropped(list.covered), rig.specialise("blend", false));
+        if let Some(blended) = blend::draw(self.frame, stage, list, &covered, &visibility.depth, &lit, &bindings)? {
+            (bindings, layers.blended) = (bindings.bind("blended", &blended), true);
+            self.counters.add("blend_passes", 1);
+        }
+        Ok((layers, bindings, counters))
     }
 
-    /// Normals with depth, and object ids, at the centres of the pixels.
-    fn truth(&mut self, view: &View) -> Result<[crate::gpu::Readback; 2]> {
-        let pixels = u64::from(view.size[0] * view.size[1]);
-        let (surfaces, objects) = (self.frame.zeroed_buffer(pixels * 16), self.frame.zeroed_buffer(pixels * 4));
+    /// Normals with depth, and object ids, at the centres of the pixels that `tile` may have any in.
+    fn truth(&mut self, view: &View, tile: Rect) -> Result<Option<Truth>> {
         let list = self.draw_list(view, Purpose::Truth)?;
-        if !list.bins.is_empty() {
-            let uniform = upload_view(self.frame, view, list.covered, ViewExtras::default());
-            let bindings = Bindings::default()
-                .bind("view", &uniform)
-                .bind("normals_and_depths", &surfaces)
-                .bind("objects", &objects);
-            let visibility = self.rasterise("truth", &list, view.size, 1, &bindings)?;
-            let unlit = Rig::default().specialise("shade", false).flag("TRUTH", true);
-            shading::shade(self.frame, "truth", self.stage, &list, &visibility, &unlit, &bindings)?;
+        if list.bins.is_empty() {
+            return Ok(None);
         }
-        Ok([self.frame.read(&surfaces), self.frame.read(&objects)])
+        let pixels = u64::from(list.covered.size().iter().product::<u32>());
+        let (surfaces, objects) = (self.frame.zeroed_buffer(pixels * 16), self.frame.zeroed_buffer(pixels * 4));
+        let bindings = self
+            .bind_covered(view, &list, ViewExtras::default())
+            .bind("normals_and_depths", &surfaces)
+            .bind("objects", &objects);
+        let visibility = self.rasterise("truth", &list, 1, &bindings)?;
+        let unlit = Rig::default().specialise("shade", false).flag("TRUTH", true);
+        shading::shade(self.frame, "truth", self.stage, &list, &visibility, &unlit, &bindings)?;
+        Ok(Some(Truth {
+            rect: list.covered.moved_by(tile.min),
+            surfaces: self.frame.read(&surfaces),
+            objects: self.frame.read(&objects),
+        }))
     }
 }
 

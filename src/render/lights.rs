@@ -8,7 +8,7 @@ use crate::assets::Bounds;
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Gpu, Variant};
 use crate::scene::{LightType, MAX_DIRECTIONAL_LIGHTS};
-use crate::world::{Light, View};
+use crate::world::{Light, Rect, View};
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 
@@ -59,9 +59,10 @@ struct LightsData {
     suns: [SunData; MAX_DIRECTIONAL_LIGHTS],
     shadowed_lamps: u32,
     lamps: u32,
+    occlusion_offset: [f32; 2],
+    occlusion_last: [u32; 2],
     occlusion_scale: f32,
-    occlusion_offset: f32,
-    occlusion_rect: [u32; 4],
+    padding: u32,
 }
 
 /// The lights that a shader is specialised for.
@@ -78,11 +79,13 @@ pub struct Rig {
 
 impl Rig {
     pub fn specialise(self, module: &'static str, occlusion: bool) -> Variant {
-        Variant::new(module)
+        let suns = ["SHADOWED_SUN_0", "SHADOWED_SUN_1", "SHADOWED_SUN_2", "SHADOWED_SUN_3"];
+        suns[..self.shadowed_suns as usize]
+            .iter()
+            .fold(Variant::new(module), |variant, name| variant.flag(name, true))
             .constant("SHADOWED_SUNS", self.shadowed_suns)
             .constant("PLAIN_SUNS", self.plain_suns)
             .constant("SHADOW_TAPS", self.shadow_taps)
-            .flag("SUN_SHADOWS", self.shadowed_suns > 0)
             .flag("PLAIN_SUNS_PRESENT", self.plain_suns > 0)
             .flag("LAMP_SHADOWS", self.shadowed_lamps)
             .flag("PLAIN_LAMPS", self.plain_lamps)
@@ -101,9 +104,9 @@ pub struct Lighting {
 impl Lighting {
     pub fn bindings(&self, frame: &Frame, occlusion: Option<&Occlusion>) -> Bindings {
         let (mut data, mut bindings) = (self.data, self.bindings.clone());
-        if let Some(Occlusion { image, rect, scale }) = occlusion {
-            (data.occlusion_scale, data.occlusion_offset) = (*scale, -0.2);
-            data.occlusion_rect = [rect.min[0], rect.min[1], rect.max[0] - 1, rect.max[1] - 1];
+        if let Some(Occlusion { image, size, corner, scale }) = occlusion {
+            (data.occlusion_scale, data.occlusion_offset) = (*scale, (-*corner).into());
+            data.occlusion_last = size.map(|side| side - 1);
             bindings = bindings.bind("ambient_occlusion", image);
         }
         bindings.bind("lights", &frame.upload(&[data]))
@@ -146,7 +149,11 @@ impl Lights {
             if !casters.is_empty() {
                 let cascades = shadows::sun_cascades(stage, light, casters);
                 describe_cascades(sun, &cascades, camera, wanted.len() as u32);
-                wanted.extend(cascades.iter().rev().map(|cascade| (cascade.view, &casters[..])));
+                wanted.extend(cascades.iter().rev().map(|cascade| Wanted {
+                    view: cascade.view,
+                    casters,
+                    used: cascade.used,
+                }));
             }
         }
         let mut maps_drawn = self.sun_maps.update(frame, stage, &wanted)?;
@@ -163,14 +170,14 @@ impl Lights {
                 near,
                 padding: 0,
             });
-            wanted.extend(views.into_iter().map(|view| (view, &casters[..])));
+            wanted.extend(views.into_iter().map(|view| Wanted { view, casters, used: Rect::whole(view.size) }));
         }
         maps_drawn += self.lamp_maps.update(frame, stage, &wanted)?;
         (data.shadowed_lamps, data.lamps) = (lamp_views.len() as u32, lamps.len() as u32);
 
         let lamps: Vec<_> = lamps.iter().map(|(light, _)| describe_lamp(light, camera, exposure)).collect();
         let mut bindings = Bindings::default().bind("shadow_sampler", &self.comparison);
-        bindings = bindings.bind("lamps", &frame.upload(&lamps)).bind("lamp_views", &frame.upload(&lamp_views));
+        bindings = bindings.bind("lamps", &frame.table(&lamps)?).bind("lamp_views", &frame.table(&lamp_views)?);
         for (name, maps) in [("sun_maps", &self.sun_maps), ("lamp_maps", &self.lamp_maps)] {
             bindings = maps.texture.iter().fold(bindings, |bindings, texture| bindings.bind(name, texture));
         }
@@ -195,7 +202,7 @@ fn describe_cascades(sun: &mut SunData, cascades: &[Cascade], camera: &View, fir
     sun.depth = (light.axes.z_axis / light.far).extend(1.0 - own_depth / light.far).as_vec4();
     (sun.first_layer, sun.last_cascade) = (first_layer + cascades.len() as u32 - 1, cascades.len() as u32 - 1);
     sun.splits = Vec4::splat(1e30);
-    for (index, Cascade { view, split }) in cascades.iter().enumerate() {
+    for (index, Cascade { view, split, .. }) in cascades.iter().enumerate() {
         let camera = view.axes.transpose() * (camera.position - view.position);
         let texel = glam::dvec2(camera.x, -camera.y) * view.focal + view.principal;
         (sun.splits[index], sun.scales[index]) = (split.min(1e30) as f32, view.focal.x as f32);

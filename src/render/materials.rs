@@ -96,7 +96,7 @@ pub fn coverage(material: &Material, attributes: Attributes, model: &Model) -> [
     }
 }
 
-/// `Material` in `lib/material.wesl`.
+/// What `material_at` reads in `lib/material.wesl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct MaterialData {
@@ -104,9 +104,9 @@ pub struct MaterialData {
     emissive: Vec3,
     cutoff: f32,
     factors: [f32; 4],
-    checker_color: Vec3,
-    occlusion_layer: u32,
+    /// Colour and normal, surface and emissive, then occlusion.
     layers: [u32; 4],
+    checker_color: [f32; 4],
     placements: [[[f32; 4]; 2]; Slot::COUNT + 1],
 }
 
@@ -128,9 +128,8 @@ impl MaterialData {
             emissive: material.emissive,
             cutoff: if let Alpha::Mask { cutoff } = material.alpha { cutoff } else { BLEND_CUTOFF },
             factors: [material.metallic, material.roughness, material.normal_scale, material.occlusion_strength],
-            checker_color,
-            occlusion_layer: occlusion,
-            layers: [color, normal, surface, emissive],
+            layers: [color | normal << 16, surface | emissive << 16, occlusion, 0],
+            checker_color: checker_color.extend(0.0).into(),
             placements: std::array::from_fn(placement),
         }
     }

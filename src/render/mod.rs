@@ -50,7 +50,7 @@ pub struct Renderer {
 impl Renderer {
     pub fn new(choice: DeviceChoice) -> Result<Self> {
         let gpu = Gpu::open(choice)?;
-        let (environments, lights) = (environment::Environments::new(&gpu), lights::Lights::new(&gpu));
+        let (environments, lights) = (environment::Environments::new(&gpu)?, lights::Lights::new(&gpu));
         Ok(Self { gpu, residency: Default::default(), samplers: Default::default(), environments, lights })
     }
 
@@ -79,7 +79,14 @@ impl Renderer {
         .run()?;
         // As late as can be, so that textures decode while shaders are built.
         self.residency.upload_textures(&self.gpu)?;
-        Ok(Pending { size: world.view.size, deep: request.deep, tiles, counters, wait: Box::new(frame.finish()?) })
+        Ok(Pending {
+            size: world.view.size,
+            deep: request.deep,
+            truth: request.truth,
+            tiles,
+            counters,
+            wait: Box::new(frame.finish()?),
+        })
     }
 
     pub fn finish(&self, pending: Pending) -> Result<Picture> {

@@ -42,8 +42,14 @@ pub struct Tile {
     pub rect: Rect,
     pub display: Readback,
     pub linear: Option<Readback>,
-    pub truth: Option<[Readback; 2]>,
-    pub shaded: Option<Readback>,
+    pub truth: Option<Truth>,
+    pub shaded: Vec<Readback>,
+}
+
+pub struct Truth {
+    pub rect: Rect,
+    pub surfaces: Readback,
+    pub objects: Readback,
 }
 
 type Wait = Box<dyn FnOnce(&Gpu) -> Result<Vec<PassTime>>>;
@@ -51,6 +57,7 @@ type Wait = Box<dyn FnOnce(&Gpu) -> Result<Vec<PassTime>>>;
 pub struct Pending {
     pub(super) size: [u32; 2],
     pub(super) deep: bool,
+    pub(super) truth: bool,
     pub(super) tiles: Vec<Tile>,
     pub(super) counters: Counters,
     pub(super) wait: Wait,
@@ -67,14 +74,20 @@ impl Pending {
                 Display::Shallow(image) => paste(image, size, rect, Some(display))?,
                 Display::Deep(image) => paste(image, size, rect, Some(display))?,
             }
-            let (surfaces, objects) = truth.map(|[surfaces, objects]| (surfaces, objects)).unzip();
             paste(&mut picture.linear, size, rect, linear)?;
-            paste(&mut picture.surfaces, size, rect, surfaces)?;
-            paste(&mut picture.objects, size, rect, objects)?;
-            let count = |bytes: &[u8]| {
-                bytemuck::cast_slice::<u8, [u32; 4]>(bytes).iter().map(|counter| u64::from(counter[3])).sum()
-            };
-            picture.counters.add("shaded_surfaces", shaded.map_or(Ok(0), |counters| counters.with(count))?);
+            if let Some(Truth { rect, surfaces, objects }) = truth {
+                paste(&mut picture.surfaces, size, rect, Some(surfaces))?;
+                paste(&mut picture.objects, size, rect, Some(objects))?;
+            }
+            for counter in shaded {
+                picture
+                    .counters
+                    .add("shaded_surfaces", counter.with(|bytes| bytemuck::cast_slice::<u8, u32>(bytes)[3])?.into());
+            }
+        }
+        if self.truth {
+            picture.surfaces.resize(size[0] as usize * size[1] as usize, [0.0; 4]);
+            picture.objects.resize(picture.surfaces.len(), 0);
         }
         Ok(picture)
     }

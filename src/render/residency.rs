@@ -46,8 +46,7 @@ impl Residency {
         }
         let size = [1 << row_bits, texels.len().div_ceil(1 << row_bits) as u32];
         let geometry = gpu.texture(TextureDesc::uploaded(size, TextureFormat::Rgba32Uint, 1));
-        let padding = vec![[0; 4]; (size[0] * size[1]) as usize - texels.len()];
-        gpu.write_layer(&geometry, 0, bytemuck::cast_slice(&[&texels[..], &padding].concat()));
+        gpu.write(&geometry, 0, bytemuck::cast_slice(texels))?;
 
         // Layers so far, by size, kind and the number of arrays already filled.
         let mut layers = IndexMap::<([u32; 2], bool, usize), u32>::new();
@@ -73,19 +72,12 @@ impl Residency {
     }
 
     pub fn upload_textures(&mut self, gpu: &Gpu) -> Result<()> {
-        let mut staged = 0;
         while !self.pending.is_empty() {
             let ready = self.pending.iter().position(|(model, texture)| model.textures[*texture].is_ready());
             let (model, texture) = self.pending.remove(ready.unwrap_or(0));
             let (resident, texels) = (&self.models[&model.id], model.textures[texture].take_texels()?);
             let (array, layer) = resident.places[texture];
-            gpu.write_layer(&resident.arrays[array], layer, bytemuck::cast_slice(&texels));
-            staged += texels.len();
-            drop(texels);
-            if staged > 4 << 20 {
-                gpu.flush()?;
-                staged = 0;
-            }
+            gpu.write(&resident.arrays[array], layer, bytemuck::cast_slice(&texels))?;
         }
         Ok(())
     }

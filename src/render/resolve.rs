@@ -94,7 +94,7 @@ pub fn run(
 
     let [left, top, right, bottom] = match covered.is_empty() {
         true => [0; 4],
-        false => [covered.min[0], covered.min[1], covered.max[0].min(size[0]), covered.max[1].min(size[1])],
+        false => covered.to_array(),
     };
     let around =
         [[0, 0, size[0], top], [0, bottom, size[0], size[1]], [0, top, left, bottom], [right, top, size[0], bottom]];

@@ -2,21 +2,23 @@
 
 use super::materials::Features;
 use super::stage::Stage;
-use super::visibility::{DrawList, MAX_BINS};
+use super::visibility::{DrawList, GATHER_BLOCK, MAX_BINS};
 use crate::error::Result;
-use crate::gpu::{Bindings, Buffer, Frame, Texture, Variant, Work};
+use crate::gpu::{Bindings, Buffer, Frame, Texture, TextureDesc, Variant, Work, table_size};
+use crate::world::Rect;
 
 /// The ids and depth of a view.
 pub struct Visibility {
+    pub size: [u32; 2],
     pub ids: Texture,
     pub depth: Texture,
 }
 
 pub struct Shaded {
     /// See `lib/groups.wesl`.
-    pub groups: Buffer,
+    pub groups: Texture,
     /// Four words for each bin, the last of which counts the surfaces shaded.
-    pub counters: Buffer,
+    pub counters: Vec<Buffer>,
 }
 
 pub fn classify_variant(multisampled: bool) -> Variant {
@@ -28,18 +30,8 @@ pub fn gather_variant(shared_bins: bool, multisampled: bool) -> Variant {
 }
 
 /// `lit` is `shade.wesl` with its lights chosen.
-pub fn shade_variant(
-    lit: Variant,
-    features: Features,
-    one_instance: bool,
-    one_material: bool,
-    multisampled: bool,
-) -> Variant {
-    features
-        .specialise(lit)
-        .flag("ONE_INSTANCE", one_instance)
-        .flag("ONE_MATERIAL", one_material)
-        .flag("MULTISAMPLED", multisampled)
+pub fn shade_variant(lit: Variant, features: Features, multisampled: bool) -> Variant {
+    features.specialise(lit).flag("MULTISAMPLED", multisampled)
 }
 
 /// The list must have a bin. `bindings` holds the view, the lights and the outputs.
@@ -52,22 +44,28 @@ pub fn shade(
     lit: &Variant,
     bindings: &Bindings,
 ) -> Result<Shaded> {
-    let ([width, height], samples) = (visibility.ids.desc.size, visibility.ids.desc.samples);
-    let pixels = u64::from(width.next_multiple_of(4) * height.next_multiple_of(2));
-    let (groups, entries) = (frame.buffer(pixels * 4), frame.buffer(pixels * 4 * u64::from(samples)));
-    let counters = frame.upload(&vec![[0_u32, 1, 1, 0]; list.bins.len()]);
+    let (samples, padded) = (visibility.ids.desc.samples, Rect::whole(visibility.size).aligned(GATHER_BLOCK).max);
+    let words = |size| frame.texture(TextureDesc::storage(size, wgpu::TextureFormat::R32Uint));
+    let (groups, entries) = (words(padded), words(table_size((padded[0] * padded[1] * samples) as usize)));
     let shared = bindings.clone().and(&list.bindings).bind("ids", &visibility.ids).bind("depths", &visibility.depth);
-    let shared = shared.bind("groups", &groups).bind("list", &entries).bind("counters", &counters);
+    let shared =
+        shared.bind("groups", &groups).bind("groups_out", &groups).bind("list", &entries).bind("list_out", &entries);
 
     let any_batch = shared.clone().bind("batch", &list.bins[0].uniform);
-    frame.compute("classify", &classify_variant(samples > 1), &any_batch, Work::Over(list.covered.size()))?;
-    let gather = gather_variant(list.bins.len() > MAX_BINS, samples > 1);
-    for (bin, counter) in list.bins.iter().zip(0..) {
-        let (batch, [width, height]) = (&stage.batches[bin.batch], bin.covered.size());
-        let bindings = shared.clone().and(&batch.bindings).bind("batch", &bin.uniform);
-        frame.compute("classify", &gather, &bindings, Work::Over([width / 4, height / 2]))?;
-        let variant = shade_variant(lit.clone(), batch.features, batch.one_instance, batch.one_material, samples > 1);
-        frame.compute(name, &variant, &bindings, Work::Indirect(&counters, counter * 16))?;
+    frame.compute("classify", &classify_variant(samples > 1), &any_batch, Work::Over(padded))?;
+    let (gather, mut counters) = (gather_variant(list.bins.len() > MAX_BINS, samples > 1), Vec::new());
+    for bin in &list.bins {
+        let (batch, counter) = (&stage.batches[bin.batch], frame.upload(&[[0_u32, 1, 1, 0]]));
+        let bindings = shared.clone().and(&batch.bindings).bind("batch", &bin.uniform).bind("counter", &counter);
+        let blocks = [0, 1].map(|axis| bin.covered.size()[axis] / GATHER_BLOCK[axis]);
+        frame.compute("classify", &gather, &bindings, Work::Over(blocks))?;
+        frame.compute(
+            name,
+            &shade_variant(lit.clone(), batch.features, samples > 1),
+            &bindings,
+            Work::Indirect(&counter),
+        )?;
+        counters.push(counter);
     }
     Ok(Shaded { groups, counters })
 }

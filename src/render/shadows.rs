@@ -6,7 +6,7 @@ use super::stage::{Stage, ViewExtras, upload_view};
 use super::visibility::{self, DrawList, Item, Purpose};
 use crate::assets::Bounds;
 use crate::error::Result;
-use crate::gpu::{Bindings, DEPTH, Frame, Texture, TextureDesc};
+use crate::gpu::{Bindings, DEPTH, Frame, Targets, Texture, TextureDesc};
 use crate::scene::LightType;
 use crate::world::{Light, Rect, View};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
@@ -24,13 +24,19 @@ pub struct ShadowMaps {
     hashes: Vec<Option<u128>>,
 }
 
-/// A map to have: its view, and the instances that may cast into it.
-pub type Wanted<'a> = (View, &'a [usize]);
+/// A map to have.
+pub struct Wanted<'a> {
+    pub view: View,
+    /// The instances that may cast into it.
+    pub casters: &'a [usize],
+    /// The texels that will be read.
+    pub used: Rect,
+}
 
 impl ShadowMaps {
     /// Makes layer n hold map n. Returns how many had to be drawn.
     pub fn update(&mut self, frame: &mut Frame, stage: &Stage, wanted: &[Wanted]) -> Result<u64> {
-        let Some((first, _)) = wanted.first() else { return Ok(0) };
+        let Some(Wanted { view: first, .. }) = wanted.first() else { return Ok(0) };
         if self
             .texture
             .as_ref()
@@ -41,14 +47,22 @@ impl ShadowMaps {
             self.hashes = vec![None; wanted.len()];
         }
         let (texture, mut drawn) = (self.texture.as_ref().expect("just made"), 0);
-        for (((view, casters), known), layer) in wanted.iter().zip(&mut self.hashes).zip(0..) {
-            let items = visibility::cull(stage, view, Purpose::Shadow, casters.iter().copied());
-            let hash = Some(content_hash(stage, view, &items));
+        for ((Wanted { view, casters, used }, known), layer) in wanted.iter().zip(&mut self.hashes).zip(0..) {
+            let mut items = visibility::cull(stage, view, Purpose::Shadow, casters.iter().copied());
+            items.retain(|item| !item.rect.within(*used).is_empty());
+            let hash = Some(content_hash(stage, view, *used, &items));
             if std::mem::replace(known, hash) != hash {
-                let list = DrawList::new(frame, stage, view, items)?;
-                let view =
-                    Bindings::default().bind("view", &upload_view(frame, view, Rect::EMPTY, ViewExtras::default()));
-                list.rasterise(frame, "shadows", stage, &view, None, &texture.layer(layer))?;
+                let (list, map) = (DrawList::new(frame, stage, view, items)?, texture.layer(layer));
+                let uniform = Bindings::default().bind("view", &upload_view(frame, view, ViewExtras::default()));
+                let scissor =
+                    if used.is_empty() { [0; 4] } else { [used.min[0], used.min[1], used.size()[0], used.size()[1]] };
+                list.rasterise(
+                    frame,
+                    "shadows",
+                    stage,
+                    &uniform,
+                    Targets { scissor, ..Targets::new(None, &map, view.size) },
+                )?;
                 drawn += 1;
             }
         }
@@ -56,9 +70,9 @@ impl ShadowMaps {
     }
 }
 
-fn content_hash(stage: &Stage, view: &View, items: &[Item]) -> u128 {
+fn content_hash(stage: &Stage, view: &View, used: Rect, items: &[Item]) -> u128 {
     let (layout, mut hasher) = (&stage.world.layout, XxHash3_128::new());
-    hasher.write(format!("{view:?}").as_bytes());
+    hasher.write(format!("{view:?}{used:?}").as_bytes());
     for item in items {
         let instance = &layout.instances[item.instance];
         let alpha = (item.coverage == Coverage::Cutout).then(|| layout.materials[instance.material].color.w.to_bits());
@@ -119,13 +133,14 @@ pub fn sun_cascades(stage: &Stage, light: &Light, casters: &[usize]) -> Vec<Casc
     };
     let clip = camera.clip_from_relative();
     let seen = layout.instances.iter().filter(|instance| camera.project(instance.bounds, &clip).is_some());
-    let visible = seen.fold((f64::INFINITY, 0.0_f64), |(near, far), instance| {
-        (
-            near.min(cascades::nearest_depth(camera, instance.bounds)),
-            far.max(camera.depth_range(instance.bounds).1.min(camera.far)),
-        )
-    });
-    cascades::fit(camera, axes, casters.iter().map(in_light).collect::<Bounds>(), visible, &layout.scene.render.shadows)
+    let receivers: Vec<_> = seen.map(|instance| instance.bounds).collect();
+    cascades::fit(
+        camera,
+        axes,
+        casters.iter().map(in_light).collect::<Bounds>(),
+        &receivers,
+        &layout.scene.render.shadows,
+    )
 }
 
 /// One view for a spot light and six for a point light, as `lib/shadows.wesl` expects them.

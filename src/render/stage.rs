@@ -5,10 +5,10 @@ use super::residency::{Residency, ResidentModel, Samplers};
 use crate::assets::{Sampling, Slot};
 use crate::error::Result;
 use crate::gpu::{Bindings, Buffer, Frame};
-use crate::world::{Rect, View, World};
+use crate::world::{View, World};
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use std::rc::Rc;
 
 const MAP_NAMES: [(&str, &str); Slot::COUNT] = [
@@ -34,9 +34,6 @@ pub struct Batch {
     pub bindings: Bindings,
     /// The same, with the cheaper sampler of the alpha test.
     pub cutout_bindings: Bindings,
-    pub first_material: usize,
-    pub one_material: bool,
-    pub one_instance: bool,
 }
 
 /// Of one instance.
@@ -66,24 +63,20 @@ impl<'a> Stage<'a> {
         let (layout, gpu) = (&world.layout, frame.gpu);
         let models = layout.models.values().map(|model| residency.model(gpu, model)).collect::<Result<Vec<_>>>()?;
         let mut data = vec![MaterialData::zeroed(); layout.materials.len()];
-        // For each batch: its first material, whether that is its only one, and its instances.
-        let mut members = IndexMap::<Signature, (usize, bool, usize)>::new();
+        let mut signatures = IndexSet::new();
         let mut roles = Vec::with_capacity(layout.instances.len());
         for instance in &layout.instances {
             let (material, model) = (&layout.materials[instance.material], &models[instance.model]);
             let attributes = layout.mesh(instance).attributes;
             data[instance.material] = MaterialData::new(material, model);
             let maps = material.maps.map(|map| map.map(|map| (model.places[map.texture].0, map.placement.sampling)));
-            let entry =
-                members.entry(Signature { model: instance.model, features: Features::of(material, attributes), maps });
+            let signature = Signature { model: instance.model, features: Features::of(material, attributes), maps };
             let [in_color, in_depth] = materials::coverage(material, attributes, &layout.models[instance.model]);
-            roles.push(Role { batch: entry.index(), in_color, in_depth });
-            let (first, alone, count) = entry.or_insert((instance.material, true, 0));
-            (*alone, *count) = (*alone && *first == instance.material, *count + 1);
+            roles.push(Role { batch: signatures.insert_full(signature).0, in_color, in_depth });
         }
 
-        let materials = frame.upload(&data);
-        let batch = |(signature, (first_material, one_material, count)): (Signature, (usize, bool, usize))| {
+        let materials = frame.table(&data)?;
+        let batch = |signature: Signature| {
             let model = models[signature.model].clone();
             let bindings = |trilinear| {
                 let shared = Bindings::default().bind("geometry", &model.geometry).bind("materials", &materials);
@@ -93,9 +86,9 @@ impl<'a> Stage<'a> {
                 })
             };
             let (bindings, cutout_bindings, features) = (bindings(true), bindings(false), signature.features);
-            Batch { model, features, bindings, cutout_bindings, first_material, one_material, one_instance: count == 1 }
+            Batch { model, features, bindings, cutout_bindings }
         };
-        Ok(Self { world, batches: members.into_iter().map(batch).collect(), roles, object_ids })
+        Ok(Self { world, batches: signatures.into_iter().map(batch).collect(), roles, object_ids })
     }
 }
 
@@ -112,7 +105,6 @@ struct ViewData {
     depth_terms: [f32; 2],
     orthographic: f32,
     exposure: f32,
-    covered: [u32; 4],
     size: [u32; 2],
     origin: [u32; 2],
 }
@@ -132,7 +124,7 @@ impl Default for ViewExtras {
     }
 }
 
-pub fn upload_view(frame: &Frame, view: &View, covered: Rect, extras: ViewExtras) -> Buffer {
+pub fn upload_view(frame: &Frame, view: &View, extras: ViewExtras) -> Buffer {
     let (a, b) = view.depth_terms();
     let corner = view.on_plane(glam::DVec2::ZERO);
     frame.upload(&[ViewData {
@@ -145,7 +137,6 @@ pub fn upload_view(frame: &Frame, view: &View, covered: Rect, extras: ViewExtras
         depth_terms: [(1.0 / a) as f32, (-b / a) as f32],
         orthographic: f32::from(u8::from(view.orthographic)),
         exposure: extras.exposure,
-        covered: covered.to_array(),
         size: view.size,
         origin: extras.origin,
     }])

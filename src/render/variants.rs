@@ -47,10 +47,10 @@ fn visibility_and_binning() {
 #[test]
 fn shading_and_blending() {
     const MATERIAL: usize = Features::all().bits().count_ones() as usize;
-    validate(covering::<{ MATERIAL + 11 }>().flat_map(|switches| {
+    validate(covering::<{ MATERIAL + 9 }>().flat_map(|switches| {
         let (features, on) = (features(&switches), &switches[MATERIAL..]);
         let rig = Rig {
-            shadowed_suns: u32::from(on[0]),
+            shadowed_suns: u32::from(on[0]) * (1 + 3 * u32::from(!on[1])),
             plain_suns: 3 * u32::from(on[1]),
             shadowed_lamps: on[2],
             plain_lamps: on[3],
@@ -58,16 +58,14 @@ fn shading_and_blending() {
             environment_map: on[5],
         };
         let lit = rig.specialise("shade", on[6]).flag("TRUTH", on[7]);
-        [
-            shading::shade_variant(lit, features, on[8], on[9], on[10]),
-            features.specialise(rig.specialise("blend", false)),
-        ]
+        [shading::shade_variant(lit, features, on[8]), features.specialise(rig.specialise("blend", false))]
     }));
 }
 
 #[test]
 fn screen_passes() {
     validate([false, true].map(environment::prefilter_variant));
+    validate([Variant::new("enlarge")]);
     validate(
         [false, true].into_iter().flat_map(|multisampled| occlusion::variants(&Occlusion::default(), multisampled)),
     );

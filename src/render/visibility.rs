@@ -4,15 +4,17 @@ use super::materials::{Coverage, Features};
 use super::stage::Stage;
 use crate::assets::Mesh;
 use crate::error::{Error, Result};
-use crate::gpu::{Bindings, Buffer, Cull, Draw, Frame, Targets, Texture, Variant};
-use crate::world::{Instance, Rect, View};
+use crate::gpu::{Bindings, Buffer, Call, Cull, Draw, Frame, Targets, Variant};
+use crate::world::{Instance, Layout, Rect, View};
 use bytemuck::{Pod, Zeroable};
-use glam::Vec4;
+use glam::{DMat4, Vec4};
 
 /// A sample's tag has six bits, and two of its values are taken. Further batches share bins.
 pub const MAX_BINS: usize = 62;
+/// What a table holds.
+const MAX_INSTANCES: usize = 8 << 20;
 /// The pixels that one thread of `gather.wesl` takes.
-const GATHER_BLOCK: [u32; 2] = [4, 2];
+pub const GATHER_BLOCK: [u32; 2] = [4, 2];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -31,7 +33,7 @@ pub struct Item {
     pub coverage: Coverage,
     pub cull: Cull,
     depth: f64,
-    rect: Rect,
+    pub rect: Rect,
 }
 
 /// Frustum-culls `candidates`. Solid surfaces come first, so that the alpha test runs only in front of them.
@@ -42,6 +44,7 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
         let coverage = if purpose == Purpose::Color { role.in_color } else { role.in_depth };
         let rect =
             view.project(instance.bounds, &clip).filter(|rect| coverage != Coverage::Absent && !rect.is_empty())?;
+        let rect = if purpose == Purpose::Shadow { rect } else { tightened(layout, instance, view, &clip, rect) };
         let cull = match instance.transform.matrix3.determinant() < 0.0 {
             _ if purpose == Purpose::Shadow || layout.materials[instance.material].double_sided => Cull::None,
             true => Cull::Anticlockwise,
@@ -49,12 +52,22 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
         };
         let mesh = if purpose == Purpose::Truth { instance.finest_mesh } else { instance.mesh };
         let depth = (instance.bounds.center() - view.position).dot(view.forward());
-        Some(Item { instance: index, mesh, batch: role.batch, coverage, cull, depth, rect })
+        (!rect.is_empty()).then_some(Item { instance: index, mesh, batch: role.batch, coverage, cull, depth, rect })
     };
     let mut items: Vec<_> = candidates.filter_map(item).collect();
     let run = |item: &Item| (item.coverage == Coverage::Blended, item.batch, item.coverage, item.cull, item.mesh);
     items.sort_by(|a, b| run(a).cmp(&run(b)).then(a.depth.total_cmp(&b.depth)));
     items
+}
+
+/// For an instance that is large in the view, the pixels that its cells may cover. A box is far too generous.
+fn tightened(layout: &Layout, instance: &Instance, view: &View, clip: &DMat4, rect: Rect) -> Rect {
+    if rect.size().iter().zip(view.size).any(|(side, whole)| side * 4 < whole) {
+        return rect;
+    }
+    let cells = layout.models[instance.model].geometry.cells(instance.finest_mesh);
+    let rects = cells.iter().filter_map(|cell| view.project(cell.transformed(&instance.transform), clip));
+    rects.fold(Rect::EMPTY, Rect::union).within(rect)
 }
 
 impl Item {
@@ -83,18 +96,16 @@ pub struct BatchData {
     bin_bits: u32,
     block_bits: u32,
     bin: u32,
-    first_instance: u32,
-    first_material: u32,
-    numbers: [u32; 2],
     covered: [u32; 4],
-    counter: u32,
+    numbers: [u32; 2],
     pub row_bits: u32,
-    padding: [u32; 2],
+    padding: u32,
 }
 
 /// The visible part of one of the stage's batches.
 pub struct Bin {
     pub batch: usize,
+    /// Within the list's own `covered`, in whole blocks.
     pub covered: Rect,
     pub uniform: Buffer,
     items: std::ops::Range<usize>,
@@ -104,7 +115,7 @@ pub struct DrawList {
     /// In the order of the instance buffer. Blended ones come last.
     pub items: Vec<Item>,
     pub bins: Vec<Bin>,
-    /// The pixels that any item may cover, in whole blocks.
+    /// The pixels that any item may cover. Passes over samples take only this part of the view.
     pub covered: Rect,
     pub triangles: u64,
     /// `instances` and `owners`.
@@ -122,9 +133,7 @@ impl DrawList {
         let numbers = (1 + rastered.iter().map(blocks).sum::<usize>() as u64) << block_bits;
         let spare_bits = 32_u32.saturating_sub(numbers.next_power_of_two().ilog2());
         let bin_bits = runs.len().min(MAX_BINS).next_power_of_two().ilog2();
-        if spare_bits < bin_bits.max(1)
-            || items.len() * size_of::<InstanceData>() > frame.gpu.limits().max_storage_buffer_binding_size as usize
-        {
+        if spare_bits < bin_bits.max(1) || items.len() > MAX_INSTANCES {
             return Err(Error::input(format!(
                 "{triangles} triangles in {} instances are too many for one view",
                 items.len()
@@ -132,6 +141,9 @@ impl DrawList {
         }
         let shared = BatchData { key_bits: spare_bits, bin_bits, block_bits, ..BatchData::default() };
 
+        let union = |items: &[Item]| items.iter().fold(Rect::EMPTY, |rect, item| rect.union(item.rect));
+        // The occlusion pattern repeats every eight pixels, and must not slide with the corner.
+        let covered = union(&items).aligned([8, 8]).within(Rect::whole(view.size));
         let place = |item: &Item, first_number: u32, bin: u32| {
             let (instance, mesh) = item.resolve(stage);
             let (linear, offset) =
@@ -151,30 +163,26 @@ impl DrawList {
         };
         // Block 0 is the background's.
         let (mut data, mut owners, mut bins) = (Vec::with_capacity(items.len()), vec![0_u32], Vec::new());
-        for (counter, run) in runs.into_iter().enumerate() {
-            let (batch, bin, first) = (&stage.batches[run[0].batch], (counter % MAX_BINS) as u32, data.len());
+        for (number, run) in runs.into_iter().enumerate() {
+            let (batch, bin, first) = (&stage.batches[run[0].batch], (number % MAX_BINS) as u32, data.len());
             let first_number = (owners.len() as u32) << block_bits;
             for item in run {
                 data.push(place(item, (owners.len() as u32) << block_bits, bin));
                 owners.resize(owners.len() + blocks(item), data.len() as u32 - 1);
             }
-            let covered = run.iter().fold(Rect::EMPTY, |rect, item| rect.union(item.rect)).aligned(GATHER_BLOCK);
+            let covered = union(run).relative_to(covered.min).aligned(GATHER_BLOCK);
             let uniform = frame.upload(&[BatchData {
                 bin,
-                first_instance: first as u32,
-                first_material: batch.first_material as u32,
                 numbers: [first_number, (owners.len() as u32) << block_bits],
                 covered: covered.to_array(),
-                counter: counter as u32,
                 row_bits: batch.model.row_bits,
                 ..shared
             }]);
             bins.push(Bin { batch: run[0].batch, covered, uniform, items: first..data.len() });
         }
         data.extend(items[data.len()..].iter().map(|item| place(item, 0, 0)));
-        let covered = items.iter().fold(Rect::EMPTY, |rect, item| rect.union(item.rect)).aligned(GATHER_BLOCK);
         let bindings =
-            Bindings::default().bind("instances", &frame.upload(&data)).bind("owners", &frame.upload(&owners));
+            Bindings::default().bind("instances", &frame.table(&data)?).bind("owners", &frame.table(&owners)?);
         Ok(Self { items, bins, covered, triangles, bindings })
     }
 
@@ -185,32 +193,30 @@ impl DrawList {
         name: &'static str,
         stage: &Stage,
         view: &Bindings,
-        ids: Option<&Texture>,
-        depth: &Texture,
+        targets: Targets,
     ) -> Result<()> {
-        let mut draws = Vec::new();
+        let (mut draws, mut calls) = (Vec::new(), Vec::new());
         for bin in &self.bins {
             let (batch, mut next) = (&stage.batches[bin.batch], bin.items.start as u32);
             for run in self.items[bin.items.clone()].chunk_by(|a, b| (a.coverage, a.cull) == (b.coverage, b.cull)) {
-                let call = |copies: &[Item]| {
-                    next += copies.len() as u32;
-                    (copies[0].depth, (copies[0].resolve(stage).1.indices.clone(), next - copies.len() as u32..next))
-                };
-                let mut calls: Vec<_> = run.chunk_by(|a, b| a.mesh == b.mesh).map(call).collect();
-                calls.sort_by(|a, b| a.0.total_cmp(&b.0));
+                let nearest = run.iter().map(|item| item.depth).fold(f64::INFINITY, f64::min);
+                for copies in run.chunk_by(|a, b| a.mesh == b.mesh) {
+                    let call: Call =
+                        (draws.len(), copies[0].resolve(stage).1.indices.clone(), next..next + copies.len() as u32);
+                    next = call.2.end;
+                    calls.push(((run[0].coverage, nearest, draws.len(), copies[0].depth), call));
+                }
                 let cutout = (run[0].coverage == Coverage::Cutout).then_some(batch.features);
-                let draw = Draw {
-                    variant: variant(cutout, ids.is_none(), depth.desc.samples > 1),
+                draws.push(Draw {
+                    variant: variant(cutout, targets.color.is_none(), targets.depth.desc.samples > 1),
                     cull: run[0].cull,
                     bindings: batch.cutout_bindings.clone().and(view).and(&self.bindings).bind("batch", &bin.uniform),
                     indices: Some(&batch.model.indices),
-                    calls: calls.iter().map(|(_, call)| call.clone()).collect(),
-                };
-                draws.push((run[0].coverage, calls[0].0, draw));
+                });
             }
         }
-        draws.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        frame.raster(name, Targets { color: ids, depth, blend: false }, draws.into_iter().map(|(.., draw)| draw))
+        calls.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
+        frame.raster(name, targets, &draws, &calls.into_iter().map(|(_, call)| call).collect::<Vec<_>>())
     }
 }
 

@@ -150,6 +150,9 @@ impl Sandbox {
         let (origin, prefix) = self.first_line_named(&text).unzip();
         let cause = text.split("\nstack traceback:").next().unwrap_or_default();
         let cause = cause.strip_prefix(&prefix.unwrap_or_default()).unwrap_or(cause).trim();
+        // The prelude's own lines mean nothing to users.
+        let cause =
+            cause.strip_prefix("cavok:").and_then(|rest| rest.split_once(": ")).map_or(cause, |(_, cause)| cause);
         let cause = if cause == "not enough memory" { TOO_LARGE } else { cause };
         Error::input(format!("{cause}{}", missing_name_hint(lua, cause).unwrap_or_default())).at(origin)
     }

@@ -9,41 +9,48 @@ pub use layout::{Instance, Layout};
 pub use lights::{Environment, Light, environment_settings};
 pub use view::{Rect, View};
 
-use crate::assets::{Assets, Material, shapes};
+use crate::assets::{Assets, Bounds, Material, outermost, shapes};
 use crate::error::Result;
-use crate::scene::{Fault, Scene, Shape};
+use crate::scene::{Fault, Projection, Scene, Shape};
 use glam::{Affine2, DAffine3, DMat3, DVec3, Vec2};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-/// The scene at a few times along the timeline. Automatic framing and the ground's height take in all of
-/// them, so that the camera and the floor hold still while objects move.
+/// The outlines of the scene (None) and of framed objects, over a few times along the timeline. Automatic
+/// framing and the ground's height use them, so that the camera and the floor hold still while objects move.
 #[derive(Default)]
-pub struct Tour {
-    layouts: Vec<Layout>,
-    outlines: Mutex<HashMap<Option<String>, Vec<DVec3>>>,
-}
+pub struct Tour(HashMap<Option<String>, Vec<DVec3>>);
 
 impl Tour {
-    pub fn new(layouts: Vec<Layout>) -> Self {
-        Self { layouts, ..Self::default() }
+    /// The outlines that a scene needs and that are not known yet.
+    pub fn missing(&self, scene: &Scene) -> Vec<Option<String>> {
+        let camera = &scene.camera;
+        let aimed = camera.target.is_some() || camera.orientation.is_some();
+        let placed = camera.position.is_some()
+            && aimed
+            && (camera.projection == Projection::Perspective || camera.height.is_some());
+        let framed = (!placed && camera.follow.is_none()).then(|| camera.frame.clone());
+        let grounded = (scene.ground.enabled && scene.ground.height.is_none()).then_some(None);
+        framed.into_iter().chain(grounded).filter(|name| !self.0.contains_key(name)).collect()
     }
 
-    /// An empty tour stands for a scene whose objects never move.
-    fn outline(&self, now: &Layout, name: Option<&String>) -> Vec<DVec3> {
-        let mut outlines = self.outlines.lock().expect("no holder panics");
-        let outline = outlines.entry(name.cloned()).or_insert_with(|| {
-            let present =
-                self.layouts.iter().filter(|layout| name.is_none_or(|name| layout.scene.objects.contains_key(name)));
-            let points: Vec<_> = present.flat_map(|layout| layout.outline(name)).collect();
-            if self.layouts.is_empty() { now.outline(name) } else { points }
-        });
-        if outline.is_empty() { now.outline(name) } else { outline.clone() }
+    /// Takes in the scene at one time.
+    pub fn visit(&mut self, layout: &Layout, names: &[Option<String>]) {
+        for name in names.iter().filter(|name| name.as_ref().is_none_or(|name| layout.scene.objects.contains_key(name)))
+        {
+            let known = self.0.entry(name.clone()).or_default();
+            known.extend(layout.outline(name.as_ref()));
+            *known = outermost(known.iter().copied(), Bounds::of(known.iter().copied()));
+        }
+    }
+
+    fn outline(&self, now: &Layout, name: &Option<String>) -> Vec<DVec3> {
+        self.0.get(name).filter(|known| !known.is_empty()).cloned().unwrap_or_else(|| now.outline(name.as_ref()))
     }
 
     /// The view that a layout's camera has.
     pub fn view(&self, layout: &Layout) -> Result<View, Fault> {
-        camera::solve(&layout.scene, layout, || self.outline(layout, layout.scene.camera.frame.as_ref()))
+        camera::solve(&layout.scene, layout, || self.outline(layout, &layout.scene.camera.frame))
     }
 }
 
@@ -118,7 +125,7 @@ fn choose_detail(layout: &mut Layout, view: &View) {
 fn add_ground(layout: &mut Layout, view: &View, tour: &Tour, assets: &Assets) {
     let scene = layout.scene.clone();
     let (ground, upright) = (&scene.ground, scene.up.upright());
-    let lowest = || tour.outline(layout, None).iter().map(|point| point.dot(upright.y_axis)).fold(0.0, f64::min);
+    let lowest = || tour.outline(layout, &None).iter().map(|point| point.dot(upright.y_axis)).fold(0.0, f64::min);
     let height = ground.height.unwrap_or_else(lowest);
 
     // The disc is centred under the camera, and scaled so that its rim stays on the horizon.

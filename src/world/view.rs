@@ -45,6 +45,18 @@ impl Rect {
         Self { min: [0, 1].map(|i| self.min[i].min(other.min[i])), max: [0, 1].map(|i| self.max[i].max(other.max[i])) }
     }
 
+    pub fn within(self, other: Self) -> Self {
+        Self { min: [0, 1].map(|i| self.min[i].max(other.min[i])), max: [0, 1].map(|i| self.max[i].min(other.max[i])) }
+    }
+
+    pub fn relative_to(self, corner: [u32; 2]) -> Self {
+        Self { min: [0, 1].map(|i| self.min[i] - corner[i]), max: [0, 1].map(|i| self.max[i] - corner[i]) }
+    }
+
+    pub fn moved_by(self, offset: [u32; 2]) -> Self {
+        Self { min: [0, 1].map(|i| self.min[i] + offset[i]), max: [0, 1].map(|i| self.max[i] + offset[i]) }
+    }
+
     /// Grown to multiples of `block`.
     pub fn aligned(self, block: [u32; 2]) -> Self {
         let (min, max) =

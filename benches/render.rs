@@ -1,0 +1,76 @@
+//! Times the binary on procedural scenes, as whole processes. `cargo bench -- NAME` picks some.
+//! Each frame time is also given as a multiple of the first job's, which is what carries over between machines.
+
+use serde_json::Value;
+use std::process::Command;
+
+const FRAMES: usize = 12;
+
+/// A name, a script, and more flags.
+const JOBS: [(&str, &str, &str); 10] = [
+    ("ball", "ball()", ""),
+    ("ball-fast", "ball()", "--quality fast"),
+    ("ball-high", "ball()", "--quality high"),
+    ("ball-4k", "ball()", "--size 3840x2160"),
+    ("ball-exr-aovs", "ball()", "--set output.format=exr --aov depth,normal,id"),
+    ("thumbnail", "ball()", "--size 128x128"),
+    ("field-10k", "field(100, 1)", ""),
+    ("field-10k-moving", "field(100, 1) stir(100)", ""),
+    ("blended-400", "field(20, 0.5)", ""),
+    ("lamps-64", "field(20, 1) lamps(8)", ""),
+];
+
+const LIBRARY: &str = r#"
+set("ground", true)
+camera.orbit { elevation = 25, duration = 0.5 }
+function ball() set("objects.ball", { shape = "sphere", position = { 0, 0.5, 0 } }) end
+function field(side, opacity)
+  local shapes = { "box", "sphere", "cone", "cylinder" }
+  for index = 0, side * side - 1 do
+    set("objects.item" .. index, {
+      shape = shapes[index % 4 + 1], position = { index % side * 2, 0.5, index // side * 2 },
+      material = { color = { math.random(), math.random(), math.random() }, opacity = opacity },
+    })
+  end
+end
+function stir(side)
+  on_frame(function(_, time)
+    for index = 0, side * side - 1 do set("objects.item" .. index .. ".rotation", { 0, index + time * 90, 0 }) end
+  end)
+end
+function lamps(side)
+  for index = 0, side * side - 1 do
+    set("lights.lamp" .. index, { type = "point", intensity = 9, range = 8, position = { index % side * 5, 2, index // side * 5 } })
+  end
+end
+"#;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let (folder, mut unit) = (tempfile::tempdir()?, None);
+    println!("{:18} {:>9} {:>9} {:>6} {:>8}  costliest pass", "job", "first ms", "frame ms", "ratio", "peak MB");
+    for (name, script, flags) in
+        JOBS.iter().filter(|job| wanted.is_empty() || wanted.iter().any(|word| job.0.contains(word)))
+    {
+        std::fs::write(folder.path().join("job.lua"), format!("{LIBRARY}{script}"))?;
+        let run = |frames: usize| -> Result<Value, Box<dyn std::error::Error>> {
+            let line = format!("render job.lua --progress none --frames 0-{} {flags}", frames - 1);
+            let status = Command::new(env!("CARGO_BIN_EXE_cavok"))
+                .args(line.split_whitespace())
+                .current_dir(&folder)
+                .status()?;
+            status.success().then_some(()).ok_or("the render failed")?;
+            Ok(serde_json::from_slice(&std::fs::read(folder.path().join("out/report.json"))?)?)
+        };
+        // The first run fills the driver's shader cache.
+        let [_, one, all] = [run(FRAMES)?, run(1)?, run(FRAMES)?];
+        let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
+        let (first, peak) = (number(&one["total_ms"]), number(&all["peak_memory_mb"]));
+        let frame = (number(&all["total_ms"]) - first) / (FRAMES - 1) as f64;
+        let passes = all["frames"][FRAMES - 1]["passes"].as_array().into_iter().flatten();
+        let worst = passes.max_by(|a, b| number(&a["ms"]).total_cmp(&number(&b["ms"]))).unwrap_or(&Value::Null);
+        let (ratio, pass) = (frame / *unit.get_or_insert(frame), worst["name"].as_str().unwrap_or("none"));
+        println!("{name:18} {first:9.0} {frame:9.1} {ratio:6.2} {peak:8.0}  {pass} {:.0} ms", number(&worst["ms"]));
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! Memory tuning for Linux.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Makes glibc return large blocks when they are freed. Left alone, it raises its threshold and hoards them.
+pub fn release_large_blocks() {
+    // SAFETY: these only set the allocator's thresholds.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * HUGE_PAGE as i32);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 6 * HUGE_PAGE as i32);
+    }
+}
+
+/// Asks for huge pages under large allocations. Faulting images in 4 KiB at a time slows start-up.
+pub struct HugePages;
+
+fn advised(memory: *mut u8, size: usize) -> *mut u8 {
+    if size >= 2 * HUGE_PAGE && !memory.is_null() {
+        let skipped = memory.align_offset(HUGE_PAGE);
+        // SAFETY: the range lies within the allocation, and the advice does not change its contents.
+        unsafe {
+            libc::madvise(memory.add(skipped).cast(), (size - skipped) / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE)
+        };
+    }
+    memory
+}
+
+// SAFETY: every call goes to the system allocator unchanged.
+unsafe impl GlobalAlloc for HugePages {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        advised(unsafe { System.alloc(layout) }, layout.size())
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        advised(unsafe { System.alloc_zeroed(layout) }, layout.size())
+    }
+
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        unsafe { System.realloc(memory, layout, size) }
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(memory, layout) }
+    }
+}

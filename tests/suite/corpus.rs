@@ -1,0 +1,53 @@
+//! Real models and maps. `CAVOK_CORPUS` names a folder with `gltf/` and `hdri/`.
+
+use crate::harness::*;
+use std::path::PathBuf;
+
+fn files(folder: &str, extensions: &[&str]) -> Vec<PathBuf> {
+    let mut pending =
+        vec![std::path::absolute(std::env::var("CAVOK_CORPUS").expect("CAVOK_CORPUS is set")).unwrap().join(folder)];
+    let mut found = Vec::new();
+    while let Some(path) = pending.pop() {
+        pending.extend(std::fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
+        found
+            .extend(extensions.iter().any(|wanted| path.extension().is_some_and(|own| own == *wanted)).then_some(path));
+    }
+    assert!(!found.is_empty());
+    found
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn every_model_renders_or_names_the_extension_that_it_needs() {
+    let folder = Folder::new();
+    for model in files("gltf", &["gltf", "glb"]) {
+        let ran = Ran::of(folder.command("render --size 96x96 --set background=transparent -o a.exr").arg(&model));
+        if ran.code == 2
+            && (ran.stderr.contains("requires the extension") || ran.stderr.contains("not a PNG or a JPEG"))
+            || ran.stderr.contains("points, lines")
+        {
+            continue;
+        }
+        ran.expect(0, &[]);
+        let image = folder.image("a.exr");
+        assert!(image.pixels.as_flattened().iter().all(|value| value.is_finite() && *value >= 0.0), "{model:?}");
+        assert!(image.sum(3) > 50.0 && image.sum(0) + image.sum(1) + image.sum(2) > 5.0, "{model:?} is blank");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_white_floor_returns_the_irradiance_of_each_map() {
+    let scene = serde_json::json!({
+        "size": [8, 8], "camera": { "position": [0, 1, 0], "target": [0, 0, 0], "fov": 5 },
+        "objects": { "floor": { "shape": "plane", "material": { "color": [1, 1, 1], "roughness": 1 } } },
+    });
+    for map in files("hdri", &["hdr"]) {
+        let texels = image::open(&map).unwrap().into_rgb32f();
+        let step = std::f64::consts::PI / f64::from(texels.height());
+        let share = |y: u32| ((f64::from(y) + 0.5) * step * 2.0).sin().max(0.0) * step / f64::from(texels.width());
+        let expected: f64 = texels.enumerate_pixels().map(|(_, y, texel)| f64::from(texel[1]) * share(y)).sum();
+        let folder = Folder::with(&merged(&scene, serde_json::json!({ "environment": map })));
+        assert_near(folder.linear("").middle()[1], expected, expected * 0.04);
+    }
+}

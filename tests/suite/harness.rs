@@ -1,0 +1,205 @@
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// A temporary working directory.
+pub struct Folder(tempfile::TempDir);
+
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn expect(self, code: i32, mentions: &[&str]) -> Self {
+        assert_eq!(self.code, code, "{}", self.stderr);
+        for mention in mentions {
+            assert!(self.stderr.contains(mention), "no `{mention}` in: {}", self.stderr);
+        }
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// A folder with `scene.json`.
+    pub fn with(scene: &Value) -> Self {
+        let folder = Self::new();
+        folder.write("scene.json", scene.to_string());
+        folder
+    }
+
+    /// A folder with `scene.json` and the `script.lua` that it runs.
+    pub fn scripted(scene: &Value, script: &str) -> Self {
+        let folder = Self::with(&merged(scene, json!({ "script": "script.lua" })));
+        folder.write("script.lua", script);
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap_or_else(|cause| panic!("{name}: {cause}"))
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
+    }
+
+    pub fn list(&self, name: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(name)).into_iter().flatten();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// `line` is split at spaces.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cavok"));
+        command.args(line.split_whitespace()).current_dir(self.0.path());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        Ran::of(&mut self.command(line))
+    }
+
+    #[track_caller]
+    pub fn render(&self, flags: &str) -> Ran {
+        self.run(&format!("render scene.json {flags}")).expect(0, &[])
+    }
+
+    /// Renders `scene.json` to linear floats.
+    #[track_caller]
+    pub fn linear(&self, flags: &str) -> Image {
+        self.render(&format!("-o linear.exr --set output.bit_depth=32 {flags}"));
+        self.image("linear.exr")
+    }
+
+    pub fn image(&self, name: &str) -> Image {
+        Image::open(&self.path(name))
+    }
+}
+
+pub fn merged(base: &Value, layer: Value) -> Value {
+    let (Value::Object(base), Value::Object(layer)) = (base, &layer) else { return layer };
+    let mut map = base.clone();
+    map.extend(
+        layer.iter().map(|(key, value)| (key.clone(), merged(base.get(key).unwrap_or(&Value::Null), value.clone()))),
+    );
+    Value::Object(map)
+}
+
+/// An unlit box that fills the middle of a tiny picture.
+pub fn tiny_scene() -> Value {
+    json!({
+        "size": [16, 16], "fps": 4, "background": "#000000", "environment": { "color": [1, 1, 1] },
+        "render": { "tonemap": "none", "ao": false },
+        "camera": { "position": [0, 0, 4], "target": [0, 0, 0] },
+        "objects": { "box": { "shape": "box", "material": { "color": "#ffffff", "unlit": true } } },
+    })
+}
+
+/// Looks along -Z at the square from -1 to 1, so that a pixel's place is easy to predict.
+pub fn front_view(side: u32) -> Value {
+    json!({
+        "size": [side, side], "background": "transparent", "render": { "tonemap": "none" },
+        "camera": { "projection": "orthographic", "height": 2, "position": [0, 0, 5], "target": [0, 0, 0] },
+    })
+}
+
+/// Stored values: 0 to 255 or 65,535 for PNG, floats for EXR. One channel is repeated.
+pub struct Image {
+    pub width: usize,
+    pub pixels: Vec<[f32; 4]>,
+}
+
+impl Image {
+    pub fn open(path: &Path) -> Self {
+        if path.extension().unwrap() == "exr" {
+            let layer = exr::prelude::read_first_flat_layer_from_file(path).unwrap().layer_data;
+            let channels = &layer.channel_data.list;
+            let named = |name: &str| channels.iter().find(|channel| channel.name.eq(name)).unwrap_or(&channels[0]);
+            let pixel =
+                |index| ["R", "G", "B", "A"].map(|name| named(name).sample_data.value_by_flat_index(index).to_f32());
+            return Self { width: layer.size.0, pixels: (0..layer.size.area()).map(pixel).collect() };
+        }
+        let image = image::open(path).unwrap();
+        let scale =
+            if image.color().bits_per_pixel() / u16::from(image.color().channel_count()) == 16 { 1.0 } else { 257.0 };
+        let pixels = image.to_rgba16().pixels().map(|pixel| pixel.0.map(|value| f32::from(value) / scale)).collect();
+        Self { width: image.width() as usize, pixels }
+    }
+
+    pub fn at(&self, x: usize, y: usize) -> [f32; 4] {
+        self.pixels[y * self.width + x]
+    }
+
+    pub fn rgb(&self, x: usize, y: usize) -> [f32; 3] {
+        std::array::from_fn(|channel| self.at(x, y)[channel])
+    }
+
+    pub fn middle(&self) -> [f32; 4] {
+        self.at(self.width / 2, self.pixels.len() / self.width / 2)
+    }
+
+    pub fn sum(&self, channel: usize) -> f32 {
+        self.pixels.iter().map(|pixel| f64::from(pixel[channel])).sum::<f64>() as f32
+    }
+
+    /// The least and greatest x and y of the pixels with any alpha.
+    pub fn extent(&self) -> [usize; 4] {
+        let covered = self
+            .pixels
+            .iter()
+            .enumerate()
+            .filter(|(_, pixel)| pixel[3] > 0.0)
+            .map(|(at, _)| (at % self.width, at / self.width));
+        covered.fold([usize::MAX, usize::MAX, 0, 0], |[left, top, right, bottom], (x, y)| {
+            [left.min(x), top.min(y), right.max(x), bottom.max(y)]
+        })
+    }
+}
+
+pub fn png(width: u32, pixels: &[[u8; 4]]) -> Vec<u8> {
+    let image = image::RgbaImage::from_raw(width, pixels.len() as u32 / width, pixels.concat()).unwrap();
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    image.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+    bytes.into_inner()
+}
+
+#[track_caller]
+pub fn assert_near(found: impl Into<f64>, expected: f64, tolerance: f64) {
+    let found = found.into();
+    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+}
+
+#[track_caller]
+pub fn assert_numbers(found: &Value, expected: &[f64], tolerance: f64) {
+    let found: Vec<f64> = serde_json::from_value(found.clone()).unwrap();
+    let near = found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
+    assert!(near, "{found:?} is not within {tolerance} of {expected:?}");
+}
