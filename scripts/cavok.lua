@@ -85,6 +85,38 @@ function on_frame(callback) end
 ---@field device_ms number
 ---@field passes {name: string, ms: number}[]
 ---@field counters table<string, integer>
+---@field width integer
+---@field height integer
+---@field histogram integer[] Pixels at each of 256 levels of luma.
+---@field pixel fun(self: Frame, x: integer, y: integer): Pixel From 0, at the top left.
+---@field region fun(self: Frame, x: integer, y: integer, width: integer, height: integer): Analysis
+
+---@class Pixel Displayed values from 0 to 1, also as [1] to [4].
+---@field r number
+---@field g number
+---@field b number
+---@field a number
+---@field luminance number
+---@field depth? number With the depth, normal or id output.
+---@field normal? Vector With the depth, normal or id output.
+---@field id? integer With the id output.
+
+---@class Analysis
+---@field luminance table<"mean"|"median"|"min"|"p1"|"p5"|"p25"|"p75"|"p95"|"p99"|"max"|"clipped"|"black", number>
+---@field saturation {mean: number, p95: number}
+---@field color Vector The mean of the displayed values.
+---@field linear Vector The mean in linear light.
+---@field alpha number
+---@field exposure {multiplier?: number, stops?: number} The recommended change.
+---@field histogram integer[]
+---@field patches? {measured: Vector, expected: Vector, delta_e: number}[]
+---@field correction? {gains: Vector, matrix?: Vector[], delta_e: number, delta_e_with_gains: number}
+
+---Measures an image file, or the frame that a check was given.
+---@param image string|Frame
+---@param options? {region?: integer[], patches?: {region: integer[], color: string|Point}[]}
+---@return Analysis
+function analyze(image, options) end
 
 ---@class Capture
 ---@field name string
@@ -92,7 +124,7 @@ function on_frame(callback) end
 ---@field start? number Of a sequence. Default: 0.
 ---@field duration? number Of a sequence. Default: to the end of the timeline.
 ---@field size? [integer, integer]
----@field aovs? ("depth"|"normal"|"id")[]
+---@field aovs? ("depth"|"normal"|"id"|"debug"|string)[]
 ---@field set? table<string, any> Settings for this capture, keyed by dotted path.
 ---@field check? fun(frame: Frame): boolean?, string? Fails the run by raising an error or returning false.
 

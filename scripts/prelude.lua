@@ -188,4 +188,20 @@ function methods.rotated(a, axis, degrees)
   return a * cos + axis:cross(a) * sin + axis * (axis:dot(a) * (1 - cos))
 end
 
-return Vector
+-- Methods work with a dot or a colon.
+local function with_methods(frame, probe)
+  local function method(body)
+    return function(first, ...)
+      if first == frame then return body(...) end
+      return body(first, ...)
+    end
+  end
+  frame.pixel = method(function(x, y)
+    local pixel = probe(x, y)
+    return table.move({ pixel.r, pixel.g, pixel.b, pixel.a }, 1, 4, 1, pixel)
+  end)
+  frame.region = method(function(...) return analyze(frame, { region = { ... } }) end)
+  return frame
+end
+
+return Vector, with_methods

@@ -1,6 +1,6 @@
 // Draws blended triangles, which the host has sorted from back to front.
+import package::lib::debug::shown;
 import package::lib::geometry::{geometry_texel, instance_at, place_vertex};
-import package::lib::lighting::radiance_of;
 import package::lib::surface::surface_at;
 import package::lib::table::table_words;
 import package::lib::view::view;
@@ -24,6 +24,7 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> Corner {
 @fragment
 fn fragment_main(corner: Corner) -> @location(0) vec4f {
     let surface = surface_at(instance_at(corner.triangle.x), corner.triangle.y, corner.position.xy);
-    let alpha = saturate(surface.color.a);
-    return vec4(clamp(radiance_of(surface, corner.position.xy), vec3(0.0), vec3(65000.0)) * alpha, alpha);
+    let color = clamp(shown(surface, corner.position.xy), vec3(0.0), vec3(65000.0));
+    @if(SHOW_OVERDRAW) return vec4(color, 0.0);
+    @if(!SHOW_OVERDRAW) return vec4(color, 1.0) * saturate(surface.color.a);
 }

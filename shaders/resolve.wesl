@@ -46,6 +46,7 @@ fn expand(color: vec3f) -> vec3f {
 
 fn backdrop(pixel: vec2u) -> vec4f {
     var color = vec4(0.0);
+    @if(BLACK) { color.a = 1.0; }
     @if(BACKDROP) { color = vec4(environment.backdrop_tint, 1.0); }
     @if(BACKDROP_MAP) {
         let uv = equirect_uv(environment.map_from_world * pixel_ray(vec2f(pixel) + 0.5).direction);
@@ -59,7 +60,9 @@ fn sample_color(pixel: vec2u, sample: i32, byte: u32, behind: vec4f) -> vec4f {
     var color = behind;
     @if(OPAQUE) {
         let shaded = textureLoad(radiance, pixel, byte & 3, 0);
-        color = select(vec4(shaded.rgb * shaded.a, 1.0), behind, byte == BACKGROUND_TAG << 2);
+        var solid = vec4(shaded.rgb * shaded.a, 1.0);
+        @if(CATCHERS) { solid = select(solid, mix(behind, vec4(0.0, 0.0, 0.0, 1.0), -shaded.a), shaded.a <= 0.0); }
+        color = select(solid, behind, byte == BACKGROUND_TAG << 2);
     }
     @if(BLENDED) {
         let layers = textureLoad(blended, pixel, sample);
@@ -91,7 +94,9 @@ fn present(pixel: vec2u, address: u32, mean: vec4f) {
 
     let shown = tonemap(expand(mean.rgb / max(mean.a, 1e-6))) * coverage + behind.rgb;
     let noise = gradient_noise(vec2f((pixel + view.origin) & vec2(1023)) + resolve.dither_offset) - 0.5;
-    let encoded = vec4(encode_srgb(shown / max(alpha, 1e-6)) + noise * resolve.dither * coverage, alpha);
+    var straight = shown / max(alpha, 1e-6);
+    @if(!DATA) { straight = encode_srgb(straight); }
+    let encoded = vec4(straight + noise * resolve.dither * coverage, alpha);
     @if(DEEP) { display_out[address] = vec2(pack2x16unorm(encoded.rg), pack2x16unorm(encoded.ba)); }
     @if(!DEEP) { display_out[address] = pack4x8unorm(encoded); }
 }

@@ -1,7 +1,8 @@
 // Shades the groups of one batch; with TRUTH, writes their depth, normal and object instead.
+import package::lib::debug::shown;
 import package::lib::geometry::{batch, instance_at};
 import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_id, unpack_entry};
-import package::lib::lighting::radiance_of;
+import package::lib::lighting::caught_shadow;
 import package::lib::math::max3;
 import package::lib::surface::surface_at;
 import package::lib::table::table_words;
@@ -13,6 +14,7 @@ var list: texture_2d<u32>;
 // The instance that owns each block of triangle numbers.
 var owners: texture_2d<u32>;
 // A layer for each sample. Alpha scales the colour, which takes it past the range of half floats.
+// An alpha from -1 to 0 is the depth of a caught shadow.
 var radiance: texture_storage_2d_array<rgba16float, write>;
 var<storage, read_write> normals_and_depths: array<vec4f>;
 var<storage, read_write> objects: array<u32>;
@@ -37,8 +39,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         normals_and_depths[address] = vec4(surface.normal, surface.depth);
         objects[address] = instance.object;
     }
-    @if(!TRUTH) {
-        let color = clamp(radiance_of(surface, pixel), vec3(0.0), vec3(1e9));
+    @if(!TRUTH && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }
+    @if(!TRUTH && (!SHADOW_CATCHER || SHOW)) {
+        let color = clamp(shown(surface, pixel), vec3(0.0), vec3(1e9));
         let scale = max(ceil(max3(color) / 1048576.0) * 32.0 * f32(max3(color) > 32768.0), 1.0);
         textureStore(radiance, entry.xy, entry.z, vec4(color / scale, scale));
     }

@@ -10,8 +10,10 @@
 mod assets;
 pub mod cli;
 mod color;
+mod compare;
 mod error;
 mod gpu;
+mod imaging;
 mod job;
 mod output;
 mod render;
@@ -24,6 +26,6 @@ mod world;
 
 pub use error::{Error, Kind, Origin, Result, Warning};
 pub use gpu::DeviceChoice;
-pub use job::{FrameSet, Job, Outcome, render};
+pub use job::{FrameSet, Job, Outcome, Shard, render};
 pub use output::{FrameEntry, Report};
 pub use terminal::Reporting;

@@ -2,13 +2,16 @@
 
 use crate::error::{Warning, printable};
 use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
 use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// The least time between plain progress lines, so that a CI log stays short.
 const LINE_INTERVAL: Duration = Duration::from_secs(2);
 
+static JSON: AtomicBool = AtomicBool::new(false);
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 fn bar() -> Option<ProgressBar> {
@@ -22,7 +25,21 @@ pub fn line(text: &str) {
 }
 
 pub fn warn(warning: &Warning) {
-    line(&format!("warning: {}", printable(&warning.message)));
+    message("warning", &printable(&warning.message));
+}
+
+/// An error, a warning or a script's `print`, as an event if progress is JSON.
+pub fn message(kind: &str, text: &str) {
+    match JSON.load(Ordering::Relaxed) {
+        true => line(&json!({ "event": kind, "message": text }).to_string()),
+        false if kind == "print" => line(text),
+        false => line(&format!("{kind}: {text}")),
+    }
+}
+
+/// Makes every line on stderr JSON.
+pub fn use_json() {
+    JSON.store(true, Ordering::Relaxed);
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -30,6 +47,8 @@ pub enum Reporting {
     /// A bar on a terminal, plain lines elsewhere.
     Auto,
     Plain,
+    /// One JSON object a line.
+    Json,
     /// Only warnings and errors.
     #[default]
     None,
@@ -44,33 +63,42 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(style: Reporting, total: usize) -> Self {
-        if style == Reporting::Auto && std::io::stderr().is_terminal() && std::env::var_os("CI").is_none() {
+    /// `kept` of the frames are done already.
+    pub fn new(style: Reporting, total: usize, kept: usize) -> Self {
+        if style == Reporting::Json {
+            line(&json!({ "event": "start", "total": total, "kept": kept }).to_string());
+        } else if style == Reporting::Auto && std::io::stderr().is_terminal() && std::env::var_os("CI").is_none() {
             let look = ProgressStyle::with_template("{bar:30} {pos}/{len} frames, {eta} left  {wide_msg}");
-            let bar = ProgressBar::new(total as u64).with_style(look.expect("a valid template"));
+            let bar = ProgressBar::new((total - kept) as u64).with_style(look.expect("a valid template"));
             bar.tick();
             *BAR.lock().expect("no holder panics") = Some(bar);
         }
-        Self { style, total, done: 0, started: Instant::now(), last_line: Instant::now() }
+        Self { style, total: total - kept, done: 0, started: Instant::now(), last_line: Instant::now() }
     }
 
-    pub fn advance(&mut self, file: &str) {
+    pub fn advance(&mut self, entry: &crate::FrameEntry, file: &str) {
         self.done += 1;
+        let (done, total) = (self.done, self.total);
+        let left = self.started.elapsed().as_secs_f64() * (total - done) as f64 / done as f64;
         if let Some(bar) = bar() {
             bar.set_message(printable(file));
             bar.inc(1);
-        } else if self.style != Reporting::None && self.done < self.total && self.last_line.elapsed() >= LINE_INTERVAL {
+        } else if self.style == Reporting::Json {
+            let (capture, frame) = (&entry.capture, entry.frame);
+            line(&json!({ "event": "frame", "capture": capture, "frame": frame, "file": file, "done": done, "total": total, "seconds_left": left }).to_string());
+        } else if self.style != Reporting::None && done < total && self.last_line.elapsed() >= LINE_INTERVAL {
             self.last_line = Instant::now();
-            let left = self.started.elapsed().mul_f64((self.total - self.done) as f64 / self.done as f64);
-            line(&format!("{}/{} frames, {} s left: {}", self.done, self.total, left.as_secs(), printable(file)));
+            line(&format!("{done}/{total} frames, {left:.0} s left: {}", printable(file)));
         }
     }
 
     pub fn finish(self, summary: &str) {
         let style = self.style;
         drop(self);
-        if style != Reporting::None {
-            line(summary);
+        match style {
+            Reporting::None => {}
+            Reporting::Json => message("done", summary),
+            _ => line(summary),
         }
     }
 }

@@ -1,12 +1,38 @@
-//! Reading the text files that people write.
+//! Reading inputs.
 
 use crate::error::{Error, Result};
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::SystemTime;
 
 const MAX_BYTES: u64 = 256 << 20;
 
-/// Reads a whole file, refusing folders, pipes and devices, which could block or never end.
+/// When each file was last changed and its length; None if it is missing.
+pub type Stamps = HashMap<PathBuf, Option<(SystemTime, u64)>>;
+
+static READ: Mutex<Option<Stamps>> = Mutex::new(None);
+
+pub fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
+    path.metadata().ok().and_then(|about| Some((about.modified().ok()?, about.len())))
+}
+
+/// Runs `work`, and notes every input that it asks for, even if it then fails.
+pub fn watching<T>(work: impl FnOnce() -> T) -> (T, Stamps) {
+    *READ.lock().expect("no holder panics") = Some(Stamps::new());
+    (work(), READ.lock().expect("no holder panics").take().unwrap_or_default())
+}
+
+pub fn note_input(path: &Path) {
+    READ.lock()
+        .expect("no holder panics")
+        .iter_mut()
+        .for_each(|read| _ = read.entry(path.into()).or_insert_with(|| stamp(path)));
+}
+
+/// Reads a whole input, refusing folders, pipes and devices, which could block or never end.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    note_input(path);
     let about = std::fs::metadata(path).map_err(|cause| Error::in_file(path, cause))?;
     if !about.is_file() {
         return Err(Error::in_file(path, "not a regular file"));

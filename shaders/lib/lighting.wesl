@@ -103,24 +103,25 @@ fn lamp_light(lamp: Lamp, surface: Surface, response: Response) -> vec3f {
     return reflected(surface, response, toward) * lamp.intensity * (window * cone / distance_squared);
 }
 
-fn shadowed_sun_light(sun: Sun, surface: Surface, response: Response) -> vec3f {
-    return reflected(surface, response, sun.toward) * sun.illuminance * sun_shadow(sun, surface);
+fn shadowed_sun_light(sun: Sun, surface: Surface, response: Response, occluded: f32) -> vec3f {
+    return reflected(surface, response, sun.toward) * sun.illuminance * select(1.0, sun_shadow(sun, surface), occluded != 0.0);
 }
 
-fn direct_light(surface: Surface, response: Response) -> vec3f {
+// With `occluded` 0, nothing casts a shadow.
+fn direct_light(surface: Surface, response: Response, occluded: f32) -> vec3f {
     var light = vec3(0.0);
     @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps);
     // Written out, since the driver does not unroll a loop around the cascades' own.
-    @if(SHADOWED_SUN_0) { light += shadowed_sun_light(lights.suns[0], surface, response); }
-    @if(SHADOWED_SUN_1) { light += shadowed_sun_light(lights.suns[1], surface, response); }
-    @if(SHADOWED_SUN_2) { light += shadowed_sun_light(lights.suns[2], surface, response); }
-    @if(SHADOWED_SUN_3) { light += shadowed_sun_light(lights.suns[3], surface, response); }
+    @if(SHADOWED_SUN_0) { light += shadowed_sun_light(lights.suns[0], surface, response, occluded); }
+    @if(SHADOWED_SUN_1) { light += shadowed_sun_light(lights.suns[1], surface, response, occluded); }
+    @if(SHADOWED_SUN_2) { light += shadowed_sun_light(lights.suns[2], surface, response, occluded); }
+    @if(SHADOWED_SUN_3) { light += shadowed_sun_light(lights.suns[3], surface, response, occluded); }
     @if(PLAIN_SUNS_PRESENT) for (var index = SHADOWED_SUNS; index < SHADOWED_SUNS + PLAIN_SUNS; index++) {
         light += reflected(surface, response, lights.suns[index].toward) * lights.suns[index].illuminance;
     }
     @if(LAMP_SHADOWS) for (var index = 0u; index < counts.x; index++) {
         let lamp = lamp_at(index);
-        light += lamp_light(lamp, surface, response) * lamp_shadow(lamp_view_at(index), lamp.position, lamp.direction, surface);
+        light += lamp_light(lamp, surface, response) * select(1.0, lamp_shadow(lamp_view_at(index), lamp.position, lamp.direction, surface), occluded != 0.0);
     }
     @if(PLAIN_LAMPS) for (var index = counts.x; index < counts.y; index++) {
         light += lamp_light(lamp_at(index), surface, response);
@@ -153,7 +154,7 @@ fn with_bounces(visibility: f32, albedo: vec3f) -> vec3f {
     return clamp(((a * visibility + b) * visibility + c) * visibility, vec3(visibility), vec3(1.0));
 }
 
-fn indirect_light(surface: Surface, response: Response, pixel: vec2f) -> vec3f {
+fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: f32) -> vec3f {
     var mirrored = vec3(1.0);
     var scattered = vec3(1.0);
     @if(ENVIRONMENT_MAP) {
@@ -165,7 +166,7 @@ fn indirect_light(surface: Surface, response: Response, pixel: vec2f) -> vec3f {
         scattered = textureSampleLevel(irradiance, linear_sampler, environment.map_from_world * surface.normal, 0.0).rgb;
     }
     var visibility = surface.occlusion;
-    @if(SCREEN_OCCLUSION) { visibility = min(visibility, screen_occlusion(pixel, surface)); }
+    @if(SCREEN_OCCLUSION) { visibility = min(visibility, select(1.0, screen_occlusion(pixel, surface), occluded != 0.0)); }
     var diffuse = response.diffuse + response.multiple;
     var specular = response.single;
     @if(SCREEN_OCCLUSION || OCCLUSION_MAP || OCCLUSION_IN_COLOR) {
@@ -181,6 +182,19 @@ fn radiance_of(surface: Surface, pixel: vec2f) -> vec3f {
     @if(UNLIT) return surface.color.rgb;
     @if(!UNLIT) {
         let response = response_of(surface);
-        return direct_light(surface, response) + indirect_light(surface, response, pixel) + surface.emissive * view.exposure;
+        return direct_light(surface, response, 1.0) + indirect_light(surface, response, pixel, 1.0) + surface.emissive * view.exposure;
     }
+}
+
+// The share of the light on a matte grey surface here that other objects take away.
+fn caught_shadow(seen: Surface, pixel: vec2f) -> f32 {
+    var surface = seen;
+    surface.color = vec4(0.3);
+    surface.metallic = 0.0;
+    surface.roughness = 1.0;
+    let response = response_of(surface);
+    let open = direct_light(surface, response, 0.0) + indirect_light(surface, response, pixel, 0.0);
+    let left = direct_light(surface, response, 1.0) + indirect_light(surface, response, pixel, 1.0);
+    let weights = vec3(0.2126, 0.7152, 0.0722);
+    return saturate(dot(open - left, weights) / max(dot(open, weights), 1e-20));
 }

@@ -61,13 +61,17 @@ fn lifted(surface: Surface, toward: vec3f, texel_size: f32) -> vec3f {
     return surface.position + surface.smooth_normal * texel_size * (0.3 + 0.6 * f32(SHADOW_TAPS) * grazing * grazing);
 }
 
+fn sun_cascade(sun: Sun, depth: f32) -> u32 {
+    return min(u32(dot(vec4(1.0), step(sun.splits, vec4(depth)))), sun.last_cascade);
+}
+
 fn sun_shadow(sun: Sun, surface: Surface) -> f32 {
     let n = surface.face_normal;
     let tilt = vec2(dot(n, sun.right.xyz), dot(n, sun.down.xyz)) / max(dot(n, sun.toward), 1.0 / STEEPEST);
     let slope = -tilt * dot(sun.depth.xyz, sun.toward);
 
     let faces_light = dot(surface.normal, sun.toward) > 0.0;
-    var cascade = min(u32(dot(vec4(1.0), step(sun.splits, vec4(surface.depth)))), sun.last_cascade);
+    var cascade = sun_cascade(sun, surface.depth);
     var shade = 0.0;
     var remaining = 1.0;
     // Only pixels between two cascades take a second turn.

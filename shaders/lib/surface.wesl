@@ -26,6 +26,9 @@ struct Surface {
     roughness: f32,
     emissive: vec3f,
     occlusion: f32,
+    uv: vec2f,
+    // To the triangle's nearest edge, in pixels.
+    edge_distance: f32,
 }
 
 // The weights of the second and third corners, and their derivatives across the screen.
@@ -80,6 +83,10 @@ fn surface_at(instance: Instance, record: u32, pixel: vec2f) -> Surface {
 
     var surface: Surface;
     surface.position = a.position + edges * weights[0];
+    surface.uv = uvs[0].xy;
+    let all_three = mat2x3(1.0, 0.0, -1.0, 0.0, 1.0, -1.0) * weights;
+    let gaps = abs(all_three[0] + vec3(0.0, 0.0, 1.0)) * inverseSqrt(all_three[1] * all_three[1] + all_three[2] * all_three[2] + 1e-20);
+    surface.edge_distance = min(gaps.x, min(gaps.y, gaps.z));
     surface.depth = dot(surface.position, view.forward);
     surface.to_eye = -normalize(pixel_ray(pixel).direction);
     let outward = wound * handedness(instance);

@@ -14,6 +14,7 @@ pub struct Material {
     pub alpha: Alpha,
     pub double_sided: bool,
     pub unlit: bool,
+    pub shadow_catcher: bool,
     /// The second colour of a checker, and the transform from texture coordinates to squares.
     pub checker: Option<(Vec3, Affine2)>,
     /// Indexed by [`Slot`].
@@ -36,6 +37,7 @@ impl Default for Material {
             alpha: Alpha::Opaque,
             double_sided: false,
             unlit: false,
+            shadow_catcher: false,
             checker: None,
             maps: [None; Slot::COUNT],
             surface_in_normal: false,

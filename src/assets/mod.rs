@@ -44,8 +44,6 @@ pub struct Model {
     pub textures: Vec<Texture>,
     pub contents: Contents,
     pub warnings: Vec<Warning>,
-    /// Every file that it was read from.
-    pub files: Vec<PathBuf>,
 }
 
 /// A mesh in its place within a model.
@@ -53,6 +51,8 @@ pub struct Part {
     pub mesh: usize,
     pub material: usize,
     pub transform: DAffine3,
+    /// Its node's.
+    pub name: Option<String>,
 }
 
 /// What a file holds, for `inspect`.
@@ -78,6 +78,11 @@ impl Model {
             return Err(Error::in_file(path, "a model must be a .gltf or .glb file; Blender exports both"));
         }
         gltf::load(path)
+    }
+
+    /// The other files that a model names, found without decoding any. A broken model has none.
+    pub fn dependencies(path: &Path, bytes: &[u8]) -> Vec<PathBuf> {
+        gltf::dependencies(path, bytes)
     }
 
     fn of_geometry(geometry: Geometry) -> Self {
@@ -121,6 +126,11 @@ impl Assets {
 
     pub fn environment(&self, path: &Path) -> Result<Arc<EnvironmentMap>> {
         self.environments.get(path.into(), || EnvironmentMap::load(path).map(Arc::new))
+    }
+
+    /// Frees the models that a new scene does not use.
+    pub fn keep_models(&self, used: impl Fn(&Path) -> bool) {
+        self.models.0.lock().expect("no holder panics").retain(|path, _| used(path));
     }
 
     /// See [`shapes::geometry`].

@@ -1,7 +1,7 @@
 //! `cavok inspect`.
 
 use crate::assets::{Alpha, Bounds, MODEL_EXTENSIONS, Material, Model};
-use crate::error::{Result, printable};
+use crate::error::Result;
 use crate::job::{Job, Plan, Worlds};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -19,32 +19,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let extension = arguments.file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let facts =
         if MODEL_EXTENSIONS.contains(&extension.as_str()) { model(&arguments.file)? } else { scene(&arguments.file)? };
-    if arguments.json {
-        return super::print_json(&facts);
-    }
-    for (name, value) in facts.as_object().into_iter().flatten() {
-        let text = match value.as_array().filter(|items| items.iter().all(|item| !item.is_number())) {
-            Some(items) => items.iter().fold(items.len().to_string(), |text, item| text + "\n  " + &plain(item)),
-            None => plain(value),
-        };
-        super::print(&format!("{}: {text}", name.replace('_', " ")))?;
-    }
-    Ok(())
-}
-
-/// A value on one line, for people.
-fn plain(value: &Value) -> String {
-    match value {
-        Value::Object(map) => {
-            map.iter().map(|(name, value)| format!("{name} {}", plain(value))).collect::<Vec<_>>().join(", ")
-        }
-        Value::Array(items) => format!("[{}]", items.iter().map(plain).collect::<Vec<_>>().join(" ")),
-        Value::String(text) => printable(text).replace('\n', "\\n"),
-        Value::Number(number) if number.is_f64() => {
-            format!("{:.4e}", number.as_f64().unwrap_or_default()).parse().unwrap_or(0.0).to_string()
-        }
-        other => other.to_string(),
-    }
+    super::print_facts(&facts, arguments.json)
 }
 
 fn bounds(bounds: Bounds) -> Value {
@@ -82,6 +57,7 @@ fn model(file: &Path) -> Result<Value> {
         "cameras": contents.cameras,
         "bounds": bounds(model.bounds()),
         "materials": contents.material_names.iter().zip(&model.materials).map(|(name, own)| material(name, own)).collect::<Vec<_>>(),
+        "nodes": model.parts.iter().filter_map(|part| part.name.as_ref()).collect::<indexmap::IndexSet<_>>(),
         "animations": contents.animations,
         "ignored_extensions": contents.ignored_extensions,
         "warnings": model.warnings.iter().filter(|warning| warning.code != "ignored-extension").collect::<Vec<_>>(),
@@ -90,9 +66,10 @@ fn model(file: &Path) -> Result<Value> {
 
 /// The scene as it is in its first frame, and its captures.
 fn scene(file: &Path) -> Result<Value> {
-    let mut worlds = Worlds::load(Plan::new(&Job { input: file.into(), ..Job::default() })?, Default::default())?;
+    let plan = Plan::new(&Job { input: file.into(), dry_run: true, ..Job::default() })?;
+    let mut worlds = Worlds::load(&plan, Default::default())?;
     worlds.verify_textures()?;
-    let (world, plan) = (worlds.world(0)?, &worlds.plan);
+    let (_, world) = worlds.worlds(&plan, &plan.frames[0])?.remove(0);
     let capture = |frames: &[crate::job::PlannedFrame]| json!({ "name": plan.capture(&frames[0]).name, "first": frames[0].frame, "frames": frames.len(), "time": frames[0].time });
     let counts = world.counts();
     Ok(json!({
@@ -105,7 +82,7 @@ fn scene(file: &Path) -> Result<Value> {
         "objects": world.scene().objects.keys().collect::<Vec<_>>(),
         "lights": world.scene().lights.keys().collect::<Vec<_>>(),
         "captures": plan.frames.chunk_by(|a, b| a.capture == b.capture).map(capture).collect::<Vec<_>>(),
-        "inputs": worlds.inputs()?.iter().map(|input| input.to_string_lossy()).collect::<Vec<_>>(),
+        "inputs": plan.inputs.paths().map(|input| input.to_string_lossy()).collect::<Vec<_>>(),
         "warnings": worlds.warnings().collect::<Vec<_>>(),
     }))
 }

@@ -1,13 +1,20 @@
 //! The command line: one file for each command.
 
+mod analyze;
+mod approve;
+mod compare;
 mod doctor;
 mod init;
 mod inspect;
+mod merge;
 mod render;
+mod test;
+mod watch;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, printable};
 use crate::terminal;
 use clap::{CommandFactory, Parser, Subcommand};
+use serde_json::Value;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -20,12 +27,22 @@ struct Cli {
 }
 
 const EXIT_CODES: &str =
-    "Exit codes: 0 success; 1 a check failed; 2 bad input or usage; 3 the device or the disk failed.";
+    "Exit codes: 0 success; 1 a comparison or a check failed; 2 bad input or usage; 3 the device or the disk failed.";
 
 #[derive(Subcommand)]
 enum Command {
     /// Render a scene, a model or a script
     Render(Box<render::Arguments>),
+    /// Compare two images; exit 1 if they differ visibly
+    Compare(compare::Arguments),
+    /// Render every capture of some scenes, and compare each with its baseline
+    Test(test::Arguments),
+    /// Accept the pictures of the last `test` as baselines
+    Approve(approve::Arguments),
+    /// Join the reports of shards; exit 1 if frames are missing
+    Merge(merge::Arguments),
+    /// Measure an image: tones, exposure and colour patches
+    Analyze(analyze::Arguments),
     /// Describe a model or a scene
     Inspect(inspect::Arguments),
     /// List the adapters, and try a render
@@ -41,6 +58,11 @@ enum Command {
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Render(arguments) => render::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Test(arguments) => test::run(&arguments),
+        Command::Approve(arguments) => approve::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
+        Command::Analyze(arguments) => analyze::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
@@ -55,7 +77,7 @@ pub fn main() -> ExitCode {
 }
 
 fn report_error(error: &Error) {
-    terminal::line(&format!("error: {error}"));
+    terminal::message("error", &error.to_string());
 }
 
 /// A reader that has stopped, such as `head`, is no error.
@@ -70,4 +92,34 @@ fn print(text: &str) -> Result<()> {
 
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&serde_json::to_string_pretty(value).map_err(Error::system)?)
+}
+
+/// Prints a map as JSON, or else as a line for each key.
+fn print_facts(facts: &Value, json: bool) -> Result<()> {
+    if json {
+        return print_json(facts);
+    }
+    for (name, value) in facts.as_object().into_iter().flatten() {
+        let text = match value.as_array().filter(|items| items.iter().all(|item| !item.is_number())) {
+            Some(items) => items.iter().fold(items.len().to_string(), |text, item| text + "\n  " + &plain(item)),
+            None => plain(value),
+        };
+        print(&format!("{}: {text}", name.replace('_', " ")))?;
+    }
+    Ok(())
+}
+
+/// A value on one line, for people.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::Object(map) => {
+            map.iter().map(|(name, value)| format!("{name} {}", plain(value))).collect::<Vec<_>>().join(", ")
+        }
+        Value::Array(items) => format!("[{}]", items.iter().map(plain).collect::<Vec<_>>().join(" ")),
+        Value::String(text) => printable(text).replace('\n', "\\n"),
+        Value::Number(number) if number.is_f64() => {
+            format!("{:.4e}", number.as_f64().unwrap_or_default()).parse().unwrap_or(0.0).to_string()
+        }
+        other => other.to_string(),
+    }
 }

@@ -1,7 +1,8 @@
 //! `cavok render`.
 
 use crate::error::{Error, Kind, Result};
-use crate::job::{self, Job};
+use crate::job::{Job, Outcome, Plan, Session};
+use crate::terminal::{self, Reporting};
 
 /// Failed checks that are printed; the rest are counted.
 const SHOWN_FAILURES: usize = 10;
@@ -9,14 +10,41 @@ const SHOWN_FAILURES: usize = 10;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    job: Job,
+    pub job: Job,
+    /// Print a table of pass timings
+    #[arg(long)]
+    timings: bool,
+    /// Render again whenever an input is saved
+    #[arg(long, conflicts_with = "dry_run")]
+    watch: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    let job = &arguments.job;
+    if job.progress == Reporting::Json {
+        terminal::use_json();
+    }
+    if job.dry_run {
+        let plan = Plan::new(job)?;
+        let mut needed = plan.needs.models.keys().chain(&plan.needs.environments);
+        return needed.find(|path| !path.exists()).map_or_else(
+            || super::print_json(&plan.summary()),
+            |path| Err(Error::in_file(path, "there is no such file")),
+        );
+    }
     crate::signal::catch()?;
-    let failures = job::render(&arguments.job)?.failed_checks;
-    failures.iter().take(SHOWN_FAILURES).for_each(super::report_error);
-    match failures.len() {
+    match arguments.watch {
+        true => super::watch::run(arguments),
+        false => conclude(arguments, &Session::default().render(job, || Plan::new(job))?.1),
+    }
+}
+
+pub fn conclude(arguments: &Arguments, outcome: &Outcome) -> Result<()> {
+    if arguments.timings {
+        terminal::message("print", &crate::output::timing_table(&outcome.report.frames, &outcome.report.advice));
+    }
+    outcome.failed_checks.iter().take(SHOWN_FAILURES).for_each(|(_, failure)| super::report_error(failure));
+    match outcome.failed_checks.len() {
         0 => Ok(()),
         count => Err(Error::new(Kind::Check, format!("checks that failed: {count}"))),
     }

@@ -55,6 +55,7 @@ pub type Call = (usize, Range<u32>, Range<u32>);
 
 pub struct Frame<'a> {
     pub gpu: &'a Gpu,
+    pub pass_count: u64,
     encoder: wgpu::CommandEncoder,
     queries: Vec<wgpu::QuerySet>,
     /// The passes of this submission. Stamp 0 is their start, and stamp n + 1 the end of pass n.
@@ -78,7 +79,15 @@ pub struct PassTime {
 impl<'a> Frame<'a> {
     pub fn new(gpu: &'a Gpu) -> Self {
         let encoder = gpu.device.create_command_encoder(&Default::default());
-        Self { gpu, encoder, queries: Vec::new(), passes: Vec::new(), timers: Timers::default(), previous: None }
+        Self {
+            gpu,
+            pass_count: 0,
+            encoder,
+            queries: Vec::new(),
+            passes: Vec::new(),
+            timers: Timers::default(),
+            previous: None,
+        }
     }
 
     /// A texture of at least this size, with undefined contents, reused once dropped.
@@ -128,6 +137,7 @@ impl<'a> Frame<'a> {
     /// Where the next pass writes its timestamps: a set, a start (if it is the first pass) and an end.
     fn stamps(&mut self, name: &'static str) -> Option<(wgpu::QuerySet, Option<u32>, Option<u32>)> {
         self.passes.push(name);
+        self.pass_count += 1;
         let end = self.passes.len() as u32;
         if !self.gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return None;

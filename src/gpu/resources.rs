@@ -150,7 +150,7 @@ impl Bindings {
         self
     }
 
-    pub(super) fn find(&self, name: &str) -> Option<&Resource> {
+    pub fn find(&self, name: &str) -> Option<&Resource> {
         self.0.iter().rfind(|(bound, _)| *bound == name).map(|(_, resource)| resource)
     }
 }

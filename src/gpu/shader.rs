@@ -10,6 +10,7 @@ macro_rules! modules {
 const MODULES: &[(&str, &str)] = &modules![
     "blend",
     "classify",
+    "dump",
     "enlarge",
     "gather",
     "occlusion",
@@ -18,6 +19,7 @@ const MODULES: &[(&str, &str)] = &modules![
     "shade",
     "visibility",
     "lib/brdf",
+    "lib/debug",
     "lib/environment",
     "lib/geometry",
     "lib/groups",

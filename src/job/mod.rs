@@ -1,23 +1,31 @@
-//! A render from start to end: plan, load, render, write.
+//! Jobs: what a run is asked for, its plan, and its frame loop.
 
+mod develop;
+mod formats;
+mod inputs;
+mod journal;
+mod merge;
 mod plan;
 mod project;
 mod run;
+mod schedule;
 mod selection;
+mod session;
+mod shoot;
 mod spool;
 mod worlds;
 
+pub use merge::merge;
 pub use plan::{Plan, PlannedFrame};
-pub use selection::FrameSet;
+pub use selection::{FrameSet, Shard};
+pub use session::Session;
 pub use worlds::Worlds;
 
-use crate::error::{Error, Result, shown};
+use crate::error::{Error, Result};
 use crate::gpu::DeviceChoice;
-use crate::output::{self, REPORT_SCHEMA, Report, Startup, milliseconds};
-use crate::render::Renderer;
+use crate::output::Report;
 use crate::terminal::Reporting;
 use std::path::PathBuf;
-use std::time::Instant;
 
 /// What to render, and where to. Each field is a flag of `cavok render`.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -34,15 +42,27 @@ pub struct Job {
     /// Change a setting; the value is JSON, or else a plain string
     #[arg(long = "set", value_name = "PATH=VALUE")]
     pub sets: Vec<String>,
-    /// A folder, a file, or a pattern with {capture}, {frame}, {frame:04}, #### and {aov} [default: out/]
+    /// A folder, a file, or a pattern with {capture}, {frame}, {frame:04}, #### and {aov}; - is raw RGBA on stdout [default: out/]
     #[arg(short, long, value_name = "DIR|FILE|PATTERN")]
     pub output: Option<PathBuf>,
+    /// Takes `output` as a folder for single images, whatever its name and `output.format` say.
+    #[arg(skip)]
+    pub literal_output: bool,
     /// Render only the captures that match
     #[arg(long = "capture", value_name = "GLOB")]
     pub captures: Vec<String>,
     /// Render only these frames, such as 0-9,20-40:2
     #[arg(long)]
     pub frames: Option<FrameSet>,
+    /// Render the I-th of N equal runs of the frames, counting from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Skip frames whose inputs and files are unchanged
+    #[arg(long)]
+    pub resume: bool,
+    /// Print the frames, inputs and outputs as JSON, and render nothing
+    #[arg(long)]
+    pub dry_run: bool,
     /// Width and height in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     pub size: Option<[u32; 2]>,
@@ -52,15 +72,21 @@ pub struct Job {
     /// Renders averaged into each frame
     #[arg(long, value_name = "N")]
     pub samples: Option<u32>,
-    /// Extra outputs: depth, normal, id
+    /// Extra outputs: depth, normal, id, or a debug output such as albedo, shadow or wireframe
     #[arg(long = "aov", value_name = "NAMES", value_delimiter = ',')]
     pub aovs: Vec<String>,
+    /// Also write every debug output, as one labelled sheet
+    #[arg(long)]
+    pub debug: bool,
     /// auto, cpu, gpu, or an index from `cavok doctor`
     #[arg(long, default_value = "auto")]
     pub device: DeviceChoice,
     /// Write the report here
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    /// Write a trace that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
     /// Treat warnings as errors
     #[arg(long)]
     pub strict: bool,
@@ -78,57 +104,14 @@ fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
 
 pub struct Outcome {
     pub report: Report,
-    /// One for each frame whose capture's `check` failed.
-    pub failed_checks: Vec<Error>,
+    /// The failed checks and exceeded budgets, each with its capture's name.
+    pub failed_checks: Vec<(String, Error)>,
 }
 
-fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let started = Instant::now();
-    (work(), milliseconds(started.elapsed()))
-}
-
-/// Renders a job, and writes its images and its report.
+/// Renders a job, and writes its images and its report. With `dry_run` it renders nothing and is refused.
 pub fn render(job: &Job) -> Result<Outcome> {
-    let started = Instant::now();
-    let ((worlds, assets), (renderer, device)) = std::thread::scope(|scope| {
-        let loading = scope.spawn(|| timed(|| Worlds::load(Plan::new(job)?, Default::default())));
-        let opened = timed(|| Renderer::new(job.device));
-        (loading.join().expect("loading does not panic"), opened)
-    });
-    let (mut worlds, mut renderer) = (worlds?, renderer?);
-    let report = Report {
-        schema: REPORT_SCHEMA,
-        cavok: env!("CARGO_PKG_VERSION").into(),
-        adapter: renderer.gpu.adapter.clone(),
-        startup_ms: Startup { device, assets, shaders: 0.0 },
-        total_ms: 0.0,
-        peak_memory_mb: None,
-        scene: Default::default(),
-        warnings: Vec::new(),
-        frames: Vec::new(),
-    };
-    let warnings: Vec<_> = worlds.warnings().cloned().collect();
-    let mut run = run::Run::new(job, &mut worlds, &mut renderer, report);
-    warnings.into_iter().try_for_each(|warning| run.warn(warning))?;
-    let result = run.all();
-    let run::Run { mut outcome, progress, .. } = run;
-    if outcome.report.frames.is_empty() {
-        result.clone()?;
+    if job.dry_run {
+        return Err(Error::input("a dry run has no outcome"));
     }
-
-    let report = &mut outcome.report;
-    report.startup_ms.shaders = milliseconds(renderer.gpu.shader_time.get());
-    (report.total_ms, report.peak_memory_mb) = (milliseconds(started.elapsed()), output::peak_memory_mb());
-    let text = serde_json::to_string_pretty(report).map_err(Error::system)?;
-    result.and(output::write(&worlds.plan.report, (text + "\n").as_bytes()))?;
-    let written = match &worlds.plan.frames[..] {
-        [only] => shown(&only.files[0].1),
-        frames => format!("{} frames", frames.len()),
-    };
-    progress.finish(&format!(
-        "wrote {written} in {:.2} s; report: {}",
-        report.total_ms / 1e3,
-        shown(&worlds.plan.report)
-    ));
-    Ok(outcome)
+    Session::default().render(job, || Plan::new(job)).map(|(_, outcome)| outcome)
 }

@@ -1,18 +1,21 @@
 //! Every frame of a run, evaluated and checked before anything is rendered or written.
 
-use super::Job;
-use super::project::{Project, Schedule};
+use super::inputs::Inputs;
+use super::journal::History;
+use super::project::Project;
+use super::schedule::{self, Slot};
 use super::spool::{Spool, Ticket};
-use crate::error::{Error, Origin, Result, shown, suggestion};
-use crate::output::{Naming, Subject};
-use crate::scene::{self, Aov, Fault, Format, KeyPath, Scene};
-use crate::script::{Capture, Moment};
+use super::{Job, formats};
+use crate::error::{Error, Origin, Result, shown};
+use crate::imaging::Supplies;
+use crate::output::{self, FrameEntry, Naming, Report, Subject, digest};
+use crate::scene::{self, Aov, Edit, Fault, Format, KeyPath, Scene};
+use crate::script::Capture;
+use crate::world::Tour;
 use indexmap::{IndexMap, IndexSet};
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
-
-/// Times along the timeline that automatic framing looks at.
-const TOUR_STOPS: u64 = 33;
+use serde_json::json;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 pub struct PlannedFrame {
     pub capture: usize,
@@ -22,150 +25,186 @@ pub struct PlannedFrame {
     pub changes: Ticket,
     /// The colour image first.
     pub files: Vec<(Aov, PathBuf, Format)>,
+    /// A digest of all that its files depend on.
+    pub inputs: String,
+    /// With `--resume`: its entry from a run whose files still stand.
+    pub done: Option<Box<FrameEntry>>,
+}
+
+/// What the frames that are still to render need.
+#[derive(Default)]
+pub struct Needs {
+    /// Each file, and a setting that names it.
+    pub models: IndexMap<PathBuf, KeyPath>,
+    pub environments: IndexSet<PathBuf>,
+    pub studio: bool,
+    pub supplies: Supplies,
 }
 
 pub struct Plan {
     pub project: Project,
     pub frames: Vec<PlannedFrame>,
-    pub report: PathBuf,
+    /// None when frames go to stdout and no report is asked for.
+    pub report: Option<PathBuf>,
+    /// The frames of each capture in all shards together.
+    pub selected: IndexMap<String, String>,
+    /// A digest of the scene, the scripts and the flags, the same in every shard and on every machine.
+    pub job: String,
+    /// With `--resume`, an earlier report without its frames.
+    pub earlier: Option<Report>,
     /// The changes at each stop of the tour; see `world::Tour`.
     pub tour: Vec<Ticket>,
-    /// Each file, and a setting that names it.
-    pub models: IndexMap<PathBuf, KeyPath>,
-    pub environments: IndexSet<PathBuf>,
-    pub uses_studio: bool,
+    pub needs: Needs,
+    pub inputs: Inputs,
     pub spool: Spool,
-}
-
-/// A capture, a frame, its time, and whether it is a still.
-type Slot = (usize, u64, f64, bool);
-
-fn chosen_captures(job: &Job, captures: &[Capture]) -> Result<Vec<bool>> {
-    let mut chosen = vec![job.captures.is_empty(); captures.len()];
-    for pattern in &job.captures {
-        let glob = globset::Glob::new(pattern).map(|glob| glob.compile_matcher()).ok();
-        let matches = |capture: &Capture| {
-            capture.name == *pattern || glob.as_ref().is_some_and(|glob| glob.is_match(&capture.name))
-        };
-        if !captures.iter().any(matches) {
-            let hint = suggestion(pattern, captures.iter().map(|capture| capture.name.as_str()));
-            return Err(Error::input(format!("no capture has this name{hint}"))
-                .at(Origin::Flag(format!("--capture {pattern}"))));
-        }
-        chosen.iter_mut().zip(captures).for_each(|(chosen, capture)| *chosen |= matches(capture));
-    }
-    Ok(chosen)
-}
-
-fn select(job: &Job, project: &Project, schedules: &[Schedule]) -> Result<Vec<Slot>> {
-    let chosen = chosen_captures(job, &project.description.captures)?;
-    let mut slots = Vec::new();
-    for (capture, schedule) in schedules.iter().enumerate().filter(|(index, _)| chosen[*index]) {
-        match schedule {
-            Schedule::Still { frame, time } => slots.push((capture, *frame, *time, true)),
-            Schedule::Sequence(frames) => {
-                slots.extend(frames.clone().map(|frame| (capture, frame, frame as f64 / project.fps, false)))
-            }
-        }
-    }
-    let (first, last) = slots.iter().fold((u64::MAX, 0), |(first, last), slot| (first.min(slot.1), last.max(slot.1)));
-    slots.retain(|slot| job.frames.as_ref().is_none_or(|frames| frames.contains(slot.1)));
-    match slots.is_empty() {
-        true => Err(Error::input(format!("selects nothing; the frames run from {first} to {last}"))
-            .at(Origin::Flag("--frames".into()))),
-        false => Ok(slots),
-    }
-}
-
-/// Runs the timeline as far as it is needed. Returns the changes by time, and those of the tour.
-fn evaluate(
-    project: &Project,
-    schedules: &[Schedule],
-    slots: &[Slot],
-    spool: &Spool,
-) -> Result<(HashMap<u64, Ticket>, Vec<Ticket>)> {
-    let on_grid = |frame: u64| frame as f64 / project.fps;
-    let last_frame = |schedule: &Schedule| match schedule {
-        Schedule::Still { frame, .. } => *frame,
-        Schedule::Sequence(frames) => frames.end - 1,
-    };
-    let end = schedules.iter().map(last_frame).max().unwrap_or(0);
-    let stops: IndexSet<u64> = (0..TOUR_STOPS)
-        .filter(|_| project.description.moves_objects)
-        .map(|stop| end * stop / (TOUR_STOPS - 1))
-        .collect();
-
-    // Keyed by frame and then by the time of a still that falls after that frame's own.
-    let mut moments = BTreeMap::<(u64, Option<u64>), Moment>::new();
-    let mut add = |frame: u64, time: f64, wanted: bool| {
-        let between = time != on_grid(frame);
-        let moment = Moment { time, frame: (!between).then_some(frame), wanted };
-        moments.entry((frame, between.then_some(time.to_bits()))).or_insert(moment).wanted |= wanted;
-    };
-    slots.iter().for_each(|slot| add(slot.1, slot.2, true));
-    stops.iter().for_each(|frame| add(*frame, on_grid(*frame), true));
-    if project.description.stateful {
-        // Lua makes the same calls in the same order, whichever frames are selected.
-        let last = slots.iter().map(|slot| slot.1).chain(stops.last().copied()).max().unwrap_or(0);
-        (0..=last).for_each(|frame| add(frame, on_grid(frame), false));
-        for schedule in schedules {
-            if let &Schedule::Still { frame, time } = schedule
-                && frame <= last
-            {
-                add(frame, time, false);
-            }
-        }
-    }
-    let mut tickets = HashMap::new();
-    let keep = |moment: Moment, changes| {
-        tickets.insert(moment.time.to_bits(), spool.put(&changes)?);
-        Ok(())
-    };
-    project.script.evaluate(moments.into_values().collect(), keep)?;
-    let tour = stops.iter().map(|frame| tickets[&on_grid(*frame).to_bits()]).collect();
-    Ok((tickets, tour))
+    tour_digests: HashMap<usize, String>,
 }
 
 impl Plan {
     pub fn new(job: &Job) -> Result<Self> {
-        let naming = Naming::parse(job.output.as_deref().unwrap_or("out/".as_ref()))?;
+        let place = job.output.as_deref().unwrap_or("out/".as_ref());
+        let naming = if job.literal_output { Naming::images_in(place) } else { Naming::parse(place)? };
         let (project, spool) = (Project::load(job)?, Spool::new());
         let schedules =
             project.description.captures.iter().map(|capture| project.schedule(capture)).collect::<Result<Vec<_>>>()?;
-        let slots = select(job, &project, &schedules)?;
-        let (tickets, tour) = evaluate(&project, &schedules, &slots, &spool)?;
+        let all = schedule::select(job, &project, &schedules)?;
+        let slots = job.shard.map_or(&all[..], |shard| shard.part_of(&all));
+        let mut inputs = Inputs::default();
+        let sources = inputs.of_files(project.files.iter().chain(&project.script.inputs()?));
+        let (tickets, tour) = schedule::evaluate(&project, &schedules, slots, &spool)?;
+        let with_data = inputs.of_files(&project.script.inputs()?);
 
-        let report = job.report.clone().unwrap_or_else(|| naming.report("report"));
-        let (frames, models, environments) = Default::default();
-        let mut plan = Self { project, frames, report, tour, models, environments, uses_studio: false, spool };
-        for (capture, frame, time, still) in slots {
-            crate::signal::check()?;
-            let mut planned =
-                PlannedFrame { capture, frame, time, still, changes: tickets[&time.to_bits()], files: Vec::new() };
-            let scene = plan.scene(capture, planned.changes)?;
-            let subject = Subject { capture: &plan.capture(&planned).name, frame, still, format: scene.output.format };
-            let aovs: IndexSet<Aov> = [Aov::Color].into_iter().chain(scene.output.aovs.iter().copied()).collect();
-            planned.files = aovs
-                .into_iter()
-                .map(|aov| (aov, naming.file(subject, aov)))
-                .map(|(aov, (path, format))| (aov, path, format))
-                .collect();
-            scene::check(&scene)
-                .and_then(|()| check_formats(&scene, &planned))
-                .map_err(|fault| plan.explain(fault, &planned))?;
-            plan.note_assets(&scene);
-            plan.frames.push(planned);
+        let stem = job.shard.map_or("report".into(), |shard| format!("report.{}-of-{}", shard.index, shard.count));
+        let report = job.report.clone().or_else(|| naming.report(&stem));
+        let mut history = report.as_deref().filter(|_| job.resume).map(History::read).unwrap_or_default();
+        let flags = json!([sources, job.args, job.sets, job.size, job.quality, job.samples, job.aovs, job.debug]);
+        let (selected, earlier) = (schedule::describe(&project, &all), history.report.take());
+        let (frames, needs, tour_digests) = Default::default();
+        let job_digest = digest(flags.to_string().as_bytes());
+        let mut plan = Self {
+            project,
+            frames,
+            report,
+            selected,
+            job: job_digest,
+            earlier,
+            tour,
+            needs,
+            inputs,
+            spool,
+            tour_digests,
+        };
+        for run in slots.chunk_by(|a, b| a.0 == b.0) {
+            // A stream depends on which frames it holds, and a check on the scripts.
+            let check = plan.project.description.captures[run[0].0].check.map(|_| &with_data);
+            let context = [json!([job.strict, check]).to_string(), digest(format!("{run:?}").as_bytes())];
+            let first = plan.frames.len();
+            for slot in run {
+                crate::signal::check()?;
+                plan.add(*slot, tickets[&slot.2.to_bits()], &naming, &context, &mut history)?;
+            }
+            plan.check_stream(first, job)?;
         }
+        plan.check_outputs(job)?;
         Ok(plan)
+    }
+
+    fn add(
+        &mut self,
+        (capture, frame, time, still): Slot,
+        changes: Ticket,
+        naming: &Naming,
+        context: &[String; 2],
+        history: &mut History,
+    ) -> Result<()> {
+        let mut planned =
+            PlannedFrame { capture, frame, time, still, changes, files: Vec::new(), inputs: String::new(), done: None };
+        let scene = self.scene(capture, changes, None)?;
+        let subject = Subject { capture: &self.capture(&planned).name, frame, still, format: scene.output.format };
+        for aov in [Aov::Color].into_iter().chain(scene.output.aovs.iter().copied()).collect::<IndexSet<_>>() {
+            let (path, format) = naming.file(subject, aov);
+            planned.files.push((aov, path, format));
+        }
+        let is_stream = planned.files[0].2.is_stream();
+        let ids = scene.output.aovs.iter().any(|aov| matches!(aov, Aov::Id | Aov::Debug));
+        let ids = ids
+            .then(|| self.spool.get(changes).map(|changes| self.project.resolver.object_ids(&changes, &scene)))
+            .transpose()?;
+        let mut parts = json!([
+            env!("CARGO_PKG_VERSION"),
+            subject.capture,
+            frame,
+            time,
+            self.file_names(&planned),
+            ids,
+            context[0],
+            is_stream.then_some(&context[1])
+        ])
+        .to_string();
+
+        let cells = self.cells(&scene).map_err(|fault| self.explain(fault, &planned))?;
+        let scenes = match scene.output.sheet {
+            Some(_) => {
+                cells.iter().map(|(_, edit)| self.scene(capture, changes, edit.as_ref())).collect::<Result<_>>()?
+            }
+            None => vec![scene],
+        };
+        for scene in &scenes {
+            scene::check(scene)
+                .and_then(|()| formats::check(scene, &planned))
+                .map_err(|fault| self.explain(fault, &planned))?;
+            parts += &self.inputs.of_scene(scene);
+            parts += if Tour::default().missing(scene).is_empty() { "" } else { self.tour_digest(capture)? };
+        }
+        planned.inputs = digest(parts.as_bytes());
+        planned.done = history.find(&planned.inputs).map(Box::new);
+        if planned.done.is_none() || is_stream {
+            scenes.iter().try_for_each(|scene| self.note_needs(scene))?;
+        }
+        self.frames.push(planned);
+        Ok(())
+    }
+
+    fn tour_digest(&mut self, capture: usize) -> Result<&str> {
+        if !self.tour_digests.contains_key(&capture) {
+            let mut parts = String::new();
+            for stop in &self.tour {
+                let objects = self.scene(capture, *stop, None)?.objects;
+                parts += &self.inputs.of_scene(&Scene { objects, ..Scene::default() });
+            }
+            self.tour_digests.insert(capture, parts);
+        }
+        Ok(&self.tour_digests[&capture])
     }
 
     pub fn capture(&self, frame: &PlannedFrame) -> &Capture {
         &self.project.description.captures[frame.capture]
     }
 
-    pub fn scene(&self, capture: usize, changes: Ticket) -> Result<Scene> {
-        let edits = self.project.description.captures[capture].edits.iter().chain(&self.project.overrides);
+    /// `cell` is the edit of one cell of a contact sheet, which wins over everything.
+    pub fn scene(&self, capture: usize, changes: Ticket, cell: Option<&Edit>) -> Result<Scene> {
+        let edits = self.project.description.captures[capture].edits.iter().chain(&self.project.overrides).chain(cell);
         Ok(self.project.resolver.scene(self.spool.get(changes)?, edits))
+    }
+
+    /// The label and the edit of each cell of a scene's contact sheet; with no sheet, one cell with neither.
+    pub fn cells(&self, scene: &Scene) -> Result<Vec<(String, Option<Edit>)>, Fault> {
+        let Some(sheet) = &scene.output.sheet else { return Ok(vec![(String::new(), None)]) };
+        let fault = |message: String| Fault::new(KeyPath::of(&["output", "sheet"]), message);
+        let path =
+            KeyPath::parse(&sheet.setting).map_err(|_| fault("needs a `setting`: the dotted path to vary".into()))?;
+        if sheet.values.is_empty() || !sheet.labels.is_empty() && sheet.labels.len() != sheet.values.len() {
+            return Err(fault("needs `values`, and as many `labels` if any".into()));
+        }
+        let cell = |(index, value): (usize, &scene::AnyValue)| {
+            let fixed = ["include", "script", "fps", "duration", "size", "output"];
+            let edit = Edit::new(&path, value.0.clone(), &self.project.folder)
+                .and_then(|edit| edit.forbid(&fixed, "cannot vary across a sheet"));
+            let shown = value.0.as_str().map_or(value.0.to_string(), String::from);
+            let label = sheet.labels.get(index).cloned().unwrap_or(format!("{} {shown}", path.0[path.0.len() - 1]));
+            Ok((label, Some(edit.map_err(|inner| fault(inner.to_string()))?)))
+        };
+        sheet.values.iter().enumerate().map(cell).collect()
     }
 
     pub fn explain(&self, fault: Fault, frame: &PlannedFrame) -> Error {
@@ -176,24 +215,75 @@ impl Plan {
         error
     }
 
-    fn note_assets(&mut self, scene: &Scene) {
+    /// A frame's files by output, as the report names them.
+    pub fn file_names(&self, frame: &PlannedFrame) -> IndexMap<String, String> {
+        let report = self.report.as_deref().unwrap_or(Path::new("report.json"));
+        frame.files.iter().map(|(aov, path, _)| (aov.name(), output::relative_to_report(path, report))).collect()
+    }
+
+    fn note_needs(&mut self, scene: &Scene) -> Result<()> {
+        let needs = &mut self.needs;
         for (name, object) in &scene.objects {
-            if let Some(file) = object.model.as_ref().filter(|file| !self.models.contains_key(&file.0)) {
-                self.models.insert(file.0.clone(), KeyPath::of(&["objects", name, "model"]));
+            if let Some(file) = object.model.as_ref().filter(|file| !needs.models.contains_key(&file.0)) {
+                needs.models.insert(file.0.clone(), KeyPath::of(&["objects", name, "model"]));
             }
         }
         if let Some(environment) = crate::world::environment_settings(scene) {
-            self.uses_studio |= environment.map.is_none() && environment.color.is_none();
-            self.environments.extend(environment.map.map(|file| file.0));
+            needs.studio |= environment.map.is_none() && environment.color.is_none();
+            needs.environments.extend(environment.map.map(|file| file.0));
         }
+        needs
+            .supplies
+            .load_for(scene)
+            .map_err(|(name, error)| error.at(self.project.origins.find(&KeyPath::of(&["overlays", &name]))))
     }
 
-    /// Refuses two outputs with one name, and an output that is one of `inputs`.
-    pub fn check_outputs(&self, inputs: &IndexSet<PathBuf>) -> Result<()> {
-        let inputs: IndexSet<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
-        let mut names = std::collections::HashSet::new();
-        for path in self.frames.iter().flat_map(|frame| &frame.files).map(|(_, path, _)| path).chain([&self.report]) {
-            if !names.insert(std::path::absolute(path).map_err(|cause| Error::in_file(path, cause))?) {
+    /// The frames from `first` on are one capture's. A stream is written whole, by one process.
+    fn check_stream(&mut self, first: usize, job: &Job) -> Result<()> {
+        let format = self.frames[first].files[0].2;
+        if !format.is_stream() {
+            return Ok(());
+        }
+        if job.shard.is_some() && format != Format::Raw {
+            return Err(Error::input(
+                "shards cannot share an animation or a video; render images, and join them afterwards",
+            ));
+        }
+        let size = |frame: &PlannedFrame| {
+            self.scene(frame.capture, frame.changes, None).map(|scene| formats::picture_size(&scene))
+        };
+        for frame in &self.frames[first..] {
+            if size(frame)? != size(&self.frames[first])? {
+                return Err(self.explain(
+                    Fault::new(KeyPath::of(&["size"]), "cannot change within an animation or a video"),
+                    frame,
+                ));
+            }
+        }
+        if self.frames[first..].iter().any(|frame| frame.done.is_none()) {
+            self.frames[first..].iter_mut().for_each(|frame| frame.done = None);
+            if matches!(format, Format::Mp4 | Format::Webm) && !job.dry_run {
+                output::require_ffmpeg()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses two outputs with one name, and an output that is an input.
+    fn check_outputs(&self, job: &Job) -> Result<()> {
+        let inputs: IndexSet<_> = self.inputs.paths().filter_map(|input| input.canonicalize().ok()).collect();
+        // The frames of one capture may share a stream.
+        let of_frames = self.frames.iter().flat_map(|frame| {
+            frame
+                .files
+                .iter()
+                .filter(|file| file.2 != Format::Raw)
+                .map(|(_, path, format)| (path, format.is_stream().then_some(frame.capture)))
+        });
+        let mut owners = HashMap::new();
+        for (path, stream) in of_frames.chain(self.report.iter().chain(&job.trace).map(|path| (path, None))) {
+            let name = std::path::absolute(path).map_err(|cause| Error::in_file(path, cause))?;
+            if owners.insert(name, stream).is_some_and(|owner| stream.is_none() || owner != stream) {
                 let advice = "name a folder, or use {capture} and {frame:04} in the name";
                 return Err(Error::input(format!("two outputs would be written to {}; {advice}", shown(path))));
             }
@@ -203,23 +293,23 @@ impl Plan {
         }
         Ok(())
     }
-}
 
-fn check_formats(scene: &Scene, frame: &PlannedFrame) -> Result<(), Fault> {
-    let (name, depths): (_, &[u8]) = match frame.files[0].2 {
-        Format::Png => ("PNG has 8 or 16", &[8, 16]),
-        Format::Exr => ("EXR has 16 or 32", &[16, 32]),
-        Format::Jpeg => ("JPEG has 8", &[8]),
-    };
-    if scene.output.bit_depth.is_some_and(|bits| !depths.contains(&bits)) {
-        return Err(Fault::new(KeyPath::of(&["output", "bit_depth"]), format!("{name} bits a channel")));
+    /// What `--dry-run` prints.
+    pub fn summary(&self) -> serde_json::Value {
+        let frame = |frame: &PlannedFrame| {
+            let files: IndexMap<_, _> =
+                frame.files.iter().map(|(aov, path, _)| (aov.name(), path.to_string_lossy())).collect();
+            json!({ "capture": self.capture(frame).name, "frame": frame.frame, "time": frame.time, "files": files, "done": frame.done.is_some() })
+        };
+        let outputs: IndexSet<_> = self
+            .frames
+            .iter()
+            .flat_map(|frame| &frame.files)
+            .map(|file| &file.1)
+            .chain(&self.report)
+            .map(|path| path.to_string_lossy())
+            .collect();
+        let inputs: Vec<_> = self.inputs.paths().map(|path| path.to_string_lossy()).collect();
+        json!({ "frames": self.frames.iter().map(frame).collect::<Vec<_>>(), "inputs": inputs, "outputs": outputs })
     }
-    let png_ids = frame.files.iter().any(|(aov, _, format)| (*aov, *format) == (Aov::Id, Format::Png));
-    if png_ids && scene.objects.len() + usize::from(scene.ground.enabled) > 65_535 {
-        return Err(Fault::new(
-            KeyPath::of(&["output", "aovs"]),
-            "PNG holds ids up to 65,535; write EXR, with -o '{aov}/####.exr'",
-        ));
-    }
-    Ok(())
 }

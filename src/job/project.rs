@@ -19,6 +19,8 @@ pub struct Project {
     pub origins: Origins,
     /// Scene files.
     pub files: Vec<PathBuf>,
+    /// Of the file that was named first.
+    pub folder: PathBuf,
     pub fps: f64,
     pub duration: f64,
 }
@@ -46,11 +48,12 @@ fn overrides(job: &Job) -> Result<Vec<(KeyPath, Origin, Edit)>> {
         });
         (format!("--set {text}"), parsed)
     };
+    let aovs: Vec<&str> = job.aovs.iter().map(|name| name.trim()).chain(job.debug.then_some("debug")).collect();
     let flags = [
         ("--size", "size", json!(job.size)),
         ("--quality", "quality", json!(job.quality)),
         ("--samples", "render.samples", json!(job.samples)),
-        ("--aov", "output.aovs", json!(Some(&job.aovs).filter(|aovs| !aovs.is_empty()))),
+        ("--aov", "output.aovs", json!(Some(aovs).filter(|aovs| !aovs.is_empty()))),
     ];
     let flags = flags.into_iter().filter(|(.., value)| !value.is_null());
     let flags = flags.map(|(flag, path, value)| (flag.to_string(), KeyPath::parse(path).map(|path| (path, value))));
@@ -99,7 +102,9 @@ impl Project {
         settings.apply_all(overrides.iter().map(|(.., edit)| edit));
         settings.freeze();
         scripts.extend(settings.read::<Option<FilePaths>>("script").iter().flat_map(FilePaths::paths));
-        if let Some(missing) = scripts.iter().find(|script| !script.exists()) {
+        if let Some(missing) =
+            scripts.iter().inspect(|script| crate::text::note_input(script)).find(|script| !script.exists())
+        {
             return Err(Error::in_file(missing, "there is no such script").at(origins.find(&KeyPath::of(&["script"]))));
         }
         scripts.extend(job.scripts.iter().map(absolute).collect::<Result<Vec<_>>>()?);
@@ -127,7 +132,17 @@ impl Project {
         }
         let (fps, resolver) = (description.settings.read("fps"), Resolver::new(&description.settings));
         let duration = description.settings.read::<Option<f64>>("duration").unwrap_or(description.end);
-        Ok(Self { script, description, resolver, overrides: edits, origins, files, fps, duration })
+        Ok(Self {
+            script,
+            description,
+            resolver,
+            overrides: edits,
+            origins,
+            files,
+            folder: folder_of(&input),
+            fps,
+            duration,
+        })
     }
 
     pub fn schedule(&self, capture: &Capture) -> Result<Schedule> {

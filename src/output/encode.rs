@@ -1,11 +1,11 @@
 //! Pictures as PNG, EXR and JPEG.
 
-use crate::render::{Display, Picture};
+use crate::imaging::{Display, Picture};
 use crate::scene::{Aov, Format, Output};
 use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, Layer, LayerAttributes, WritableImage};
 use half::f16;
 use png::{BitDepth, ColorType};
-use std::io::Cursor;
+use std::io::{Cursor, Write};
 
 type Encoded = Result<Vec<u8>, Box<dyn std::error::Error>>;
 
@@ -13,10 +13,11 @@ type Encoded = Result<Vec<u8>, Box<dyn std::error::Error>>;
 pub fn encode(picture: &Picture, aov: Aov, format: Format, settings: &Output, alpha: bool) -> Encoded {
     let floats =
         |pixels: &[[f32; 4]], channel: usize| FlatSamples::F32(pixels.iter().map(|pixel| pixel[channel]).collect());
-    match (aov, format) {
+    // Debug outputs are pictures of their own, stored like the colour.
+    match (if aov > Aov::Id { Aov::Color } else { aov }, format) {
         (Aov::Color, Format::Exr) => {
             let fits = || picture.linear.as_flattened().iter().all(|value| *value <= f16::MAX.to_f32());
-            let half = settings.bit_depth.map_or_else(fits, |bits| bits == 16);
+            let half = settings.bit_depth.map_or_else(fits, |bits| bits == 16) && aov < Aov::TextureIds;
             let channel = |channel: usize| match half {
                 true => FlatSamples::F16(
                     picture.linear.iter().map(|pixel| f16::from_f32(pixel[channel]).min(f16::MAX)).collect(),
@@ -31,11 +32,17 @@ pub fn encode(picture: &Picture, aov: Aov, format: Format, settings: &Output, al
             exr(picture.size, ["R", "G", "B"].into_iter().zip((0..3).map(|axis| floats(&picture.surfaces, axis))))
         }
         (Aov::Id, Format::Exr) => exr(picture.size, [("id", FlatSamples::U32(picture.objects.clone()))]),
-        (Aov::Id, _) => {
-            let bytes: Vec<u8> = picture.objects.iter().flat_map(|id| (*id as u16).to_be_bytes()).collect();
-            png(picture.size, ColorType::Grayscale, BitDepth::Sixteen, &bytes)
+        _ => {
+            let bytes =
+                |ids: &[u32], bytes: &mut Vec<u8>| bytes.extend(ids.iter().flat_map(|id| (*id as u16).to_be_bytes()));
+            png(picture.size, ColorType::Grayscale, BitDepth::Sixteen, &picture.objects, bytes)
         }
     }
+}
+
+/// The displayed image, with its alpha.
+pub fn png_of(picture: &Picture) -> crate::Result<Vec<u8>> {
+    display(&picture.display, picture.size, Format::Png, &Output::default(), true).map_err(crate::Error::system)
 }
 
 fn display(image: &Display, size: [u32; 2], format: Format, settings: &Output, alpha: bool) -> Encoded {
@@ -48,17 +55,26 @@ fn display(image: &Display, size: [u32; 2], format: Format, settings: &Output, a
             encoder.encode(&rgb(pixels), size[0], size[1], image::ExtendedColorType::Rgb8)?;
             Ok(bytes)
         }
-        Display::Shallow(pixels) if alpha => png(size, color, BitDepth::Eight, pixels.as_flattened()),
-        Display::Shallow(pixels) => png(size, color, BitDepth::Eight, &rgb(pixels)),
-        Display::Deep(pixels) => {
-            let values = pixels.iter().flat_map(|pixel| &pixel[..color.samples()]);
-            png(size, color, BitDepth::Sixteen, &values.flat_map(|value| value.to_be_bytes()).collect::<Vec<_>>())
-        }
+        Display::Shallow(pixels) => png(size, color, BitDepth::Eight, pixels, |pixels, bytes| {
+            *bytes = if alpha { pixels.as_flattened().into() } else { rgb(pixels) }
+        }),
+        Display::Deep(pixels) => png(size, color, BitDepth::Sixteen, pixels, |pixels, bytes| {
+            bytes.extend(
+                pixels.iter().flat_map(|pixel| &pixel[..color.samples()]).flat_map(|value| value.to_be_bytes()),
+            );
+        }),
     }
 }
 
-fn png(size: [u32; 2], color: ColorType, depth: BitDepth, data: &[u8]) -> Encoded {
-    let mut bytes = Vec::with_capacity(data.len() / 2);
+/// `convert` turns some pixels into the file's bytes. They go a band at a time, so that a poster needs no copy.
+fn png<T>(
+    size: [u32; 2],
+    color: ColorType,
+    depth: BitDepth,
+    pixels: &[T],
+    convert: impl Fn(&[T], &mut Vec<u8>),
+) -> Encoded {
+    let mut bytes = Vec::with_capacity(pixels.len().min(1 << 24) * 2);
     let mut encoder = png::Encoder::new(&mut bytes, size[0], size[1]);
     encoder.set_color(color);
     encoder.set_depth(depth);
@@ -67,7 +83,13 @@ fn png(size: [u32; 2], color: ColorType, depth: BitDepth, data: &[u8]) -> Encode
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     }
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(data)?;
+    let (mut stream, mut band) = (writer.stream_writer_with_size(1 << 18)?, Vec::new());
+    for pixels in pixels.chunks(size[0] as usize * 16) {
+        band.clear();
+        convert(pixels, &mut band);
+        stream.write_all(&band)?;
+    }
+    stream.finish()?;
     writer.finish()?;
     Ok(bytes)
 }

@@ -2,12 +2,14 @@
 
 mod atomic;
 mod encode;
-mod luminance;
 mod names;
 mod report;
+mod stream;
+mod timings;
 
-pub use atomic::write;
-pub use encode::encode;
-pub use luminance::{Histogram, Luminance};
+pub use atomic::{digest, digest_of, remove_drafts, write, write_json};
+pub use encode::{encode, png_of};
 pub use names::{Naming, Subject};
 pub use report::*;
+pub use stream::{Stream, StreamFrame, StreamSettings, require_ffmpeg};
+pub use timings::{Advice, Lane, Trace, advice, timing_table};

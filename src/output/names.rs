@@ -18,6 +18,8 @@ pub struct Naming {
     pieces: Vec<Piece>,
     /// None for a folder.
     extension: Option<(String, Format)>,
+    /// Whether PNG takes the place of streams.
+    images_only: bool,
 }
 
 /// What a file is the picture of.
@@ -63,28 +65,44 @@ fn pieces(mut text: &str) -> Result<Vec<Piece>, String> {
 }
 
 impl Naming {
+    pub fn images_in(folder: &Path) -> Self {
+        Self { pieces: vec![Piece::Text(folder.to_string_lossy().into())], extension: None, images_only: true }
+    }
+
     pub fn parse(output: &Path) -> Result<Self> {
         let fault = |message: String| Error::input(message).at(Origin::Flag(format!("-o {}", output.display())));
         let text = output.to_str().filter(|text| !text.is_empty()).ok_or_else(|| fault("not a usable name".into()))?;
+        if text == "-" {
+            return Ok(Self { pieces: Vec::new(), extension: Some((String::new(), Format::Raw)), images_only: false });
+        }
         let is_folder = text.ends_with(std::path::is_separator) || output.is_dir();
         let Some(extension) = output.extension().and_then(|extension| extension.to_str()).filter(|_| !is_folder) else {
             if output.is_file() {
                 return Err(fault("this is a file; with no extension, `-o` names a folder".into()));
             }
-            return Ok(Self { pieces: pieces(text).map_err(fault)?, extension: None });
+            return Ok(Self { pieces: pieces(text).map_err(fault)?, extension: None, images_only: false });
         };
         let format = match extension.to_lowercase().as_str() {
             "png" => Format::Png,
             "exr" => Format::Exr,
             "jpg" | "jpeg" => Format::Jpeg,
+            "gif" => Format::Gif,
+            "apng" => Format::Apng,
+            "webp" => Format::Webp,
+            "mp4" => Format::Mp4,
+            "webm" => Format::Webm,
             _ => {
                 return Err(fault(format!(
-                    "cannot write .{extension}; use .png, .exr or .jpg, or end a folder's name with /"
+                    "cannot write .{extension}; use png, exr, jpg, gif, apng, webp, mp4 or webm, or end a folder's name with /"
                 )));
             }
         };
         let stem = &text[..text.len() - extension.len() - 1];
-        Ok(Self { pieces: pieces(stem).map_err(fault)?, extension: Some((extension.into(), format)) })
+        Ok(Self {
+            pieces: pieces(stem).map_err(fault)?,
+            extension: Some((extension.into(), format)),
+            images_only: false,
+        })
     }
 
     pub fn file(&self, subject: Subject, aov: Aov) -> (PathBuf, Format) {
@@ -92,38 +110,40 @@ impl Naming {
             Piece::Text(text) => text.clone(),
             Piece::Capture => subject.capture.into(),
             Piece::Frame { digits } => format!("{:0digits$}", subject.frame),
-            Piece::Aov => aov.name().into(),
+            Piece::Aov => aov.name(),
+        };
+        let named = self.pieces.contains(&Piece::Aov);
+        let chosen = self.extension.as_ref().map_or(subject.format, |(_, format)| *format);
+        let chosen = if self.images_only && chosen.is_stream() { Format::Png } else { chosen };
+        let format = match aov {
+            Aov::Color if chosen == Format::Raw => return ("-".into(), chosen),
+            Aov::Color => chosen,
+            Aov::Depth | Aov::Normal => Format::Exr,
+            _ if chosen == Format::Exr && (aov.is_view() || aov == Aov::Id && named) => Format::Exr,
+            _ => Format::Png,
         };
         let mut name: String = self.pieces.iter().map(piece).collect();
         if self.extension.is_none() {
             name = Path::new(&name).join(subject.capture).to_string_lossy().into();
-            name += &if subject.still { String::new() } else { format!("_{:04}", subject.frame) };
         }
-        let named = self.pieces.contains(&Piece::Aov);
-        let chosen = self.extension.as_ref().map_or(subject.format, |(_, format)| *format);
-        let format = match aov {
-            Aov::Color => chosen,
-            Aov::Id if !(named && chosen == Format::Exr) => Format::Png,
-            _ => Format::Exr,
-        };
-        let extension = match (&self.extension, format) {
-            (Some((typed, _)), _) if format == chosen => typed,
-            (_, Format::Png) => "png",
-            (_, Format::Exr) => "exr",
-            (_, Format::Jpeg) => "jpg",
-        };
+        // The images beside a stream need numbers of their own.
+        if !subject.still && !format.is_stream() && (self.extension.is_none() || chosen.is_stream()) {
+            name += &format!("_{:04}", subject.frame);
+        }
+        let extension =
+            self.extension.as_ref().filter(|_| format == chosen).map_or(format.extension(), |(typed, _)| typed);
         let suffix = if named || aov == Aov::Color { String::new() } else { format!(".{}", aov.name()) };
         (format!("{name}{suffix}.{extension}").into(), format)
     }
 
-    /// `stem` is "report", or that with a shard's number.
-    pub fn report(&self, stem: &str) -> PathBuf {
-        let Some(Piece::Text(start)) = self.pieces.first() else { unreachable!("a name starts with text") };
-        match (self.pieces.len(), &self.extension) {
+    /// `stem` is "report", or that with a shard's number. Frames on stdout have no report.
+    pub fn report(&self, stem: &str) -> Option<PathBuf> {
+        let Piece::Text(start) = self.pieces.first()? else { unreachable!("a name starts with text") };
+        Some(match (self.pieces.len(), &self.extension) {
             (1, Some(_)) => format!("{start}.{stem}.json").into(),
             (1, None) => Path::new(start).join(format!("{stem}.json")),
             _ => Path::new(&format!("{start}_")).with_file_name(format!("{stem}.json")),
-        }
+        })
     }
 }
 
@@ -134,7 +154,7 @@ mod tests {
     fn names(output: &str, still: bool) -> [String; 4] {
         let naming = Naming::parse(Path::new(output)).unwrap();
         let file = |aov| naming.file(Subject { capture: "hero", frame: 7, still, format: Format::Png }, aov).0;
-        [file(Aov::Color), file(Aov::Depth), file(Aov::Id), naming.report("report")]
+        [file(Aov::Color), file(Aov::Depth), file(Aov::Id), naming.report("report").unwrap()]
             .map(|path| path.display().to_string())
     }
 

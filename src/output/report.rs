@@ -1,29 +1,99 @@
 //! The JSON report of a run.
 
-use super::Luminance;
-use crate::error::Warning;
+use super::Advice;
+use crate::error::{Error, Result, Warning};
 use crate::gpu::{AdapterInfo, PassTime};
+use crate::imaging::Luminance;
 use crate::render::Counters;
 use crate::world::{Counts, View};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 use std::time::Duration;
 
-pub const REPORT_SCHEMA: u32 = 1;
+const REPORT_SCHEMA: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub schema: u32,
     pub cavok: String,
     pub adapter: AdapterInfo,
+    #[serde(default)]
+    pub processor: String,
+    /// A digest of the scene, the scripts and the flags, which shards share.
+    #[serde(default)]
+    pub job: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<crate::job::Shard>,
+    /// The frames of each capture in all shards together, in the syntax of `--frames`.
+    #[serde(default)]
+    pub selected: IndexMap<String, String>,
     pub startup_ms: Startup,
     pub total_ms: f64,
     /// Null where the system does not say.
     pub peak_memory_mb: Option<f64>,
     /// The most in any frame.
     pub scene: Counts,
+    #[serde(default)]
+    pub texture_memory: TextureMemory,
+    #[serde(default)]
+    pub advice: Vec<Advice>,
     pub warnings: Vec<Warning>,
     pub frames: Vec<FrameEntry>,
+}
+
+impl Report {
+    pub fn new(adapter: AdapterInfo) -> Self {
+        let (
+            job,
+            shard,
+            selected,
+            startup_ms,
+            total_ms,
+            peak_memory_mb,
+            scene,
+            texture_memory,
+            advice,
+            warnings,
+            frames,
+        ) = Default::default();
+        let (schema, cavok, processor) = (REPORT_SCHEMA, env!("CARGO_PKG_VERSION").into(), processor());
+        Self {
+            schema,
+            cavok,
+            adapter,
+            processor,
+            job,
+            shard,
+            selected,
+            startup_ms,
+            total_ms,
+            peak_memory_mb,
+            scene,
+            texture_memory,
+            advice,
+            warnings,
+            frames,
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let report: Self = serde_json::from_slice(&std::fs::read(path).map_err(|cause| Error::in_file(path, cause))?)
+            .map_err(|cause| Error::in_file(path, format!("not a report: {cause}")))?;
+        if report.schema > REPORT_SCHEMA {
+            Err(Error::in_file(path, "this report needs a newer cavok"))
+        } else {
+            Ok(report)
+        }
+    }
+}
+
+/// The most in any frame, in MiB.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct TextureMemory {
+    pub mb: f64,
+    pub budget_mb: f64,
+    pub over_budget: bool,
 }
 
 /// These overlap.
@@ -41,7 +111,19 @@ pub struct FrameEntry {
     pub time: f64,
     /// By output, relative to the report.
     pub files: IndexMap<String, String>,
+    /// Of each file's bytes.
+    #[serde(default)]
+    pub digests: IndexMap<String, String>,
+    /// A digest of all that the files depend on. Empty if the frame failed a check.
+    #[serde(default)]
+    pub inputs: String,
+    /// Whether `--resume` kept it from an earlier run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub resumed: bool,
     pub size: [u32; 2],
+    /// x, y, width and height within the rendered picture.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crop: Option<[u32; 4]>,
     pub camera: CameraEntry,
     pub exposure: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -50,6 +132,20 @@ pub struct FrameEntry {
     pub device_ms: f64,
     pub passes: Vec<PassTime>,
     pub counters: Counters,
+}
+
+impl FrameEntry {
+    /// Renders beside that of the colour count as one pass, `debug`.
+    pub fn add_passes(&mut self, passes: Vec<PassTime>, is_extra: bool) {
+        for PassTime { name, ms } in passes {
+            let name = if is_extra { "debug".into() } else { name };
+            match self.passes.iter_mut().find(|pass| pass.name == name) {
+                Some(pass) => pass.ms += ms,
+                None => self.passes.push(PassTime { name, ms }),
+            }
+        }
+        self.device_ms = (self.passes.iter().map(|pass| pass.ms).sum::<f64>() * 1e3).round() / 1e3;
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -93,4 +189,51 @@ pub fn peak_memory_mb() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
     Some((kibibytes / 102.4).round() / 10.0)
+}
+
+pub fn mebibytes(bytes: f64) -> f64 {
+    (bytes / 1048.576).ceil() / 1e3
+}
+
+/// The CPU driver compiles for the processor that it runs on, so the last bits of a picture depend on it.
+fn processor() -> String {
+    let lines = std::fs::File::open("/proc/cpuinfo").map(|file| std::io::BufRead::lines(std::io::BufReader::new(file)));
+    let first = lines.into_iter().flatten().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let named = |line: String| {
+        let (key, value) = line.split_once(':')?;
+        ["model name", "cpu family", "model", "CPU part"]
+            .contains(&key.trim())
+            .then(|| format!(", {} {}", key.trim(), value.trim()))
+    };
+    std::env::consts::ARCH.to_string() + &first.filter_map(named).collect::<String>().replace("model name ", "")
+}
+
+/// What the names of a report and of its shards' reports share: `a.report` for `a.report.2-of-8.json`.
+pub fn report_family(name: &str) -> &str {
+    let stem = name.strip_suffix(".json").unwrap_or(name);
+    let is_shard = |part: &str| {
+        part.split_once("-of-")
+            .is_some_and(|(index, count)| index.parse::<u32>().is_ok() && count.parse::<u32>().is_ok())
+    };
+    stem.rsplit_once('.').filter(|(_, last)| is_shard(last)).map_or(stem, |(family, _)| family)
+}
+
+/// A file as a report names it.
+pub fn relative_to_report(file: &Path, report: &Path) -> String {
+    // Dropping each `a/..` is right unless `a` is a link, where the report's readers would go wrong anyway.
+    let tidy = |path: &Path| {
+        std::path::absolute(path).unwrap_or(path.into()).components().fold(
+            std::path::PathBuf::new(),
+            |mut tidy, part| {
+                if part == std::path::Component::ParentDir {
+                    _ = tidy.pop()
+                } else {
+                    tidy.push(part)
+                }
+                tidy
+            },
+        )
+    };
+    let file = pathdiff::diff_paths(tidy(file), tidy(report).parent().unwrap_or(report)).unwrap_or(tidy(file));
+    file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

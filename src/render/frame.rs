@@ -1,16 +1,18 @@
 //! The order of a frame's passes.
 
+use super::debug::Dump;
 use super::lights::{Lighting, Rig};
+use super::materials::Features;
 use super::occlusion::{self, Occlusion};
-use super::picture::{Counters, Tile, Truth};
+use super::pending::{Assembly, Tile, Truth};
 use super::residency::Residency;
 use super::resolve::{self, Layers};
 use super::shading::{self, Visibility};
 use super::stage::{Stage, ViewExtras, upload_view};
 use super::visibility::{self, DrawList, Purpose};
-use super::{HDR, Request, blend};
+use super::{HDR, Request, Show, blend};
 use crate::error::Result;
-use crate::gpu::{Bindings, Buffer, DEPTH, Frame, Targets, TextureDesc};
+use crate::gpu::{Bindings, Buffer, DEPTH, Frame, Resource, Targets, TextureDesc};
 use crate::world::{Rect, View};
 use glam::DVec2;
 
@@ -25,14 +27,20 @@ pub struct Passes<'a, 'g> {
     pub lighting: &'a Lighting,
     pub environment: &'a Bindings,
     pub residency: &'a mut Residency,
-    pub counters: &'a mut Counters,
+    pub assembly: &'a mut Assembly,
 }
 
 impl Passes<'_, '_> {
-    pub fn run(&mut self) -> Result<Vec<Tile>> {
+    pub fn run(&mut self) -> Result<()> {
         let rects = tiles(self.stage.world.view.size);
         let overview = if rects.len() > 1 { self.overview_occlusion()? } else { None };
-        rects.into_iter().map(|rect| self.tile(rect, overview.as_ref())).collect()
+        for rect in rects {
+            let tile = self.tile(rect, overview.as_ref())?;
+            self.assembly.tiles.push_back(tile);
+            // The newest tile is not submitted yet, and the one before may still be running.
+            self.assembly.receive(2)?;
+        }
+        Ok(())
     }
 
     fn draw_list(&self, view: &View, purpose: Purpose) -> Result<DrawList> {
@@ -75,9 +83,9 @@ impl Passes<'_, '_> {
         let (view, render) = (world.view.cropped(rect), &world.scene().render);
         let pixels = u64::from(view.size[0] * view.size[1]);
         let list = self.draw_list(&view, Purpose::Color)?;
-        self.counters.add("visible_instances", list.items.len() as u64);
-        self.counters.add("visible_triangles", list.triangles);
-        self.counters.add("batches", list.bins.len() as u64);
+        self.assembly.counters.add("visible_instances", list.items.len() as u64);
+        self.assembly.counters.add("visible_triangles", list.triangles);
+        self.assembly.counters.add("batches", list.bins.len() as u64);
 
         let display = self.frame.buffer(pixels * if request.deep { 8 } else { 4 });
         let linear = request.linear.then(|| self.frame.buffer(pixels * 16));
@@ -102,6 +110,9 @@ impl Passes<'_, '_> {
             }
             let view = view.shifted(jitter(sample, render.samples));
             let (layers, samples, counters) = self.sample(&view, &list, sample, overview, extras)?;
+            if let Some(name) = request.show.texture().filter(|_| sample == 0 && rect.min == [0, 0]) {
+                self.dump(&name, &samples.clone().and(self.environment), list.covered.size())?;
+            }
             let bindings = samples.and(&outputs).bind("view", &upload_view(self.frame, &view, extras));
             resolve::run(self.frame, world, request, sample, (view.size, list.covered), layers, &bindings)?;
             shaded.extend(counters.iter().filter(|_| sample == 0).map(|counter| self.frame.read(counter)));
@@ -121,23 +132,32 @@ impl Passes<'_, '_> {
         extras: ViewExtras,
     ) -> Result<(Layers, Bindings, Vec<Buffer>)> {
         let (stage, rig, render) = (self.stage, self.lighting.rig, &self.stage.world.scene().render);
-        let mut layers = Layers { opaque: !list.bins.is_empty(), blended: false, multisampled: render.antialias };
+        let catchers = stage.batches.iter().any(|batch| batch.features.contains(Features::SHADOW_CATCHER));
+        let mut layers =
+            Layers { opaque: !list.bins.is_empty(), blended: false, multisampled: render.antialias, catchers };
         let (samples, mut counters) = (if render.antialias { 4 } else { 1 }, Vec::new());
         if list.items.is_empty() {
             return Ok((layers, Bindings::default(), counters));
         }
         let mut bindings = self.bind_covered(view, list, extras).and(self.environment);
         let visibility = self.rasterise("visibility", list, samples, &bindings)?;
+        bindings = bindings.bind("ids", &visibility.ids).bind("depths", &visibility.depth);
         let occlusion = match overview {
-            None if render.ao.enabled && layers.opaque => {
+            None if render.ao.enabled && layers.opaque && self.request.show != Show::Facing => {
                 Some(occlusion::compute(self.frame, &render.ao, view, list.covered, &visibility.depth, sample)?)
             }
             overview => overview.cloned(),
         };
         bindings = bindings.and(&self.lighting.bindings(self.frame, occlusion.as_ref()));
         if layers.opaque {
-            bindings = bindings
-                .bind("radiance", &self.frame.texture(TextureDesc::storage(visibility.size, HDR).array(samples)));
+            // Layers that no surface writes hold old data, which a dump must not show.
+            let desc = TextureDesc::storage(visibility.size, HDR).array(samples);
+            let radiance = if self.request.show.texture().is_some() {
+                self.frame.gpu.texture(desc)
+            } else {
+                self.frame.texture(desc)
+            };
+            bindings = bindings.bind("radiance", &radiance);
             let lit = rig.specialise("shade", occlusion.is_some());
             let shaded = shading::shade(self.frame, "shading", stage, list, &visibility, &lit, &bindings)?;
             (bindings, counters) = (bindings.bind("groups", &shaded.groups), shaded.counters);
@@ -145,9 +165,25 @@ impl Passes<'_, '_> {
         let (covered, lit) = (view.cropped(list.covered), rig.specialise("blend", false));
         if let Some(blended) = blend::draw(self.frame, stage, list, &covered, &visibility.depth, &lit, &bindings)? {
             (bindings, layers.blended) = (bindings.bind("blended", &blended), true);
-            self.counters.add("blend_passes", 1);
+            self.assembly.counters.add("blend_passes", 1);
         }
         Ok((layers, bindings, counters))
+    }
+
+    /// Copies out the texture that is bound to a name. With none, the picture stays black.
+    fn dump(&mut self, name: &str, bindings: &Bindings, covered: [u32; 2]) -> Result<()> {
+        let Some(Resource::Texture(texture)) = bindings.find(name) else { return Ok(()) };
+        let all = texture.desc.layers * texture.desc.samples;
+        let (used, layers) = match name {
+            "ids" | "depths" | "groups" | "radiance" | "blended" => (covered, all),
+            "ambient_occlusion" => ([0, 1].map(|axis| covered[axis].div_ceil(2).min(texture.desc.size[axis])), all),
+            "sun_maps" => (texture.desc.size, self.lighting.maps[0]),
+            "lamp_maps" => (texture.desc.size, self.lighting.maps[1]),
+            _ => (texture.desc.size, all),
+        };
+        self.assembly.dump =
+            (layers > 0).then(|| Dump::record(self.frame, texture, used, layers, name == "radiance")).transpose()?;
+        Ok(())
     }
 
     /// Normals with depth, and object ids, at the centres of the pixels that `tile` may have any in.

@@ -75,6 +75,8 @@ pub struct Rig {
     /// Bilinear taps along each side of the shadow filter.
     pub shadow_taps: u32,
     pub environment_map: bool,
+    /// A flag of `lib/debug.wesl`.
+    pub show: Option<&'static str>,
 }
 
 impl Rig {
@@ -91,12 +93,16 @@ impl Rig {
             .flag("PLAIN_LAMPS", self.plain_lamps)
             .flag("ENVIRONMENT_MAP", self.environment_map)
             .flag("SCREEN_OCCLUSION", occlusion)
+            .flag("SHOW", self.show.is_some())
+            .flag(self.show.unwrap_or_default(), self.show.is_some())
     }
 }
 
 pub struct Lighting {
     pub rig: Rig,
     pub maps_drawn: u64,
+    /// The layers in use of the sun's and the lamps' maps.
+    pub maps: [u32; 2],
     data: LightsData,
     bindings: Bindings,
 }
@@ -129,7 +135,7 @@ impl Lights {
     }
 
     /// Brings the shadow maps up to date, and uploads the lights.
-    pub fn prepare(&mut self, frame: &mut Frame, stage: &Stage) -> Result<Lighting> {
+    pub fn prepare(&mut self, frame: &mut Frame, stage: &Stage, show: Option<&'static str>) -> Result<Lighting> {
         let (camera, exposure) = (&stage.world.view, stage.world.exposure());
         let clip = camera.clip_from_relative();
         let reaches_view = |light: &&Light| {
@@ -156,6 +162,7 @@ impl Lights {
                 }));
             }
         }
+        let sun_maps = wanted.len() as u32;
         let mut maps_drawn = self.sun_maps.update(frame, stage, &wanted)?;
 
         let (mut lamp_views, mut wanted) = (Vec::new(), Vec::<Wanted>::new());
@@ -189,8 +196,9 @@ impl Lights {
             plain_lamps: data.lamps > data.shadowed_lamps,
             shadow_taps: stage.world.scene().render.shadows.filter.div_ceil(2),
             environment_map: stage.world.environment.map.is_some(),
+            show,
         };
-        Ok(Lighting { rig, maps_drawn, data, bindings })
+        Ok(Lighting { rig, maps_drawn, maps: [sun_maps, wanted.len() as u32], data, bindings })
     }
 }
 

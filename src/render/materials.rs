@@ -29,6 +29,7 @@ bitflags::bitflags! {
         const SECOND_UVS = 1 << 13;
         const VERTEX_COLORS = 1 << 14;
         const FLAT = 1 << 15;
+        const SHADOW_CATCHER = 1 << 16;
     }
 }
 
@@ -37,19 +38,20 @@ impl Features {
     pub const OF_CUTOUTS: Self =
         Self::COLOR_MAP.union(Self::PLACED_MAPS).union(Self::UVS).union(Self::SECOND_UVS).union(Self::VERTEX_COLORS);
 
-    pub fn of(material: &Material, attributes: Attributes) -> Self {
+    pub fn of(material: &Material, attributes: Attributes, shows_uvs: bool) -> Self {
         let mapped = material.maps.iter().enumerate().filter(|(_, map)| map.is_some());
         let mut features = Self::from_bits_retain(mapped.map(|(slot, _)| 1 << slot).sum());
         let placed =
             |map: &crate::assets::Map| map.placement.uv_set != 0 || map.placement.transform != Affine2::IDENTITY;
         let switches = [
-            (Self::UVS, attributes.uvs && (!features.is_empty() || material.checker.is_some())),
+            (Self::UVS, attributes.uvs && (!features.is_empty() || material.checker.is_some() || shows_uvs)),
             (Self::SURFACE_IN_NORMAL, material.surface_in_normal),
             (Self::OCCLUSION_IN_COLOR, material.occlusion_in_color),
             (Self::PLACED_MAPS, material.maps.iter().flatten().any(placed)),
             (Self::EMISSIVE, material.emissive != Vec3::ZERO),
             (Self::CHECKER, material.checker.is_some()),
             (Self::UNLIT, material.unlit),
+            (Self::SHADOW_CATCHER, material.shadow_catcher),
             (Self::FADE, material.alpha == Alpha::Fade),
             (Self::SECOND_UVS, attributes.second_uvs),
             (Self::VERTEX_COLORS, attributes.colors),
@@ -88,6 +90,7 @@ pub fn coverage(material: &Material, attributes: Attributes, model: &Model) -> [
         () => Coverage::Cutout,
     };
     match material.alpha {
+        _ if material.shadow_catcher => [Coverage::Solid, Coverage::Absent],
         Alpha::Opaque => [Coverage::Solid; 2],
         Alpha::Mask { cutoff } => [against(cutoff); 2],
         _ if greatest <= 0.0 => [Coverage::Absent; 2],

@@ -2,12 +2,13 @@
 
 mod blend;
 mod cascades;
+mod debug;
 mod environment;
 mod frame;
 mod lights;
 mod materials;
 mod occlusion;
-mod picture;
+mod pending;
 mod residency;
 mod resolve;
 mod shading;
@@ -17,7 +18,8 @@ mod stage;
 mod variants;
 mod visibility;
 
-pub use picture::{Counters, Display, Pending, Picture};
+pub use debug::Show;
+pub use pending::{Counters, Pending, Rendered};
 
 use crate::error::Result;
 use crate::gpu::{DeviceChoice, Frame, Gpu};
@@ -28,6 +30,7 @@ const HDR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 /// Which images a frame needs beside the displayed one.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
+    pub show: Show,
     pub linear: bool,
     /// 16 bits a channel in the displayed image.
     pub deep: bool,
@@ -62,34 +65,34 @@ impl Renderer {
         if frame.has_passes() {
             frame.submit()?;
         }
-        let stage = stage::Stage::new(&frame, world, &request.object_ids, &mut self.residency, &self.samplers)?;
-        let lighting = self.lights.prepare(&mut frame, &stage)?;
+        let stage = stage::Stage::new(&frame, world, request, &mut self.residency, &self.samplers)?;
+        let lighting = self.lights.prepare(&mut frame, &stage, request.show.flag())?;
 
-        let mut counters = Counters::default();
-        counters.add("shadow_maps_drawn", lighting.maps_drawn);
-        let tiles = frame::Passes {
+        let (mut assembly, kept_passes) = (pending::Assembly::new(world.view.size, request.deep), frame.pass_count);
+        let residency = &mut self.residency;
+        frame::Passes {
             frame: &mut frame,
             stage: &stage,
             request,
             lighting: &lighting,
             environment: &environment,
-            residency: &mut self.residency,
-            counters: &mut counters,
+            residency,
+            assembly: &mut assembly,
         }
         .run()?;
+        assembly.counters.add("passes", frame.pass_count - kept_passes);
+        assembly.counters.add("shadow_maps_drawn", lighting.maps_drawn);
         // As late as can be, so that textures decode while shaders are built.
         self.residency.upload_textures(&self.gpu)?;
         Ok(Pending {
-            size: world.view.size,
-            deep: request.deep,
+            assembly,
             truth: request.truth,
-            tiles,
-            counters,
+            wants_dump: request.show.texture().is_some(),
             wait: Box::new(frame.finish()?),
         })
     }
 
-    pub fn finish(&self, pending: Pending) -> Result<Picture> {
+    pub fn finish(&self, pending: Pending) -> Result<Rendered> {
         pending.finish(&self.gpu)
     }
 }

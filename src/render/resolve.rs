@@ -1,6 +1,6 @@
 //! The last pass of a sample. See `resolve.wesl`.
 
-use super::Request;
+use super::{Request, Show};
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Variant, Work};
 use crate::scene::{Backdrop, Background, Tonemap};
@@ -25,6 +25,7 @@ pub struct Layers {
     pub opaque: bool,
     pub blended: bool,
     pub multisampled: bool,
+    pub catchers: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -32,6 +33,8 @@ pub struct Options {
     pub tonemap: Tonemap,
     pub backdrop: bool,
     pub backdrop_map: bool,
+    pub black: bool,
+    pub data: bool,
     pub linear: bool,
     pub deep: bool,
     pub first: bool,
@@ -52,6 +55,9 @@ pub fn variant(options: Options, layers: Layers) -> Variant {
         .flag("MULTISAMPLED", geometry && layers.multisampled)
         .flag("BACKDROP", options.backdrop)
         .flag("BACKDROP_MAP", options.backdrop && options.backdrop_map)
+        .flag("CATCHERS", layers.opaque && layers.catchers)
+        .flag("BLACK", options.black)
+        .flag("DATA", options.data)
         .flag("LINEAR_OUTPUT", options.linear)
         .flag("DEEP", options.deep)
         .flag("READ_SUM", !options.first)
@@ -70,8 +76,10 @@ pub fn run(
 ) -> Result<()> {
     let (scene, render) = (world.scene(), &world.scene().render);
     let options = Options {
-        tonemap: render.tonemap,
-        backdrop: scene.background == Background::Named(Backdrop::Environment),
+        tonemap: if request.show.is_light() { render.tonemap } else { Tonemap::None },
+        black: matches!(request.show, Show::View(_)),
+        data: request.show.is_data(),
+        backdrop: request.show == Show::Color && scene.background == Background::Named(Backdrop::Environment),
         backdrop_map: world.environment.backdrop.is_some(),
         linear: request.linear,
         deep: request.deep,
@@ -81,6 +89,7 @@ pub fn run(
     let steps = if request.deep { 65535.0 } else { 255.0 };
     let data = ResolveData {
         background: match scene.background {
+            _ if request.show != Show::Color => Vec4::ZERO,
             Background::Color(color) => color.rgb().extend(1.0),
             Background::Named(Backdrop::Transparent) if request.opaque => Vec4::ONE,
             Background::Named(_) => Vec4::ZERO,
@@ -88,7 +97,7 @@ pub fn run(
         rect: [0; 4],
         weight: 1.0 / render.samples as f32,
         // Just under one step, so that a colour that falls on a step stays there.
-        dither: if render.dither && render.tonemap != Tonemap::None { 0.98 / steps } else { 0.0 },
+        dither: if render.dither && options.tonemap != Tonemap::None { 0.98 / steps } else { 0.0 },
         dither_offset: [(scene.seed % 251) as f32, (scene.seed / 251 % 251) as f32],
     };
 

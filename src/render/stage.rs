@@ -2,9 +2,11 @@
 
 use super::materials::{self, Coverage, Features, MaterialData};
 use super::residency::{Residency, ResidentModel, Samplers};
+use super::{Request, Show};
 use crate::assets::{Sampling, Slot};
 use crate::error::Result;
 use crate::gpu::{Bindings, Buffer, Frame};
+use crate::scene::Aov;
 use crate::world::{View, World};
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
@@ -56,7 +58,7 @@ impl<'a> Stage<'a> {
     pub fn new(
         frame: &Frame,
         world: &'a World,
-        object_ids: &'a [u32],
+        request: &'a Request,
         residency: &mut Residency,
         samplers: &Samplers,
     ) -> Result<Self> {
@@ -70,8 +72,15 @@ impl<'a> Stage<'a> {
             let attributes = layout.mesh(instance).attributes;
             data[instance.material] = MaterialData::new(material, model);
             let maps = material.maps.map(|map| map.map(|map| (model.places[map.texture].0, map.placement.sampling)));
-            let signature = Signature { model: instance.model, features: Features::of(material, attributes), maps };
+            let signature = Signature {
+                model: instance.model,
+                features: Features::of(material, attributes, request.show == Show::View(Aov::Uv)),
+                maps,
+            };
             let [in_color, in_depth] = materials::coverage(material, attributes, &layout.models[instance.model]);
+            // Overdraw adds up every layer, as blending does.
+            let in_color =
+                if request.show == Show::View(Aov::Overdraw) { in_color.max(Coverage::Blended) } else { in_color };
             roles.push(Role { batch: signatures.insert_full(signature).0, in_color, in_depth });
         }
 
@@ -88,7 +97,7 @@ impl<'a> Stage<'a> {
             let (bindings, cutout_bindings, features) = (bindings(true), bindings(false), signature.features);
             Batch { model, features, bindings, cutout_bindings }
         };
-        Ok(Self { world, batches: signatures.into_iter().map(batch).collect(), roles, object_ids })
+        Ok(Self { world, batches: signatures.into_iter().map(batch).collect(), roles, object_ids: &request.object_ids })
     }
 }
 

@@ -3,9 +3,9 @@
 use super::lights::Rig;
 use super::materials::Features;
 use super::resolve::{self, Layers, Options};
-use super::{environment, occlusion, shading, visibility};
+use super::{Show, environment, occlusion, shading, visibility};
 use crate::gpu::Variant;
-use crate::scene::{Occlusion, Tonemap};
+use crate::scene::{Aov, Occlusion, Tonemap};
 use rayon::prelude::*;
 use std::collections::HashSet;
 
@@ -17,7 +17,7 @@ fn all<const N: usize>() -> impl Iterator<Item = [bool; N]> {
 /// For shaders with too many switches to combine them all: each alone, each alone off, and random mixes
 /// enough to meet every setting of any four together.
 fn covering<const N: usize>() -> impl Iterator<Item = [bool; N]> {
-    let random = (1..=256_u64).map(|seed| twox_hash::XxHash3_128::oneshot(&seed.to_le_bytes()) as u32);
+    let random = (1..=640_u64).map(|seed| twox_hash::XxHash3_128::oneshot(&seed.to_le_bytes()) as u32);
     let patterns = (0..=N).flat_map(|switch| [1 << switch, !(1 << switch)]).chain(random);
     patterns.map(|bits: u32| std::array::from_fn(|switch| bits >> switch & 1 == 1))
 }
@@ -47,6 +47,8 @@ fn visibility_and_binning() {
 #[test]
 fn shading_and_blending() {
     const MATERIAL: usize = Features::all().bits().count_ones() as usize;
+    let flags: Vec<_> = Aov::views().into_iter().filter_map(|aov| Show::View(aov).flag()).collect();
+    let mut shows = flags.into_iter().flat_map(|flag| [None, Some(flag)]).chain([Show::Facing.flag()]).cycle();
     validate(covering::<{ MATERIAL + 9 }>().flat_map(|switches| {
         let (features, on) = (features(&switches), &switches[MATERIAL..]);
         let rig = Rig {
@@ -56,6 +58,7 @@ fn shading_and_blending() {
             plain_lamps: on[3],
             shadow_taps: 2 + u32::from(on[4]),
             environment_map: on[5],
+            show: shows.next().flatten(),
         };
         let lit = rig.specialise("shade", on[6]).flag("TRUTH", on[7]);
         [shading::shade_variant(lit, features, on[8]), features.specialise(rig.specialise("blend", false))]
@@ -67,14 +70,18 @@ fn screen_passes() {
     validate([false, true].map(environment::prefilter_variant));
     validate([Variant::new("enlarge")]);
     validate(
+        all().map(|[depth, whole, multisampled]| super::debug::dump_variant(depth, whole && !depth, multisampled, 1)),
+    );
+    validate(
         [false, true].into_iter().flat_map(|multisampled| occlusion::variants(&Occlusion::default(), multisampled)),
     );
     let tonemaps = [Tonemap::None, Tonemap::Neutral, Tonemap::Aces, Tonemap::Agx, Tonemap::Filmic];
-    validate(all().zip(tonemaps.into_iter().cycle()).map(|(switches, tonemap)| {
-        let [backdrop, backdrop_map, linear, deep, first, last, opaque, blended, multisampled] = switches;
+    validate(covering().zip(tonemaps.into_iter().cycle()).map(|(switches, tonemap)| {
+        let [backdrop, backdrop_map, linear, deep, first, last, opaque, blended, multisampled, catchers, black, data] =
+            switches;
         resolve::variant(
-            Options { tonemap, backdrop, backdrop_map, linear, deep, first, last },
-            Layers { opaque, blended, multisampled },
+            Options { tonemap, backdrop, backdrop_map, black, data, linear, deep, first, last },
+            Layers { opaque, blended, multisampled, catchers },
         )
     }));
 }

@@ -34,6 +34,7 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
         }
     }
     scene.lights.iter().try_for_each(|(name, light)| check_light(scene, name, light))?;
+    scene.overlays.iter().try_for_each(|(name, overlay)| overlay.check(name))?;
     check_light_counts(scene)?;
     check_camera(scene)
 }
@@ -63,7 +64,10 @@ fn references(scene: &Scene) -> Vec<(Vec<&str>, &str)> {
             (vec!["lights", name, "target"], aimed(&light.target)),
         ]
     });
-    let all = of_camera.into_iter().chain(of_objects).chain(of_lights);
+    let of_overlays = scene.overlays.iter().flat_map(|(name, overlay)| {
+        overlay.references().map(move |(key, object)| (vec!["overlays", name, key], Some(object)))
+    });
+    let all = of_camera.into_iter().chain(of_objects).chain(of_lights).chain(of_overlays);
     all.filter_map(|(path, name)| Some((path, name?.as_str()))).collect()
 }
 

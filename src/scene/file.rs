@@ -72,6 +72,7 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn load(&mut self, file: &Path) -> Result<()> {
+        crate::text::note_input(file);
         let identity = file.canonicalize().map_err(|cause| Error::in_file(file, cause))?;
         if self.open.contains(&identity) {
             return Err(Error::input(format!("{} includes itself", shown(file))));

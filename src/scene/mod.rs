@@ -5,6 +5,8 @@ mod check;
 mod file;
 mod lighting;
 mod object;
+mod output;
+mod overlay;
 mod path;
 mod render;
 mod rule;
@@ -16,6 +18,8 @@ pub use check::{MAX_DIRECTIONAL_LIGHTS, check};
 pub use file::{load, parse_json, read_json};
 pub use lighting::*;
 pub use object::*;
+pub use output::*;
+pub use overlay::*;
 pub use path::KeyPath;
 pub use render::*;
 pub use rule::{Fault, Rule};
@@ -61,8 +65,11 @@ pub struct Scene {
     pub ground: Ground,
     pub objects: IndexMap<String, Arc<Object>>,
     pub lights: IndexMap<String, Arc<Light>>,
+    pub overlays: IndexMap<String, Arc<Overlay>>,
     pub render: Render,
     pub output: Output,
+    pub compare: Compare,
+    pub budgets: Budgets,
 }
 
 impl Default for Scene {
@@ -86,7 +93,28 @@ impl Default for Scene {
             lights: IndexMap::new(),
             render: Render::default(),
             output: Output::default(),
+            overlays: IndexMap::new(),
+            compare: Compare::default(),
+            budgets: Budgets::default(),
         }
+    }
+}
+
+impl Scene {
+    /// In the order in which they are drawn.
+    pub fn shown_overlays(&self) -> Vec<(&String, &Overlay)> {
+        let mut shown: Vec<_> = self
+            .overlays
+            .iter()
+            .map(|(name, overlay)| (name, &**overlay))
+            .filter(|(_, overlay)| overlay.visible != Some(false))
+            .collect();
+        shown.sort_by(|a, b| a.1.order.unwrap_or(0.0).total_cmp(&b.1.order.unwrap_or(0.0)));
+        shown
+    }
+
+    pub fn is_transparent(&self) -> bool {
+        self.background == Background::Named(Backdrop::Transparent)
     }
 }
 

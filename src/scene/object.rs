@@ -90,6 +90,9 @@ pub struct Material {
     pub unlit: Option<bool>,
     /// Draws back faces too. Default: true for planes, false for other shapes.
     pub double_sided: Option<bool>,
+    /// Shows only the shadows that fall on it, over the background.
+    #[schemars(extend("default" = false))]
+    pub shadow_catcher: Option<bool>,
     /// A checker pattern over the texture coordinates.
     pub checker: Option<Checker>,
 }
@@ -123,6 +126,8 @@ pub struct Ground {
     /// The side of a square, in metres.
     pub square: Positive,
     pub roughness: Fraction,
+    /// Shows only the shadows that fall on it, over the background.
+    pub shadow_catcher: bool,
 }
 
 impl Default for Ground {
@@ -134,6 +139,7 @@ impl Default for Ground {
             checker: None,
             square: Positive(1.0),
             roughness: Fraction(0.8),
+            shadow_catcher: false,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The settings of the pipeline and of the files that it writes, and the quality presets.
+//! The settings of the pipeline, and the quality presets.
 
 use super::Positive;
 use schemars::JsonSchema;
@@ -159,57 +159,5 @@ pub struct Occlusion {
 impl Default for Occlusion {
     fn default() -> Self {
         Self { enabled: true, radius: None, intensity: 1.0, directions: 2, steps: 5 }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Output {
-    /// The format inside an output folder. An extension given to `-o` wins.
-    pub format: Format,
-    /// Bits a channel: 8 or 16 for PNG, 16 or 32 for EXR. Default: 8 for PNG; for EXR, 16 unless a value needs 32.
-    #[schemars(extend("enum" = [8, 16, 32]))]
-    pub bit_depth: Option<u8>,
-    #[schemars(range(min = 1, max = 100))]
-    pub jpeg_quality: u8,
-    /// Images to write beside the colour.
-    pub aovs: Vec<Aov>,
-}
-
-impl Default for Output {
-    fn default() -> Self {
-        Self { format: Format::Png, bit_depth: None, jpeg_quality: 92, aovs: Vec::new() }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Format {
-    Png,
-    Exr,
-    Jpeg,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Aov {
-    /// Always written.
-    Color,
-    /// Metres along the view axis; 0 where nothing is hit.
-    Depth,
-    /// The shading normal in scene axes.
-    Normal,
-    /// The object's number; 0 where nothing is hit.
-    Id,
-}
-
-impl Aov {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Color => "color",
-            Self::Depth => "depth",
-            Self::Normal => "normal",
-            Self::Id => "id",
-        }
     }
 }

@@ -172,6 +172,7 @@ impl Resolver {
         Scene {
             objects: patched(&self.base.objects, settings.changes.remove("objects")),
             lights: patched(&self.base.lights, settings.changes.remove("lights")),
+            overlays: patched(&self.base.overlays, settings.changes.remove("overlays")),
             ..plain
         }
     }

@@ -62,6 +62,14 @@ pub struct Positive(pub f64);
 #[schemars(extend("minimum" = 0, "maximum" = 1))]
 pub struct Fraction(pub f32);
 
+impl std::str::FromStr for Fraction {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).map(Self).ok_or("expected a number from 0 to 1")
+    }
+}
+
 /// One number for all three axes, or one for each.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -89,4 +97,17 @@ pub enum Target {
 
 /// Width and height in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct ImageSize(#[schemars(inner(range(min = 1, max = 16384)))] pub [u32; 2]);
+pub struct ImageSize(#[schemars(inner(range(min = 1, max = 32768)))] pub [u32; 2]);
+
+/// x, y, width and height, in pixels from the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Region(#[schemars(inner(range(max = u32::MAX)))] pub [u32; 4]);
+
+impl std::str::FromStr for Region {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers: Option<Vec<u32>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+        numbers.and_then(|numbers| numbers.try_into().ok()).map(Self).ok_or("expected X,Y,WIDTH,HEIGHT in pixels")
+    }
+}

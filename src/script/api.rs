@@ -6,7 +6,8 @@ use super::sandbox::Sandbox;
 use super::shots::{self, Shot};
 use super::timeline::{BEFORE_SCRIPTS, Caller, Capture, OF_THE_TIMELINE, Source, Span, Timeline, Track};
 use crate::error::Result;
-use crate::scene::{KeyPath, Positive, RULES, Rule, Settings, UpAxis};
+use crate::imaging::{Picture, analysis};
+use crate::scene::{AnyValue, KeyPath, Positive, RULES, Rule, Settings, UpAxis};
 use mlua::{Lua, MultiValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -44,7 +45,7 @@ const DECLARATIONS: [(&str, Handler); 7] = [
 
 pub fn install(lua: &Lua, sandbox: &Rc<Sandbox>, timeline: &Rc<RefCell<Timeline>>) -> mlua::Result<()> {
     let camera = lua.create_table()?;
-    let anytime: [(&str, Handler); 2] = [("set", set), ("get", get)];
+    let anytime: [(&str, Handler); 3] = [("set", set), ("get", get), ("analyze", analyze)];
     for (name, handler) in DECLARATIONS.into_iter().chain(anytime) {
         let (sandbox, timeline) = (sandbox.clone(), timeline.clone());
         let function = lua.create_function(move |lua, arguments| {
@@ -130,6 +131,21 @@ fn get(call: &mut Call) -> Result<Value> {
     call.timeline.current().get(&path).map_err(|fault| call.caller.error(fault))
 }
 
+/// Of a file, or of the frame that a `check` was given.
+fn analyze(call: &mut Call) -> Result<Value> {
+    let options = call.options(call.json(1)?)?;
+    let picture = match call.arguments.front() {
+        Some(mlua::Value::String(name)) => {
+            Rc::new(Picture::open(&call.sandbox.locate(call.lua, &name.to_string_lossy())?)?)
+        }
+        Some(mlua::Value::Table(_)) if call.timeline.checked.is_some() => {
+            call.timeline.checked.clone().expect("just seen")
+        }
+        _ => return Err(call.error("expected a file name, or the frame of a `check`")),
+    };
+    analysis::analyze(&picture, &options).map_err(|message| call.error(message))
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct CurveOptions {
@@ -146,10 +162,6 @@ struct KeyOptions {
     value: Option<AnyValue>,
     ease: Option<Ease>,
 }
-
-#[derive(Deserialize, JsonSchema)]
-#[schemars(description = "Checked later, as the setting that it is.")]
-struct AnyValue(Value);
 
 fn key(call: &Call, path: &KeyPath, given: Value, ease: Ease) -> Result<Key> {
     let options: KeyOptions = call.options(given)?;

@@ -102,8 +102,14 @@ impl Script {
         Ok(())
     }
 
-    pub fn check(&self, index: usize, entry: Value, settings: Settings) -> Result<()> {
-        self.call(move |runtime| runtime.check(index, &entry, settings))
+    pub fn check(
+        &self,
+        index: usize,
+        entry: Value,
+        picture: crate::imaging::Picture,
+        settings: Settings,
+    ) -> Result<()> {
+        self.call(move |runtime| runtime.check(index, &entry, picture, settings))
     }
 
     /// Every file that the scripts have read.

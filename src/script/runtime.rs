@@ -5,9 +5,10 @@ use super::sandbox::Sandbox;
 use super::timeline::{OF_THE_TIMELINE, Source, Stepping, Timeline};
 use super::{Description, Request};
 use crate::error::{Error, Kind, Origin, Result};
+use crate::imaging::{Histogram, Picture};
 use crate::scene::{Changes, Edit, KeyPath, Settings};
 use mlua::{Function, Lua, Table};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -116,12 +117,39 @@ impl Runtime {
         Ok(self.with_frame(|frame| std::mem::take(&mut frame.settings)).into_changes())
     }
 
+    /// A report entry with its histogram, and the methods that the prelude builds on `probe`.
+    fn frame_object(&self, entry: &Value, picture: Rc<Picture>) -> mlua::Result<mlua::Value> {
+        let mut entry = entry.clone();
+        entry["histogram"] = json!(Histogram::of(&picture.display).counts.to_vec());
+        (entry["width"], entry["height"]) = (json!(picture.size[0]), json!(picture.size[1]));
+        // Lua frees the function when it likes, and must not keep the picture until then.
+        let picture = Rc::downgrade(&picture);
+        let probe = self.lua.create_function(move |lua, (x, y): (f64, f64)| {
+            let picture = picture.upgrade().ok_or(Error::input("a frame's pixels last only as long as its check"))?;
+            let [width, height] = picture.size;
+            if !(0.0..f64::from(width)).contains(&x) || !(0.0..f64::from(height)).contains(&y) {
+                return Err(Error::input(format!("the pixel {x}, {y} is outside the {width}x{height} picture")).into());
+            }
+            let index = picture.index(x as u32, y as u32);
+            let (shown, surface) = (picture.shown(index), picture.surfaces.get(index));
+            let pixel = json!({
+                "r": shown.x, "g": shown.y, "b": shown.z, "a": shown.w, "luminance": shown.truncate().dot(crate::color::LUMINANCE),
+                "depth": surface.map(|surface| surface[3]), "normal": surface.map(|surface| &surface[..3]), "id": picture.objects.get(index),
+            });
+            to_lua(lua, &pixel)
+        })?;
+        self.lua.named_registry_value::<Function>(super::sandbox::FRAME)?.call((to_lua(&self.lua, &entry)?, probe))
+    }
+
     /// Runs a capture's `check` on a frame's report entry, while `get` sees that frame's settings.
-    pub fn check(&mut self, index: usize, entry: &Value, settings: Settings) -> Result<()> {
+    pub fn check(&mut self, index: usize, entry: &Value, picture: Picture, settings: Settings) -> Result<()> {
         self.sandbox.rearm();
         self.with_frame(|frame| frame.settings = settings);
         let check = self.timeline.borrow().checks[index].clone();
-        let verdict = to_lua(&self.lua, entry).and_then(|frame| check.call::<(mlua::Value, Option<String>)>(frame));
+        let picture = self.timeline.borrow_mut().checked.insert(Rc::new(picture)).clone();
+        let verdict =
+            self.frame_object(entry, picture).and_then(|frame| check.call::<(mlua::Value, Option<String>)>(frame));
+        self.timeline.borrow_mut().checked = None;
         match verdict {
             Ok((mlua::Value::Boolean(false), why)) => {
                 Err(Error::new(Kind::Check, why.unwrap_or("returned false".into())))

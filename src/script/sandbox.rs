@@ -17,6 +17,8 @@ const MEMORY_LIMIT: usize = 1 << 30;
 const TOO_LARGE: &str = "the script used more than 1 GB of memory";
 /// Values that one step may hand over. They live outside Lua's heap, so its limit misses them.
 const VALUE_BUDGET: usize = 8_000_000;
+/// The registry entry of the function that gives a frame its methods.
+pub const FRAME: &str = "cavok.frame";
 const PRELUDE: &str = include_str!("../../scripts/prelude.lua");
 
 pub struct Sandbox {
@@ -49,8 +51,10 @@ impl Sandbox {
         lua.set_global_hook(HookTriggers::new().every_nth_instruction(100_000), move |_, _| {
             if this.expired() { Err(Error::input(TOO_SLOW).into()) } else { Ok(VmState::Continue) }
         })?;
-        let vector: Table = lua.load(PRELUDE).set_name("=cavok").call(sandbox.host_functions(&lua)?)?;
+        let (vector, frame): (Table, Function) =
+            lua.load(PRELUDE).set_name("=cavok").call(sandbox.host_functions(&lua)?)?;
         lua.set_named_registry_value(VECTOR, vector)?;
+        lua.set_named_registry_value(FRAME, frame)?;
         Ok((lua, sandbox))
     }
 
@@ -69,7 +73,7 @@ impl Sandbox {
         let host = lua.create_table()?;
         host.set("null", mlua::Value::NULL)?;
         let print = |_: &Lua, line: mlua::LuaString| {
-            crate::terminal::line(&printable(&line.to_string_lossy()));
+            crate::terminal::message("print", &printable(&line.to_string_lossy()));
             Ok(())
         };
         host.set("print", lua.create_function(print)?)?;
@@ -126,8 +130,9 @@ impl Sandbox {
     }
 
     /// Finds a file beside the calling script or in the scene's folder.
-    fn locate(&self, lua: &Lua, name: &str) -> Result<PathBuf> {
+    pub fn locate(&self, lua: &Lua, name: &str) -> Result<PathBuf> {
         let folder = self.caller(lua).folder;
+        crate::text::note_input(&folder.join(name));
         let found = [&folder, &self.roots[0]].into_iter().find_map(|base| base.join(name).canonicalize().ok());
         let file = found.ok_or_else(|| Error::input(format!("there is no file `{name}` in {}", folder.display())))?;
         if !self.roots.iter().filter_map(|root| root.canonicalize().ok()).any(|root| file.starts_with(root)) {

@@ -87,6 +87,8 @@ pub struct Timeline {
     pub callbacks: Vec<mlua::Function>,
     pub captures: Vec<Capture>,
     pub checks: Vec<mlua::Function>,
+    /// The picture that a `check` is looking at.
+    pub checked: Option<Rc<crate::imaging::Picture>>,
     /// None while the script itself runs.
     pub stepping: Option<Stepping>,
 }

@@ -2,7 +2,7 @@
 
 use crate::assets::{Alpha, Assets, Bounds, Material, Mesh, Model};
 use crate::error::Result;
-use crate::scene::{self, Object, Scene, Shape};
+use crate::scene::{self, Object, PartName, Scene, Shape};
 use glam::{Affine2, DAffine3, DMat3, DQuat, DVec3, EulerRot, Vec2, dvec3};
 use indexmap::IndexMap;
 use std::collections::HashMap;
@@ -21,10 +21,13 @@ pub struct Instance {
     pub material: usize,
     pub transform: DAffine3,
     pub bounds: Bounds,
+    /// Its index among its model's parts.
+    pub part: usize,
     /// An index into the scene's objects; None for the ground.
     pub object: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct Layout {
     pub scene: Arc<Scene>,
     /// Each object's transform and whether it shows.
@@ -66,7 +69,9 @@ fn overridden(mut material: Material, given: &scene::Material) -> Material {
     material.checker = given.checker.as_ref().map(|checker| {
         (checker.color.rgb(), Affine2::from_scale(Vec2::from(checker.squares.map(|count| count.0 as f32))))
     });
+    material.shadow_catcher = given.shadow_catcher == Some(true);
     match (given.opacity, material.alpha) {
+        _ if material.shadow_catcher => material.alpha = Alpha::Opaque,
         (Some(opacity), Alpha::Blend) => material.color.w = opacity.0,
         (Some(opacity), Alpha::Mask { .. }) if opacity.0 < 1.0 => {
             (material.color.w, material.alpha) = (opacity.0, Alpha::Blend)
@@ -105,7 +110,7 @@ impl Layout {
                     0,
                     first_material,
                     transform * DAffine3::from_mat3(form),
-                    Some(index),
+                    (Some(index), 0),
                 );
             } else if let Some(file) = &object.model {
                 let (model, as_is) = (assets.model(&file.0)?, object.material == scene::Material::default());
@@ -116,8 +121,14 @@ impl Layout {
                         .extend(model.materials.iter().map(|own| overridden(own.clone(), &object.material)));
                 }
                 let transform = transform * DAffine3::from_mat3(upright);
-                for part in &model.parts {
-                    layout.add(&model, part.mesh, first + part.material, transform * part.transform, Some(index));
+                for (number, part) in model.parts.iter().enumerate() {
+                    layout.add(
+                        &model,
+                        part.mesh,
+                        first + part.material,
+                        transform * part.transform,
+                        (Some(index), number),
+                    );
                 }
             }
         }
@@ -130,7 +141,7 @@ impl Layout {
         mesh: usize,
         material: usize,
         transform: DAffine3,
-        object: Option<usize>,
+        (object, part): (Option<usize>, usize),
     ) {
         // Scaled to a point or a line, it has no area to draw.
         let axes = transform.matrix3;
@@ -143,7 +154,16 @@ impl Layout {
         let entry = self.models.entry(model.id);
         let index = entry.index();
         entry.or_insert_with(|| model.clone());
-        self.instances.push(Instance { model: index, mesh, finest_mesh: mesh, material, transform, bounds, object });
+        self.instances.push(Instance {
+            model: index,
+            mesh,
+            finest_mesh: mesh,
+            material,
+            transform,
+            bounds,
+            part,
+            object,
+        });
     }
 
     pub fn mesh(&self, instance: &Instance) -> &Mesh {
@@ -167,13 +187,33 @@ impl Layout {
         self.instances.iter().filter(|instance| instance.object.is_some()).map(|instance| instance.bounds).collect()
     }
 
-    /// The instances of an object and of its descendants.
-    fn family<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Instance> {
+    /// The indices of the instances of an object and its descendants, or of all objects; of one part, if given.
+    pub fn chosen<'a>(&'a self, name: Option<&'a str>, part: Option<&'a PartName>) -> impl Iterator<Item = usize> {
         let objects = &self.scene.objects;
-        self.instances.iter().filter(move |instance| {
+        (0..self.instances.len()).filter(move |index| {
+            let instance = &self.instances[*index];
             let own = instance.object.and_then(|index| objects.get_index(index)).map(|(name, _)| name);
-            std::iter::successors(own, |child| objects[*child].parent.as_ref()).any(|ancestor| ancestor == name)
+            let mut ancestors = std::iter::successors(own, |child| objects[*child].parent.as_ref());
+            ancestors.any(|ancestor| name.is_none_or(|name| ancestor == name))
+                && part.is_none_or(|part| match part {
+                    PartName::Number(number) => instance.part == *number as usize,
+                    PartName::Node(node) => self.part_name(instance) == Some(node),
+                })
         })
+    }
+
+    pub fn part_name(&self, instance: &Instance) -> Option<&String> {
+        self.models[instance.model].parts.get(instance.part)?.name.as_ref()
+    }
+
+    fn family<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Instance> {
+        self.chosen(Some(name), None).map(|index| &self.instances[index])
+    }
+
+    /// Points whose hull is close to an instance's.
+    pub fn hull<'a>(&'a self, instance: &'a Instance) -> impl Iterator<Item = DVec3> {
+        let outline = self.models[instance.model].geometry.outline(instance.finest_mesh);
+        outline.iter().map(|point| instance.transform.transform_point3(*point))
     }
 
     /// The middle of an object and its descendants, or its origin if they have no meshes.
@@ -197,10 +237,6 @@ impl Layout {
         if subject.len() > MAX_OUTLINES {
             return subject.iter().flat_map(|instance| instance.bounds.corners()).collect();
         }
-        let points = |instance: &Instance| {
-            let outline = self.models[instance.model].geometry.outline(instance.finest_mesh);
-            outline.iter().map(|point| instance.transform.transform_point3(*point)).collect::<Vec<_>>()
-        };
-        subject.into_iter().flat_map(points).collect()
+        subject.into_iter().flat_map(|instance| self.hull(instance)).collect()
     }
 }

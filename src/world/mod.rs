@@ -9,7 +9,7 @@ pub use layout::{Instance, Layout};
 pub use lights::{Environment, Light, environment_settings};
 pub use view::{Rect, View};
 
-use crate::assets::{Assets, Bounds, Material, outermost, shapes};
+use crate::assets::{Assets, Bounds, Material, mipmaps, outermost, shapes};
 use crate::error::Result;
 use crate::scene::{Fault, Projection, Scene, Shape};
 use glam::{Affine2, DAffine3, DMat3, DVec3, Vec2};
@@ -93,6 +93,24 @@ impl World {
         &self.layout.scene
     }
 
+    /// Some of the instances, unlit and with nothing else.
+    pub fn isolated(&self, chosen: impl Iterator<Item = usize>) -> Self {
+        let mut layout = self.layout.clone();
+        layout.instances = chosen.map(|index| self.layout.instances[index].clone()).collect();
+        Self { layout, view: self.view, lights: Vec::new(), environment: Environment::default() }
+    }
+
+    /// Of the models' textures and the environment map, with their mipmaps.
+    pub fn texture_bytes(&self) -> u64 {
+        let textures = self
+            .layout
+            .models
+            .values()
+            .flat_map(|model| &model.textures)
+            .map(|texture| 4 * mipmaps::texel_count(texture.size));
+        textures.chain(self.environment.map.iter().map(|map| size_of_val(&map.texels[..]))).sum::<usize>() as u64
+    }
+
     pub fn counts(&self) -> Counts {
         let layout = &self.layout;
         let objects = || layout.instances.iter().filter(|instance| instance.object.is_some());
@@ -139,8 +157,9 @@ fn add_ground(layout: &mut Layout, view: &View, tour: &Tour, assets: &Assets) {
     layout.materials.push(Material {
         color: ground.color.rgb().extend(1.0),
         roughness: ground.roughness.0,
+        shadow_catcher: ground.shadow_catcher,
         checker: Some((ground.checker.map_or(ground.color.rgb() * 0.72, |color| color.rgb()), squares)),
         ..Material::default()
     });
-    layout.add(&assets.ground(), 0, layout.materials.len() - 1, transform, None);
+    layout.add(&assets.ground(), 0, layout.materials.len() - 1, transform, (None, 0));
 }

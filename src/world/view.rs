@@ -49,6 +49,10 @@ impl Rect {
         Self { min: [0, 1].map(|i| self.min[i].max(other.min[i])), max: [0, 1].map(|i| self.max[i].min(other.max[i])) }
     }
 
+    pub fn grown(self, margin: u32) -> Self {
+        Self { min: self.min.map(|at| at.saturating_sub(margin)), max: self.max.map(|at| at + margin) }
+    }
+
     pub fn relative_to(self, corner: [u32; 2]) -> Self {
         Self { min: [0, 1].map(|i| self.min[i] - corner[i]), max: [0, 1].map(|i| self.max[i] - corner[i]) }
     }
@@ -115,6 +119,13 @@ impl View {
         let x = self.axes.x_axis.extend(0.0) * scale.x + w * shift.x;
         let y = self.axes.y_axis.extend(0.0) * scale.y - w * shift.y;
         DMat4::from_cols(x, y, numerator * a + w * b, w).transpose()
+    }
+
+    /// Where a point shows, unless it is behind the camera.
+    pub fn pixel_of(&self, point: DVec3) -> Option<DVec2> {
+        let local = self.axes.transpose() * (point - self.position);
+        let plane = dvec2(local.x, -local.y) / if self.orthographic { 1.0 } else { -local.z };
+        (local.z < 0.0).then_some(plane * self.focal + self.principal)
     }
 
     /// The size of a pixel in metres at a depth.

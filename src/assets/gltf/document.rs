@@ -6,8 +6,8 @@ use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentTy
 use gltf::json::validation::Checked;
 use gltf::json::{Accessor, Index, Root, buffer};
 use serde_json::Value;
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 const MAX_FILE_BYTES: u64 = 8 << 30;
 /// Extensions that are read, and so may be required.
@@ -23,7 +23,6 @@ pub struct Document {
     pub animations: Value,
     folder: PathBuf,
     buffers: Vec<Vec<u8>>,
-    pub files: Mutex<Vec<PathBuf>>,
 }
 
 pub fn item<'a, T>(items: &'a [T], index: Index<T>, kind: &str) -> Parsed<&'a T> {
@@ -41,23 +40,55 @@ fn read(path: &Path) -> Parsed<Vec<u8>> {
     crate::text::read_bytes(path, MAX_FILE_BYTES).map_err(|error| error.message)
 }
 
+/// The JSON, and the binary chunk of a GLB.
+type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
+
+fn chunks(bytes: &[u8]) -> Parsed<Chunks<'_>> {
+    Ok(if bytes.starts_with(b"glTF") {
+        // The parser subtracts the header from the declared length without a check.
+        let declared =
+            bytes.get(8..12).map_or(usize::MAX, |length| bytemuck::pod_read_unaligned::<u32>(length) as usize);
+        if !(20..=bytes.len()).contains(&declared) {
+            return Err("the file is truncated, or its header is damaged".into());
+        }
+        let glb =
+            gltf::Glb::from_slice(&bytes[..declared]).map_err(|cause| format!("not a valid GLB file: {cause}"))?;
+        (glb.json, glb.bin)
+    } else if bytes.starts_with(b"version https://git-lfs") {
+        return Err("this is a Git LFS pointer; run `git lfs pull` to fetch the model".into());
+    } else {
+        (bytes.into(), None)
+    })
+}
+
+fn file_named(folder: &Path, uri: &str) -> PathBuf {
+    folder.join(percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/"))
+}
+
+pub fn dependencies(path: &Path, bytes: &[u8]) -> Vec<PathBuf> {
+    #[derive(Default, serde::Deserialize)]
+    #[serde(default)]
+    struct Names {
+        buffers: Vec<Names>,
+        images: Vec<Names>,
+        uri: Option<String>,
+    }
+    let parse = |(text, _): Chunks| {
+        serde_json::from_str::<Names>(encoding_rs::UTF_8.decode(&text).0.trim_end_matches('\0')).ok()
+    };
+    let names = chunks(bytes).ok().and_then(parse).unwrap_or_default();
+    let uris = names
+        .buffers
+        .into_iter()
+        .chain(names.images)
+        .filter_map(|named| named.uri)
+        .filter(|uri| !uri.starts_with("data:"));
+    uris.map(|uri| file_named(path.parent().unwrap_or(path), &uri)).collect()
+}
+
 impl Document {
     pub fn parse(path: &Path, bytes: &[u8]) -> Parsed<Self> {
-        let (text, mut binary) = if bytes.starts_with(b"glTF") {
-            // The parser subtracts the header from the declared length without a check.
-            let declared =
-                bytes.get(8..12).map_or(usize::MAX, |length| bytemuck::pod_read_unaligned::<u32>(length) as usize);
-            if !(20..=bytes.len()).contains(&declared) {
-                return Err("the file is truncated, or its header is damaged".into());
-            }
-            let glb =
-                gltf::Glb::from_slice(&bytes[..declared]).map_err(|cause| format!("not a valid GLB file: {cause}"))?;
-            (glb.json, glb.bin)
-        } else if bytes.starts_with(b"version https://git-lfs") {
-            return Err("this is a Git LFS pointer; run `git lfs pull` to fetch the model".into());
-        } else {
-            (bytes.into(), None)
-        };
+        let (text, mut binary) = chunks(bytes)?;
         let text = encoding_rs::UTF_8.decode(&text).0;
         let mut json: Value = serde_json::from_str(text.trim_end_matches('\0'))
             .map_err(|cause| format!("not valid glTF JSON: {cause}"))?;
@@ -80,7 +111,7 @@ impl Document {
         let root: Root = serde_json::from_value(json).map_err(|cause| format!("not valid glTF: {cause}"))?;
 
         let folder = path.parent().unwrap_or(Path::new("")).into();
-        let mut document = Self { root, animations, folder, buffers: Vec::new(), files: Mutex::new(vec![path.into()]) };
+        let mut document = Self { root, animations, folder, buffers: Vec::new() };
         for (index, buffer) in document.root.buffers.iter().enumerate() {
             let bytes = match &buffer.uri {
                 Some(uri) => {
@@ -103,8 +134,7 @@ impl Document {
         if uri.contains("://") {
             return Err(format!("`{uri}` is not a relative file name, and cavok fetches nothing"));
         }
-        let file = self.folder.join(percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/"));
-        self.files.lock().expect("no holder panics").push(file.clone());
+        let file = file_named(&self.folder, uri);
         if file.exists() { read(&file).map(Ok) } else { Ok(Err(file)) }
     }
 

@@ -4,6 +4,8 @@ mod document;
 mod materials;
 mod primitives;
 
+pub use document::dependencies;
+
 use super::{Clip, Contents, Geometry, Model, Part};
 use crate::error::{Error, Result, Warning, shown};
 use document::{Document, EXTENSIONS, Parsed, item};
@@ -105,6 +107,7 @@ fn convert(document: Document, path: &Path) -> Parsed<Model> {
                 mesh,
                 material,
                 transform: if node.skin.is_some() { DAffine3::IDENTITY } else { *transform },
+                name: node.name.clone(),
             });
         }
     }
@@ -145,7 +148,6 @@ fn convert(document: Document, path: &Path) -> Parsed<Model> {
     let ignored = |name| Warning::new("ignored-extension", format!("{}: the extension {name} is ignored", shown(path)));
     warnings.extend(contents.ignored_extensions.iter().map(ignored));
     let textures = converter.cook();
-    let files = document.files.into_inner().expect("no holder panics");
     let geometry = Geometry::join(packed.into_iter().flatten());
-    Ok(Model { id: super::unique_id(), geometry, parts, materials, textures, contents, warnings, files })
+    Ok(Model { id: super::unique_id(), geometry, parts, materials, textures, contents, warnings })
 }

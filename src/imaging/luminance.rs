@@ -1,7 +1,7 @@
 //! Brightness statistics of a displayed image.
 
+use super::Display;
 use crate::color::LUMINANCE;
-use crate::render::Display;
 use serde::{Deserialize, Serialize};
 
 /// Of Rec. 709 luma over the sRGB values, from 0 to 1. A transparent pixel counts as black.

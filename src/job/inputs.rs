@@ -1,0 +1,49 @@
+//! What a frame depends on, by content.
+
+use crate::assets::Model;
+use crate::output::digest;
+use crate::scene::Scene;
+use indexmap::IndexMap;
+use std::path::{Path, PathBuf};
+
+/// Every file that a run reads. The digest of a model covers the files that it names.
+#[derive(Default)]
+pub struct Inputs {
+    /// Empty for a file that cannot be read.
+    digests: IndexMap<PathBuf, String>,
+}
+
+impl Inputs {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.digests.keys()
+    }
+
+    fn read(&mut self, path: &Path, is_model: bool) -> &str {
+        if !self.digests.contains_key(path) {
+            let bytes = crate::text::read_bytes(path, 8 << 30).ok();
+            let mut own = bytes.as_deref().map(digest).unwrap_or_default();
+            for named in bytes.iter().filter(|_| is_model).flat_map(|bytes| Model::dependencies(path, bytes)) {
+                own = digest((own + self.read(&named, false)).as_bytes());
+            }
+            self.digests.insert(path.into(), own);
+        }
+        &self.digests[path]
+    }
+
+    /// One digest of the contents of some files, wherever they lie.
+    pub fn of_files<'a>(&mut self, paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
+        digest(paths.into_iter().map(|path| self.read(path, false).to_string()).collect::<String>().as_bytes())
+    }
+
+    /// One digest of a scene's settings and of the files that they name.
+    pub fn of_scene(&mut self, scene: &Scene) -> String {
+        let mut text = serde_json::to_string(scene).expect("settings are plain data");
+        for model in scene.objects.values().filter_map(|object| object.model.as_ref()) {
+            text += self.read(&model.0, true);
+        }
+        let of_overlays = scene.overlays.values().flat_map(|overlay| [&overlay.font, &overlay.image]).flatten();
+        let map = scene.environment.iter().flat_map(|environment| &environment.map);
+        text += &self.of_files(of_overlays.chain(map).chain(&scene.compare.mask).map(|file| &file.0));
+        digest(text.as_bytes())
+    }
+}

@@ -1,0 +1,112 @@
+//! Which moments of the timeline a run needs, and their evaluation.
+
+use super::project::{Project, Schedule};
+use super::spool::{Spool, Ticket};
+use super::{FrameSet, Job};
+use crate::error::{Error, Origin, Result, suggestion};
+use crate::script::{Capture, Moment};
+use indexmap::{IndexMap, IndexSet};
+use std::collections::{BTreeMap, HashMap};
+
+/// Times along the timeline that automatic framing looks at.
+const TOUR_STOPS: u64 = 33;
+
+/// A capture, a frame, its time, and whether it is a still.
+pub type Slot = (usize, u64, f64, bool);
+
+fn chosen_captures(job: &Job, captures: &[Capture]) -> Result<Vec<bool>> {
+    let mut chosen = vec![job.captures.is_empty(); captures.len()];
+    for pattern in &job.captures {
+        let glob = globset::Glob::new(pattern).map(|glob| glob.compile_matcher()).ok();
+        let matches = |capture: &Capture| {
+            capture.name == *pattern || glob.as_ref().is_some_and(|glob| glob.is_match(&capture.name))
+        };
+        if !captures.iter().any(matches) {
+            let hint = suggestion(pattern, captures.iter().map(|capture| capture.name.as_str()));
+            return Err(Error::input(format!("no capture has this name{hint}"))
+                .at(Origin::Flag(format!("--capture {pattern}"))));
+        }
+        chosen.iter_mut().zip(captures).for_each(|(chosen, capture)| *chosen |= matches(capture));
+    }
+    Ok(chosen)
+}
+
+pub fn select(job: &Job, project: &Project, schedules: &[Schedule]) -> Result<Vec<Slot>> {
+    let chosen = chosen_captures(job, &project.description.captures)?;
+    let mut slots = Vec::new();
+    for (capture, schedule) in schedules.iter().enumerate().filter(|(index, _)| chosen[*index]) {
+        match schedule {
+            Schedule::Still { frame, time } => slots.push((capture, *frame, *time, true)),
+            Schedule::Sequence(frames) => {
+                slots.extend(frames.clone().map(|frame| (capture, frame, frame as f64 / project.fps, false)))
+            }
+        }
+    }
+    let (first, last) = slots.iter().fold((u64::MAX, 0), |(first, last), slot| (first.min(slot.1), last.max(slot.1)));
+    slots.retain(|slot| job.frames.as_ref().is_none_or(|frames| frames.contains(slot.1)));
+    match slots.is_empty() {
+        true => Err(Error::input(format!("selects nothing; the frames run from {first} to {last}"))
+            .at(Origin::Flag("--frames".into()))),
+        false => Ok(slots),
+    }
+}
+
+/// Runs the timeline as far as it is needed. Returns the changes by time, and those of the tour.
+pub fn evaluate(
+    project: &Project,
+    schedules: &[Schedule],
+    slots: &[Slot],
+    spool: &Spool,
+) -> Result<(HashMap<u64, Ticket>, Vec<Ticket>)> {
+    let on_grid = |frame: u64| frame as f64 / project.fps;
+    let last_frame = |schedule: &Schedule| match schedule {
+        Schedule::Still { frame, .. } => *frame,
+        Schedule::Sequence(frames) => frames.end - 1,
+    };
+    let end = schedules.iter().map(last_frame).max().unwrap_or(0);
+    let stops: IndexSet<u64> = (0..TOUR_STOPS)
+        .filter(|_| project.description.moves_objects)
+        .map(|stop| end * stop / (TOUR_STOPS - 1))
+        .collect();
+
+    // Keyed by frame and then by the time of a still that falls after that frame's own.
+    let mut moments = BTreeMap::<(u64, Option<u64>), Moment>::new();
+    let mut add = |frame: u64, time: f64, wanted: bool| {
+        let between = time != on_grid(frame);
+        let moment = Moment { time, frame: (!between).then_some(frame), wanted };
+        moments.entry((frame, between.then_some(time.to_bits()))).or_insert(moment).wanted |= wanted;
+    };
+    slots.iter().for_each(|slot| add(slot.1, slot.2, true));
+    stops.iter().for_each(|frame| add(*frame, on_grid(*frame), true));
+    if project.description.stateful {
+        // Lua makes the same calls in the same order, whichever frames are selected.
+        let last = slots.iter().map(|slot| slot.1).chain(stops.last().copied()).max().unwrap_or(0);
+        (0..=last).for_each(|frame| add(frame, on_grid(frame), false));
+        for schedule in schedules {
+            if let &Schedule::Still { frame, time } = schedule
+                && frame <= last
+            {
+                add(frame, time, false);
+            }
+        }
+    }
+    let mut tickets = HashMap::new();
+    let keep = |moment: Moment, changes| {
+        tickets.insert(moment.time.to_bits(), spool.put(&changes)?);
+        Ok(())
+    };
+    project.script.evaluate(moments.into_values().collect(), keep)?;
+    let tour = stops.iter().map(|frame| tickets[&on_grid(*frame).to_bits()]).collect();
+    Ok((tickets, tour))
+}
+
+/// The frames of each capture, in the syntax of `--frames`.
+pub fn describe(project: &Project, slots: &[Slot]) -> IndexMap<String, String> {
+    let entry = |run: &[Slot]| {
+        (
+            project.description.captures[run[0].0].name.clone(),
+            run.iter().map(|slot| slot.1).collect::<FrameSet>().to_string(),
+        )
+    };
+    slots.chunk_by(|a, b| a.0 == b.0).map(entry).collect()
+}

@@ -1,0 +1,114 @@
+//! A rendered frame on its way to the host.
+
+use super::debug::Dump;
+use crate::error::Result;
+use crate::gpu::{Gpu, PassTime, Readback};
+use crate::imaging::{Display, Picture, paste};
+use crate::world::Rect;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counters(pub IndexMap<String, u64>);
+
+impl Counters {
+    pub fn add(&mut self, name: &str, count: u64) {
+        *self.0.entry(name.into()).or_default() += count;
+    }
+
+    pub fn get(&self, name: &str) -> u64 {
+        self.0.get(name).copied().unwrap_or(0)
+    }
+}
+
+pub struct Rendered {
+    pub picture: Picture,
+    pub passes: Vec<PassTime>,
+    pub counters: Counters,
+}
+
+pub struct Tile {
+    pub rect: Rect,
+    pub display: Readback,
+    pub linear: Option<Readback>,
+    pub truth: Option<Truth>,
+    pub shaded: Vec<Readback>,
+}
+
+pub struct Truth {
+    pub rect: Rect,
+    pub surfaces: Readback,
+    pub objects: Readback,
+}
+
+/// A picture that fills as its tiles arrive.
+pub struct Assembly {
+    pub picture: Picture,
+    pub counters: Counters,
+    /// Still on the device, oldest first.
+    pub tiles: std::collections::VecDeque<Tile>,
+    /// Takes the picture's place.
+    pub dump: Option<Dump>,
+}
+
+impl Assembly {
+    pub fn new(size: [u32; 2], deep: bool) -> Self {
+        let display = if deep { Display::Deep(Vec::new()) } else { Display::Shallow(Vec::new()) };
+        Self {
+            picture: Picture::new(size, display),
+            counters: Counters::default(),
+            tiles: Default::default(),
+            dump: None,
+        }
+    }
+
+    /// Takes in all but the newest tiles. The device must have finished them.
+    pub fn receive(&mut self, leaving: usize) -> Result<()> {
+        fn into<T: bytemuck::Pod>(image: &mut Vec<T>, size: [u32; 2], rect: Rect, tile: Readback) -> Result<()> {
+            tile.with(|bytes| paste(image, size, rect, bytemuck::cast_slice(bytes)))
+        }
+        let (picture, count) = (&mut self.picture, self.tiles.len().saturating_sub(leaving));
+        let size = picture.size;
+        for Tile { rect, display, linear, truth, shaded } in self.tiles.drain(..count) {
+            match &mut picture.display {
+                Display::Shallow(image) => into(image, size, rect, display)?,
+                Display::Deep(image) => into(image, size, rect, display)?,
+            }
+            linear.map_or(Ok(()), |linear| into(&mut picture.linear, size, rect, linear))?;
+            if let Some(Truth { rect, surfaces, objects }) = truth {
+                into(&mut picture.surfaces, size, rect, surfaces)?;
+                into(&mut picture.objects, size, rect, objects)?;
+            }
+            for counter in shaded {
+                self.counters
+                    .add("shaded_surfaces", counter.with(|bytes| bytemuck::cast_slice::<u8, u32>(bytes)[3])?.into());
+            }
+        }
+        Ok(())
+    }
+}
+
+type Wait = Box<dyn FnOnce(&Gpu) -> Result<Vec<PassTime>>>;
+
+pub struct Pending {
+    pub(super) assembly: Assembly,
+    pub(super) truth: bool,
+    pub(super) wants_dump: bool,
+    pub(super) wait: Wait,
+}
+
+impl Pending {
+    pub(super) fn finish(mut self, gpu: &Gpu) -> Result<Rendered> {
+        let passes = (self.wait)(gpu)?;
+        self.assembly.receive(0)?;
+        let Assembly { mut picture, counters, dump, .. } = self.assembly;
+        if self.wants_dump {
+            picture = Picture::of_values(picture.size, vec![[0.0, 0.0, 0.0, 1.0]; picture.area()], false);
+        }
+        if self.truth {
+            picture.surfaces.resize(picture.area(), [0.0; 4]);
+            picture.objects.resize(picture.area(), 0);
+        }
+        Ok(Rendered { picture: dump.map_or(Ok(picture), Dump::picture)?, passes, counters })
+    }
+}
