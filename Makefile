@@ -1,10 +1,14 @@
-.PHONY: demo test bench driver
+.PHONY: demo test gallery bench driver
 
 demo: driver
 	cargo run --release --locked -- render scenes/showcase/scene.json -o out/demo
 
 test: driver
 	cargo test --release --locked
+	cargo run --release --locked -- test tests/scenes
+
+gallery: driver
+	cargo run --release --locked -- render scenes/gallery/gallery.json -o docs/images --report out/gallery.report.json --resume
 
 bench: driver
 	cargo bench --locked

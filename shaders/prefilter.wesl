@@ -80,7 +80,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let half_way = unit(vec3(around * alpha * sqrt(index / (samples - index)), 1.0));
         let toward = 2.0 * half_way.z * half_way - vec3(0.0, 0.0, 1.0);
         let sample_angle = 4.0 / (samples * ggx_distribution(vec3(0.0, 0.0, 1.0), half_way, max(alpha, 1e-4)));
-        let mip = 0.5 * log2(max(1.5 * sample_angle, 0.5 * texel_angle) / source_angle);
+        let mip = 0.5 * log2(max(sample_angle, 0.4 * texel_angle) / source_angle);
         sum += vec4(textureSampleLevel(equirect, equirect_sampler, equirect_uv(basis * toward), mip).rgb, 1.0) * max(toward.z, 0.0);
         around = golden_turn * around;
     }

@@ -23,7 +23,7 @@ impl Grid {
         let square = (count as f64 * f64::from(cell[1]) / f64::from(cell[0]) * 1.6).sqrt().ceil() as u32;
         let rows = (count as u32).div_ceil(columns.unwrap_or(square).clamp(1, count as u32));
         let columns = columns.map_or((count as u32).div_ceil(rows), |columns| columns.min(count as u32));
-        let (gap, caption) = ((cell[0] / 80).clamp(2, 24), (cell[0] / 14).clamp(18, 64));
+        let (gap, caption) = ((cell[0] / 80).clamp(2, 24), (cell[0] / 11).clamp(18, 64));
         Self { cell, columns, gap, caption, size: [columns * (cell[0] + gap) + gap, rows * (cell[1] + caption) + gap] }
     }
 
@@ -81,7 +81,7 @@ impl Grid {
     }
 }
 
-/// The displayed image in 8 bits, opaque, and no larger than `limit`.
+/// The displayed image in 8 bits, opaque, and scaled to fit `limit`.
 pub fn thumbnail(picture: &Picture, limit: [u32; 2]) -> Picture {
     let pixel = |x, y| {
         image::Rgba(
@@ -89,7 +89,7 @@ pub fn thumbnail(picture: &Picture, limit: [u32; 2]) -> Picture {
         )
     };
     let scale =
-        [0, 1].map(|axis| f64::from(limit[axis]) / f64::from(picture.size[axis])).into_iter().fold(1.0, f64::min);
+        [0, 1].map(|axis| f64::from(limit[axis]) / f64::from(picture.size[axis])).into_iter().fold(f64::MAX, f64::min);
     let size = picture.size.map(|side| ((f64::from(side) * scale) as u32).max(1));
     let whole = image::RgbaImage::from_fn(picture.size[0], picture.size[1], pixel);
     let small = image::imageops::resize(&whole, size[0], size[1], image::imageops::FilterType::Triangle);

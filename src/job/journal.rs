@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-fn journal_of(report: &Path) -> PathBuf {
+pub fn journal_of(report: &Path) -> PathBuf {
     report.with_file_name(format!(".{}.journal", report.file_name().unwrap_or_default().to_string_lossy()))
 }
 

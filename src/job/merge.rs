@@ -82,7 +82,7 @@ pub fn merge(folders: &[PathBuf], output: Option<PathBuf>) -> Result<Merged> {
     let absent = |frames: &BTreeMap<u64, Option<FrameEntry>>| {
         frames.iter().filter(|(_, entry)| entry.is_none()).map(|(frame, _)| *frame).collect::<FrameSet>()
     };
-    let missing = captures
+    let missing: IndexMap<_, _> = captures
         .iter()
         .map(|(name, frames)| (name.clone(), absent(frames)))
         .filter(|(_, frames)| frames.iter().next().is_some())
@@ -94,5 +94,8 @@ pub fn merge(folders: &[PathBuf], output: Option<PathBuf>) -> Result<Merged> {
     (whole.shard, whole.warnings) = (None, warnings.into_iter().collect());
     whole.frames = captures.into_values().flat_map(BTreeMap::into_values).flatten().collect();
     output::write_json(&path, &whole)?;
+    if missing.is_empty() {
+        let _ = std::fs::remove_file(super::journal::journal_of(&path));
+    }
     Ok(Merged { path, missing, frames: whole.frames.len(), warnings: whole.warnings })
 }

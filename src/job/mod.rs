@@ -108,7 +108,7 @@ pub struct Outcome {
     pub failed_checks: Vec<(String, Error)>,
 }
 
-/// Renders a job, and writes its images and its report. With `dry_run` it renders nothing and is refused.
+/// Renders a job, and writes its images and its report. Only the command line can make a dry run.
 pub fn render(job: &Job) -> Result<Outcome> {
     if job.dry_run {
         return Err(Error::input("a dry run has no outcome"));

@@ -94,8 +94,8 @@ impl Environments {
             (specular.level(level), size >> level, (level as f32 / last as f32).powf(1.0 / LEVEL_EXPONENT))
         });
         for (faces, size, roughness) in levels.chain([(irradiance.level(0), IRRADIANCE_SIZE, 1.0)]) {
-            // One sample for every few texels under the lobe.
-            let samples = ((roughness * roughness * size as f32).powi(2) * 4.0).ceil().clamp(1.0, 64.0) as u32;
+            // With fewer samples, each reads so coarse a level that highlights gain a halo.
+            let samples = ((roughness * roughness * size as f32).powi(2) * 16.0).ceil().clamp(1.0, 64.0) as u32;
             let summed = roughness > SUMMED_ROUGHNESS;
             let level = frame.upload(&[[(roughness * roughness).to_bits(), samples, summed_level, 0]]);
             let bindings = source.clone().bind("level", &level).bind("faces", &faces);

@@ -1,11 +1,17 @@
 //! Tests of the binary, as users run it. They share one executable, which links once.
 
+mod analysis;
 mod bad_input;
 mod commands;
+mod compare;
 mod corpus;
 mod determinism;
+mod farm;
 mod harness;
 mod models;
 mod outputs;
+mod overlays;
 mod physics;
+mod regression;
 mod scripts;
+mod streams;
