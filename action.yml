@@ -11,7 +11,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.toml Cargo.lock src shaders scripts scenes/starter -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+        hash=$(find Cargo.toml Cargo.lock build.rs src shaders scripts scenes/starter -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
         echo "hash=${hash%% *}" >> "$GITHUB_OUTPUT"
     - id: cache
       uses: actions/cache@v4

@@ -126,6 +126,19 @@ function read_csv(name, options)
     end
   end
   local rows = host.read_csv(name, options.header ~= false, options.delimiter or ",")
+  -- A column in the wrong case would otherwise read as nil, and the value be lost without a word.
+  local row_meta = {
+    __index = function(row, key)
+      for column in raw_next, row do
+        if type(key) == "string" and tostring(column):lower() == key:lower() then
+          error(name .. " has no column `" .. key .. "`; did you mean `" .. column .. "`?", 2)
+        end
+      end
+    end,
+  }
+  for _, row in ipairs(rows) do
+    if options.header ~= false then setmetatable(row, row_meta) end
+  end
   return rows
 end
 

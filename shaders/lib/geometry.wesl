@@ -1,6 +1,6 @@
 // The one vertex function, shared by the rasteriser and by shading. `assets/mesh.rs` packs its data.
 import package::lib::math::{max3, unit};
-import package::lib::table::{table_floats, table_words};
+import package::lib::table::table_words;
 
 struct Instance {
     rows: array<vec4f, 3>,
@@ -24,6 +24,8 @@ struct Batch {
     // Its range of numbers.
     numbers: vec2u,
     row_bits: u32,
+    // With SINGLE, the texels of its one instance and then the first of its material, which saves nine loads.
+    single: array<vec4u, 9>,
 }
 
 var<uniform> batch: Batch;
@@ -40,9 +42,14 @@ struct Vertex {
     color: vec4f,
 }
 
+fn instance_texel(index: u32, texel: u32) -> vec4u {
+    @if(SINGLE) return batch.single[texel];
+    @if(!SINGLE) return table_words(instances, 4 * index + texel);
+}
+
 fn instance_at(index: u32) -> Instance {
-    let rows = array(table_floats(instances, 4 * index), table_floats(instances, 4 * index + 1), table_floats(instances, 4 * index + 2));
-    let words = table_words(instances, 4 * index + 3);
+    let rows = array(bitcast<vec4f>(instance_texel(index, 0)), bitcast<vec4f>(instance_texel(index, 1)), bitcast<vec4f>(instance_texel(index, 2)));
+    let words = instance_texel(index, 3);
     return Instance(rows, words.x, words.y, words.z, words.w);
 }
 

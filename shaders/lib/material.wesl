@@ -1,3 +1,4 @@
+import package::lib::geometry::batch;
 import package::lib::table::{table_floats, table_words};
 
 struct Material {
@@ -18,14 +19,22 @@ var materials: texture_2d<u32>;
 var color_maps: texture_2d_array<f32>;
 var color_sampler: sampler;
 
+const MATERIAL_TEXELS: u32 = 17;
+
+fn material_texel(index: u32, texel: u32) -> vec4u {
+    @if(SINGLE) return batch.single[4 + texel];
+    @if(!SINGLE) return table_words(materials, MATERIAL_TEXELS * index + texel);
+}
+
 // Fields that go unused are never loaded.
 fn material_at(index: u32) -> Material {
-    let first = 17 * index;
-    let glow = table_floats(materials, first + 1);
-    let words = table_words(materials, first + 3);
+    let color = bitcast<vec4f>(material_texel(index, 0));
+    let glow = bitcast<vec4f>(material_texel(index, 1));
+    let factors = bitcast<vec4f>(material_texel(index, 2));
+    let words = material_texel(index, 3);
     let layers = (words.xxyy >> vec4u(0, 16, 0, 16)) & vec4(0xffff);
-    let checker = table_floats(materials, first + 4).rgb;
-    return Material(table_floats(materials, first), glow.rgb, glow.a, table_floats(materials, first + 2), layers, words.z, checker, first + 5);
+    let checker = bitcast<vec3f>(material_texel(index, 4).rgb);
+    return Material(color, glow.rgb, glow.a, factors, layers, words.z, checker, MATERIAL_TEXELS * index + 5);
 }
 
 // Both UV sets and how they change from one pixel to the next, in the columns of a matrix.

@@ -1,7 +1,7 @@
 //! `cavok render`.
 
 use crate::error::{Error, Kind, Result};
-use crate::job::{Job, Outcome, Plan, Session};
+use crate::job::{Job, Outcome, Plan, Session, Worlds};
 use crate::terminal::{self, Reporting};
 
 /// Failed checks that are printed; the rest are counted.
@@ -26,11 +26,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     if job.dry_run {
         let plan = Plan::new(job)?;
-        let mut needed = plan.needs.models.keys().chain(&plan.needs.environments);
-        return needed.find(|path| !path.exists()).map_or_else(
-            || super::print_json(&plan.summary()),
-            |path| Err(Error::in_file(path, "there is no such file")),
-        );
+        Worlds::load(&plan, Default::default())?;
+        return super::print_json(&plan.summary());
     }
     crate::signal::catch()?;
     match arguments.watch {

@@ -36,7 +36,7 @@ pub fn approve(folder: Option<&Path>, glob: Option<&str>, prune: bool) -> Result
             .collect(),
         None if prune => {
             return Err(Error::input(
-                "the last test run left captures out, so it cannot tell which baselines are unused",
+                "the last test run had --capture, --set or --arg and may have left captures out, so it cannot tell which baselines are unused",
             ));
         }
         _ => Vec::new(),

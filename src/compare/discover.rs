@@ -1,6 +1,7 @@
 //! Finding the scenes to test, and where their baselines lie.
 
 use super::Suite;
+use crate::assets::MODEL_EXTENSIONS;
 use crate::error::{Error, Result, shown};
 use indexmap::IndexMap;
 use std::path::{Path, PathBuf};
@@ -21,6 +22,8 @@ pub struct Discovery {
     pub candidates: Vec<Candidate>,
     /// Folders in which every baseline belongs to one of the candidates.
     pub scopes: Vec<PathBuf>,
+    /// Within those, the folders of models, which are tested only when they are named.
+    pub spared: Vec<PathBuf>,
 }
 
 pub fn files_under(folder: &Path, skip: impl Fn(&Path) -> bool) -> impl Iterator<Item = PathBuf> {
@@ -42,6 +45,12 @@ fn could_be_scene(path: &Path) -> bool {
         && crate::output::report_family(&name).rsplit('.').next() != Some("report")
 }
 
+/// Whether a file beside a folder has its name, and so shares its place among the baselines.
+fn has_namesake(folder: &Path) -> bool {
+    let siblings = folder.parent().and_then(|parent| parent.read_dir().ok()).into_iter().flatten().flatten();
+    siblings.map(|entry| entry.path()).any(|path| path.is_file() && path.file_stem() == folder.file_name())
+}
+
 pub fn discover(suite: &Suite, output: &Path) -> Result<Discovery> {
     let here = Path::new(".").canonicalize().map_err(Error::input)?;
     let shared = suite
@@ -50,9 +59,15 @@ pub fn discover(suite: &Suite, output: &Path) -> Result<Discovery> {
         .map(|folder| folder.canonicalize().or_else(|_| std::path::absolute(folder)))
         .transpose()
         .map_err(Error::input)?;
-    let (mut candidates, mut scopes) = (IndexMap::<PathBuf, Candidate>::new(), Vec::new());
+    let (mut candidates, mut scopes, mut spared) = (IndexMap::<PathBuf, Candidate>::new(), Vec::new(), Vec::new());
     for given in &suite.scenes {
-        let path = given.canonicalize().map_err(|cause| Error::in_file(given, cause))?;
+        let real = given.canonicalize().map_err(|cause| Error::in_file(given, cause))?;
+        // A link to a scene keeps its own name, as it does when it is found in a folder.
+        let folder = std::path::absolute(given)
+            .ok()
+            .filter(|_| real.is_file())
+            .and_then(|path| path.parent()?.canonicalize().ok());
+        let path = folder.zip(given.file_name()).map_or(real, |(folder, name)| folder.join(name));
         let root = if path.starts_with(&here) {
             &here
         } else if path.is_dir() {
@@ -63,10 +78,18 @@ pub fn discover(suite: &Suite, output: &Path) -> Result<Discovery> {
         let from_root = |file: &Path| file.strip_prefix(root).unwrap_or(file).to_path_buf();
         let is_ours = |path: &Path| path == output || Some(path) == shared.as_deref() || path.ends_with(BASELINES);
         let found: Vec<_> = files_under(&path, is_ours).collect();
-        for file in found.iter().filter(|file| **file == path && file.is_file() || could_be_scene(file)) {
-            let id = from_root(file).with_extension("");
+        let baselines_of = |file: &Path| {
             let own = || file.with_file_name(BASELINES).join(file.file_stem().unwrap_or_default());
-            let baselines = shared.as_ref().map_or_else(own, |folder| folder.join(&id));
+            shared.as_ref().map_or_else(own, |folder| folder.join(from_root(file).with_extension("")))
+        };
+        spared.extend(
+            found
+                .iter()
+                .filter(|file| **file != path && has_extension(file, &MODEL_EXTENSIONS))
+                .map(|file| baselines_of(file)),
+        );
+        for file in found.iter().filter(|file| **file == path && file.is_file() || could_be_scene(file)) {
+            let (id, baselines) = (from_root(file).with_extension(""), baselines_of(file));
             // A folder of the scene's name may hold other scenes, whose baselines would lie in this one's.
             scopes.extend((!file.with_extension("").is_dir()).then(|| baselines.clone()));
             let id = id.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
@@ -76,9 +99,7 @@ pub fn discover(suite: &Suite, output: &Path) -> Result<Discovery> {
                 .named |= *file == path;
         }
         match &shared {
-            Some(folder) if path.is_dir() && !path.with_extension("json").exists() => {
-                scopes.push(folder.join(from_root(&path)))
-            }
+            Some(folder) if path.is_dir() && !has_namesake(&path) => scopes.push(folder.join(from_root(&path))),
             Some(_) => {}
             None => scopes.extend(found.iter().filter(|folder| folder.is_dir()).map(|folder| folder.join(BASELINES))),
         }
@@ -86,5 +107,6 @@ pub fn discover(suite: &Suite, output: &Path) -> Result<Discovery> {
     if candidates.is_empty() {
         return Err(Error::input(format!("there is no scene or script in {}", shown(&suite.scenes[0]))));
     }
-    Ok(Discovery { candidates: candidates.into_values().collect(), scopes })
+    spared.retain(|folder| candidates.values().all(|candidate| candidate.baselines != *folder));
+    Ok(Discovery { candidates: candidates.into_values().collect(), scopes, spared })
 }

@@ -168,6 +168,19 @@ fn flip_map(expected: &Picture, actual: &Picture, changed: &[bool]) -> Vec<f32> 
     map
 }
 
+/// Depth is a measurement, not a picture. An error of 0.1% reaches the default threshold.
+fn depth_errors(expected: &Picture, actual: &Picture, changed: &[bool]) -> Vec<f32> {
+    let pairs = expected.surfaces.iter().zip(&actual.surfaces).zip(changed);
+    let relative = |a: f32, b: f32| (a - b).abs() / a.abs().max(b.abs());
+    pairs
+        .map(
+            |((a, b), changed)| {
+                if *changed { (relative(a[3], b[3]) * DEFAULT_THRESHOLD / 0.001).min(1.0) } else { 0.0 }
+            },
+        )
+        .collect()
+}
+
 /// The highest mean of any window, and that window.
 fn worst_window(errors: &[f32], size: [u32; 2]) -> (f32, [u32; 4]) {
     let side = ((errors.len() as f64 * WINDOW_SHARE).sqrt().round() as u32).max(LEAST_WINDOW);
@@ -233,8 +246,11 @@ pub fn compare(expected: Picture, actual: Picture, settings: &Compare) -> Result
     }
     metrics.psnr = (squares > 0.0).then(|| -10.0 * (squares / (3 * metrics.pixels) as f64).log10());
 
-    let errors =
-        if metrics.changed_pixels == 0 { vec![0.0; expected.area()] } else { flip_map(&expected, &actual, &changed) };
+    let errors = match () {
+        () if metrics.changed_pixels == 0 => vec![0.0; expected.area()],
+        () if expected.surfaces.is_empty() || actual.surfaces.is_empty() => flip_map(&expected, &actual, &changed),
+        () => depth_errors(&expected, &actual, &changed),
+    };
     (metrics.score, metrics.worst_region) = worst_window(&errors, expected.size);
     metrics.flip_mean = (errors.iter().map(|error| f64::from(*error)).sum::<f64>() / errors.len() as f64) as f32;
     metrics.flip_max = errors.iter().copied().fold(0.0, f32::max);

@@ -62,7 +62,7 @@ pub struct Results {
     pub render_ms: f64,
     pub compare_ms: f64,
     pub cases: Vec<Case>,
-    /// Baselines that nothing produces. None if the run left captures out.
+    /// Baselines that nothing produces. None if the run may have left some out.
     pub orphans: Option<Vec<PathBuf>>,
 }
 

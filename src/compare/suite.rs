@@ -142,20 +142,32 @@ pub fn test(suite: &Suite) -> Result<Results> {
         (candidate, job, plan, read.into_keys().filter_map(|path| path.canonicalize().ok()).collect::<Vec<_>>())
     };
     let mut scenes: Vec<(&Candidate, _, _, _)> = discovery.candidates.iter().map(plan).collect();
-    // A file that another one includes, runs or reads is a part, not a scene.
-    let parts: HashSet<_> = scenes
-        .iter()
-        .flat_map(|(candidate, .., read)| read.iter().filter(|path| **path != candidate.file))
-        .cloned()
-        .collect();
+    // A file that another one includes, runs or reads is a part, not a scene. Each reads itself.
+    scenes.iter_mut().for_each(|(candidate, .., read)| {
+        read.retain(|path| candidate.file.canonicalize().is_ok_and(|own| own != *path))
+    });
+    let parts: HashSet<_> = scenes.iter().flat_map(|(.., read)| read.clone()).collect();
     let inner: HashSet<_> = scenes
         .iter()
         .filter(|(candidate, ..)| !parts.contains(&candidate.file))
         .flat_map(|(.., read)| read.clone())
         .collect();
-    scenes.retain(|(candidate, ..)| {
-        candidate.named || !(parts.contains(&candidate.file) && inner.contains(&candidate.file))
-    });
+    scenes.retain(|(candidate, ..)| candidate.named || !inner.contains(&candidate.file));
+    // A broken scene cannot say which of the scripts around it are its own.
+    let is_script = |candidate: &Candidate| has_extension(&candidate.file, &["lua"]);
+    let broken: Vec<_> = scenes
+        .iter()
+        .filter(|(candidate, _, plan, _)| plan.is_err() && !is_script(candidate))
+        .filter_map(|(candidate, ..)| candidate.file.parent())
+        .collect();
+    let doubtful = |candidate: &Candidate| {
+        !candidate.named && is_script(candidate) && broken.iter().any(|folder| candidate.file.starts_with(folder))
+    };
+    let mut unknown: Vec<_> = scenes
+        .extract_if(.., |(candidate, ..)| doubtful(candidate))
+        .map(|(candidate, ..)| &candidate.baselines)
+        .chain(&discovery.spared)
+        .collect();
     let mut ids = HashMap::new();
     if let Some((one, other)) =
         scenes.iter().find_map(|(candidate, ..)| Some((ids.insert(&candidate.id, &candidate.file)?, &candidate.file)))
@@ -169,7 +181,7 @@ pub fn test(suite: &Suite) -> Result<Results> {
 
     // An earlier run's verdicts must not outlive the pictures that this one replaces.
     let _ = std::fs::remove_file(output.join(RESULTS));
-    let (mut session, mut entries, mut unknown) = (Session::default(), Vec::new(), Vec::new());
+    let (mut session, mut entries) = (Session::default(), Vec::new());
     let mut results = Results { schema: RESULTS_SCHEMA, ..Results::default() };
     for (candidate, job, plan, _) in
         scenes.into_iter().filter(|(_, _, plan, _)| !plan.as_ref().is_ok_and(|plan| plan.frames.is_empty()))
@@ -209,7 +221,8 @@ pub fn test(suite: &Suite) -> Result<Results> {
     let orphans = images.filter(|path| {
         !produced.contains(path) && !parts.contains(path) && !unknown.iter().any(|folder| path.starts_with(folder))
     });
-    results.orphans = suite.capture.is_none().then(|| orphans.collect::<indexmap::IndexSet<_>>().into_iter().collect());
+    results.orphans = (suite.capture.is_none() && suite.sets.is_empty() && suite.args.is_empty())
+        .then(|| orphans.collect::<indexmap::IndexSet<_>>().into_iter().collect());
 
     output::write(&output.join(HTML_REPORT), html::report(&results, &output).as_bytes())?;
     results.total_ms = milliseconds(started.elapsed());

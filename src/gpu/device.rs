@@ -31,7 +31,7 @@ impl std::str::FromStr for DeviceChoice {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AdapterInfo {
     pub name: String,
     pub r#type: String,

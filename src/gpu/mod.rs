@@ -24,13 +24,15 @@ use std::time::{Duration, Instant};
 /// Uploads pass through this much memory, again and again. Fresh pages cost more than the copy does.
 const STAGING_BYTES: usize = 6 << 20;
 
+type PipelineKey = (Variant, Option<RasterState>);
+
 pub struct Gpu {
     pub adapter: AdapterInfo,
     device: wgpu::Device,
     queue: wgpu::Queue,
     /// The first thing that went wrong on the device.
     failure: Arc<OnceLock<String>>,
-    pipelines: RefCell<HashMap<(Variant, Option<RasterState>), Rc<Pipeline>>>,
+    pipelines: RefCell<HashMap<PipelineKey, Rc<Pipeline>>>,
     pool: RefCell<pool::Pool>,
     /// Bytes written since the last submission.
     staged: Cell<usize>,

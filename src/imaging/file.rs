@@ -11,7 +11,8 @@ const MAX_PIXELS: usize = 1 << 28;
 type Decoded = Result<Picture, Box<dyn std::error::Error>>;
 
 impl Picture {
-    /// Reads PNG, JPEG or EXR. Ids (a 16-bit grey PNG, or whole numbers in EXR) also fill `objects`.
+    /// Reads PNG, JPEG or EXR. Ids (a 16-bit grey PNG, or whole numbers in EXR) also fill `objects`,
+    /// and depth fills `surfaces`.
     pub fn open(path: &Path) -> Result<Self> {
         let bytes = crate::text::read_bytes(path, 8 << 30)?;
         let decoded =
@@ -68,9 +69,8 @@ fn decode_exr(bytes: &[u8]) -> Decoded {
     let pixel = |at| {
         [value(colors[0], at), value(colors[1], at), value(colors[2], at), alpha.map_or(1.0, |alpha| value(alpha, at))]
     };
-    Ok(Picture::of_values(
-        size,
-        (0..layer.size.area()).map(pixel).collect(),
-        named("Z").is_some() && channels.len() == 1,
-    ))
+    let is_depth = named("Z").is_some() && channels.len() == 1;
+    let picture = Picture::of_values(size, (0..layer.size.area()).map(pixel).collect(), is_depth);
+    let surfaces = picture.linear.iter().filter(|_| is_depth).map(|pixel| [0.0, 0.0, 0.0, pixel[0]]).collect();
+    Ok(Picture { surfaces, ..picture })
 }

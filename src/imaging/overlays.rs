@@ -163,7 +163,9 @@ impl Painter<'_> {
         };
         let (corner, size) = self.plate(self.fill(Some((LABEL_PLATE, 0.85))), place);
         let (ink, width) = (self.ink(Color::WHITE), self.width(1.5));
-        self.canvas.line(&[point, (point + offset).clamp(corner, corner + size)], width, ink);
+        let nearest = point.clamp(corner, corner + size);
+        let end = if nearest.x == point.x { nearest } else { vec2(nearest.x, corner.y + size.y / 2.0) };
+        self.canvas.line(&[point, end], width, ink);
         self.canvas.polygon(&arc(point, 2.0 * width + 0.5, 0.0, 360.0), ink);
     }
 

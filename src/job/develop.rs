@@ -2,7 +2,7 @@
 
 use crate::error::{Result, Warning};
 use crate::imaging::{self, Picture, Supplies, sheet};
-use crate::scene::{Aov, Backdrop, Background, Overlay};
+use crate::scene::{Aov, Background, Overlay};
 use crate::world::{Rect, World};
 use std::collections::HashMap;
 
@@ -14,17 +14,19 @@ pub struct Take<T> {
     pub world: World,
     pub label: String,
     pub color: T,
+    /// To crop by, where the environment fills the picture.
+    pub matte: Option<T>,
     pub highlights: Vec<(Overlay, T)>,
     pub views: Vec<(Aov, T)>,
 }
 
 impl<T> Take<T> {
     pub fn try_map<U>(self, mut convert: impl FnMut(T) -> Result<U>) -> Result<Take<U>> {
-        let color = convert(self.color)?;
+        let (color, matte) = (convert(self.color)?, self.matte.map(&mut convert).transpose()?);
         let highlights =
             self.highlights.into_iter().map(|(overlay, each)| Ok((overlay, convert(each)?))).collect::<Result<_>>()?;
         let views = self.views.into_iter().map(|(aov, each)| Ok((aov, convert(each)?))).collect::<Result<_>>()?;
-        Ok(Take { world: self.world, label: self.label, color, highlights, views })
+        Ok(Take { world: self.world, label: self.label, color, matte, highlights, views })
     }
 }
 
@@ -39,17 +41,15 @@ pub struct Developed {
 /// Draws on a take's picture. Returns the box around its content, if it is to be cropped.
 fn finish(take: &mut Take<Picture>, supplies: &Supplies, warnings: &mut Vec<Warning>) -> Rect {
     let (scene, picture) = (take.world.scene(), &mut take.color);
-    let has_backdrop = scene.background == Background::Named(Backdrop::Environment);
-    let bare = (scene.output.crop.enabled && has_backdrop).then(|| picture.clone());
+    let bare = take.matte.as_ref().map(|matte| (matte, picture.clone()));
     take.highlights.drain(..).for_each(|(overlay, alone)| imaging::highlight(picture, &alone, &overlay));
     warnings.extend(imaging::draw_overlays(picture, &take.world, supplies));
     // Under two steps is the far tail of a caught shadow.
     let differs = |a: glam::Vec4, b: glam::Vec4| (a - b).abs().max_element() > 1.5 / 255.0;
     match (scene.background, &bare) {
         _ if !scene.output.crop.enabled => Rect::whole(picture.size),
-        (_, Some(bare)) => {
-            picture.extent(|index| picture.surfaces[index][3] > 0.0 || differs(picture.shown(index), bare.shown(index)))
-        }
+        (_, Some((matte, bare))) => picture
+            .extent(|index| matte.shown(index).w > 1.5 / 255.0 || differs(picture.shown(index), bare.shown(index))),
         (Background::Color(color), _) => {
             let paper = color.rgb().map(|value| crate::color::linear_to_srgb(value.min(1.0).into()) as f32).extend(1.0);
             picture.extent(|index| differs(picture.shown(index), paper))

@@ -20,9 +20,7 @@ pub fn picture_size(scene: &Scene) -> [u32; 2] {
 
 /// Whether anything needs the depth, the normals or the ids.
 pub fn needs_truth(scene: &Scene) -> bool {
-    let has_backdrop = scene.background == crate::scene::Background::Named(crate::scene::Backdrop::Environment);
     scene.output.aovs.iter().any(|aov| matches!(aov, Aov::Depth | Aov::Normal | Aov::Id | Aov::Debug))
-        || scene.output.crop.enabled && has_backdrop
         || scene.shown_overlays().iter().any(|(_, overlay)| overlay.r#type.is_some_and(|kind| kind.needs_depth()))
 }
 
@@ -40,7 +38,11 @@ pub fn check(scene: &Scene, frame: &PlannedFrame) -> Result<(), Fault> {
         Format::Apng | Format::Webp => 1000.0,
         _ => f64::INFINITY,
     };
-    let is_rich = format == Format::Exr || output.bit_depth == Some(16) || frame.files.len() > 1 || needs_truth(scene);
+    let is_rich = format == Format::Exr
+        || output.bit_depth == Some(16)
+        || frame.files.len() > 1
+        || output.crop.enabled
+        || needs_truth(scene);
     let png_ids = frame.files.iter().any(|(aov, _, format)| (*aov, *format) == (Aov::Id, Format::Png));
     let depth_names = depths.iter().map(u8::to_string).collect::<Vec<_>>().join(" or ");
     let faults = [
@@ -61,7 +63,7 @@ pub fn check(scene: &Scene, frame: &PlannedFrame) -> Result<(), Fault> {
         ),
         (scene.fps > fps && !frame.still, "fps", format!("{name} plays at most {fps} frames a second")),
         (
-            format.is_stream() && output.crop.enabled && !frame.still,
+            format.is_stream() && output.crop.enabled && (!frame.still || format == Format::Raw),
             "output.crop",
             format!("the frames of {name} must have one size"),
         ),

@@ -18,6 +18,14 @@ impl Inputs {
         self.digests.keys()
     }
 
+    /// The digests, by path from the folder of `scene`.
+    pub fn named_from(&self, scene: &Path) -> IndexMap<String, String> {
+        self.digests
+            .iter()
+            .map(|(path, digest)| (crate::output::relative_to_report(path, scene), digest.clone()))
+            .collect()
+    }
+
     fn read(&mut self, path: &Path, is_model: bool) -> &str {
         if !self.digests.contains_key(path) {
             let bytes = crate::text::read_bytes(path, 8 << 30).ok();
@@ -37,7 +45,9 @@ impl Inputs {
 
     /// One digest of a scene's settings and of the files that they name.
     pub fn of_scene(&mut self, scene: &Scene) -> String {
-        let mut text = serde_json::to_string(scene).expect("settings are plain data");
+        // These shape the timeline, and no frame by themselves.
+        let shown = Scene { schema: None, script: None, duration: None, ..scene.clone() };
+        let mut text = serde_json::to_string(&shown).expect("settings are plain data");
         for model in scene.objects.values().filter_map(|object| object.model.as_ref()) {
             text += self.read(&model.0, true);
         }

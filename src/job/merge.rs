@@ -31,14 +31,22 @@ pub fn merge(folders: &[PathBuf], output: Option<PathBuf>) -> Result<Merged> {
     let lead = parts.iter().find(|(_, report)| report.shard.is_some()).or(parts.first());
     let (lead_path, mut whole) =
         lead.cloned().ok_or_else(|| Error::in_file(&folders[0], "holds no report to merge"))?;
-    if let Some((path, _)) = parts.iter().find(|(_, report)| report.shard.is_some() && report.job != whole.job) {
-        return Err(Error::input(format!(
-            "{} and {} come from different scenes, scripts or settings",
-            shown(&lead_path),
-            shown(path)
-        )));
+    // Beside the shards may lie an earlier merge, a run that filled a gap, or the stale report of another job.
+    let written = |path: &Path| path.metadata().and_then(|about| about.modified()).ok();
+    let mut contents = std::collections::HashMap::new();
+    for (path, report) in
+        parts.iter().filter(|(path, report)| report.shard.is_some() || written(path) >= written(&lead_path))
+    {
+        if report.job != whole.job
+            || report.inputs.iter().any(|(name, digest)| *contents.entry(name).or_insert(digest) != digest)
+        {
+            return Err(Error::input(format!(
+                "{} and {} come from different scenes, assets or settings",
+                shown(&lead_path),
+                shown(path)
+            )));
+        }
     }
-    // Beside the shards may lie an earlier merge, a run that filled a gap, or the report of some other job.
     parts.retain(|(_, report)| report.job == whole.job);
     let family = output::report_family(&lead_path.file_name().unwrap_or_default().to_string_lossy()).to_string();
     let path = output.unwrap_or_else(|| folders[0].join(family + ".json"));

@@ -131,7 +131,7 @@ impl Plan {
             .then(|| self.spool.get(changes).map(|changes| self.project.resolver.object_ids(&changes, &scene)))
             .transpose()?;
         let mut parts = json!([
-            env!("CARGO_PKG_VERSION"),
+            env!("CAVOK_BUILD"),
             subject.capture,
             frame,
             time,
@@ -240,24 +240,30 @@ impl Plan {
 
     /// The frames from `first` on are one capture's. A stream is written whole, by one process.
     fn check_stream(&mut self, first: usize, job: &Job) -> Result<()> {
-        let format = self.frames[first].files[0].2;
-        if !format.is_stream() {
+        let Some(format) = self.frames[first..].iter().map(|frame| frame.files[0].2).find(|format| format.is_stream())
+        else {
             return Ok(());
-        }
+        };
         if job.shard.is_some() && format != Format::Raw {
             return Err(Error::input(
                 "shards cannot share an animation or a video; render images, and join them afterwards",
             ));
         }
-        let size = |frame: &PlannedFrame| {
-            self.scene(frame.capture, frame.changes, None).map(|scene| formats::picture_size(&scene))
+        let form = |frame: &PlannedFrame| {
+            let scene = self.scene(frame.capture, frame.changes, None)?;
+            Result::Ok((
+                formats::picture_size(&scene),
+                frame.files[0].2,
+                format == Format::Webm && scene.is_transparent(),
+            ))
         };
+        // On stdout, all captures make one stream.
+        let opening = form(&self.frames[if format == Format::Raw { 0 } else { first }])?;
         for frame in &self.frames[first..] {
-            if size(frame)? != size(&self.frames[first])? {
-                return Err(self.explain(
-                    Fault::new(KeyPath::of(&["size"]), "cannot change within an animation or a video"),
-                    frame,
-                ));
+            if form(frame)? != opening {
+                let message =
+                    "the size, the format and WebM's transparency cannot change within an animation or a video";
+                return Err(self.explain(Fault::new(KeyPath::default(), message), frame));
             }
         }
         if self.frames[first..].iter().any(|frame| frame.done.is_none()) {
@@ -282,8 +288,7 @@ impl Plan {
         });
         let mut owners = HashMap::new();
         for (path, stream) in of_frames.chain(self.report.iter().chain(&job.trace).map(|path| (path, None))) {
-            let name = std::path::absolute(path).map_err(|cause| Error::in_file(path, cause))?;
-            if owners.insert(name, stream).is_some_and(|owner| stream.is_none() || owner != stream) {
+            if owners.insert(output::tidy(path), stream).is_some_and(|owner| stream.is_none() || owner != stream) {
                 let advice = "name a folder, or use {capture} and {frame:04} in the name";
                 return Err(Error::input(format!("two outputs would be written to {}; {advice}", shown(path))));
             }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-const MAX_FRAMES: f64 = 1e6;
+pub const MAX_FRAMES: f64 = 1e6;
 
 pub struct Project {
     pub script: Script,

@@ -1,6 +1,6 @@
 //! Which moments of the timeline a run needs, and their evaluation.
 
-use super::project::{Project, Schedule};
+use super::project::{MAX_FRAMES, Project, Schedule};
 use super::spool::{Spool, Ticket};
 use super::{FrameSet, Job};
 use crate::error::{Error, Origin, Result, suggestion};
@@ -63,7 +63,11 @@ pub fn evaluate(
         Schedule::Still { frame, .. } => *frame,
         Schedule::Sequence(frames) => frames.end - 1,
     };
-    let end = schedules.iter().map(last_frame).max().unwrap_or(0);
+    // A timeline with a duration is toured whole, so that one capture's framing does not depend on the others.
+    let end = match project.duration > 0.0 {
+        true => ((project.duration * project.fps - 1e-6).ceil().min(MAX_FRAMES) as u64).saturating_sub(1),
+        false => schedules.iter().map(last_frame).max().unwrap_or(0),
+    };
     let stops: IndexSet<u64> = (0..TOUR_STOPS)
         .filter(|_| project.description.moves_objects)
         .map(|stop| end * stop / (TOUR_STOPS - 1))

@@ -65,6 +65,7 @@ impl Session {
             (renderer, _) => Report::new(renderer.as_ref().expect("opened above").gpu.adapter.clone()),
         };
         (report.job, report.selected, report.shard) = (plan.job.clone(), plan.selected.clone(), job.shard);
+        report.inputs = plan.inputs.named_from(&job.input);
         if job.resume {
             output::remove_drafts(
                 plan.frames.iter().flat_map(|frame| &frame.files).map(|file| &*file.1).chain(plan.report.as_deref()),

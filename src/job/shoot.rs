@@ -5,7 +5,7 @@ use super::formats;
 use super::plan::{Plan, PlannedFrame};
 use crate::error::{Error, Result};
 use crate::render::{Pending, Renderer, Request, Show};
-use crate::scene::{Aov, Format, Scene};
+use crate::scene::{Aov, Backdrop, Background, Format, Scene};
 use crate::world::World;
 
 pub fn request(plan: &Plan, frame: &PlannedFrame, scene: &Scene) -> Result<Request> {
@@ -30,7 +30,11 @@ pub fn request(plan: &Plan, frame: &PlannedFrame, scene: &Scene) -> Result<Reque
 
 pub fn start(renderer: &mut Renderer, request: &Request, label: String, world: World) -> Result<Take<Pending>> {
     let (scene, color) = (world.scene().clone(), renderer.start(&world, request)?);
-    let mut take = Take { world, label, color, highlights: Vec::new(), views: Vec::new() };
+    let needs_matte = scene.output.crop.enabled && scene.background == Background::Named(Backdrop::Environment);
+    let matte = needs_matte
+        .then(|| renderer.start(&world, &Request { show: Show::Matte, ..Request::default() }))
+        .transpose()?;
+    let mut take = Take { world, label, color, matte, highlights: Vec::new(), views: Vec::new() };
     let wants = |aov: &Aov| scene.output.aovs.contains(aov) || scene.output.aovs.contains(&Aov::Debug);
     for aov in scene.output.aovs.iter().any(|aov| *aov > Aov::Id).then(Aov::views).into_iter().flatten().filter(wants) {
         let request = Request { show: Show::View(aov), linear: request.linear, ..Request::default() };

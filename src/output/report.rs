@@ -13,7 +13,7 @@ use std::time::Duration;
 
 const REPORT_SCHEMA: u32 = 1;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     pub schema: u32,
     pub cavok: String,
@@ -23,6 +23,9 @@ pub struct Report {
     /// A digest of the scene, the scripts and the flags, which shards share.
     #[serde(default)]
     pub job: String,
+    /// The digest of each file that was read, by its path from the scene's folder.
+    #[serde(default)]
+    pub inputs: IndexMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<crate::job::Shard>,
     /// The frames of each capture in all shards together, in the syntax of `--frames`.
@@ -44,36 +47,12 @@ pub struct Report {
 
 impl Report {
     pub fn new(adapter: AdapterInfo) -> Self {
-        let (
-            job,
-            shard,
-            selected,
-            startup_ms,
-            total_ms,
-            peak_memory_mb,
-            scene,
-            texture_memory,
-            advice,
-            warnings,
-            frames,
-        ) = Default::default();
-        let (schema, cavok, processor) = (REPORT_SCHEMA, env!("CARGO_PKG_VERSION").into(), processor());
         Self {
-            schema,
-            cavok,
+            schema: REPORT_SCHEMA,
+            cavok: env!("CARGO_PKG_VERSION").into(),
             adapter,
-            processor,
-            job,
-            shard,
-            selected,
-            startup_ms,
-            total_ms,
-            peak_memory_mb,
-            scene,
-            texture_memory,
-            advice,
-            warnings,
-            frames,
+            processor: processor(),
+            ..Self::default()
         }
     }
 
@@ -218,22 +197,20 @@ pub fn report_family(name: &str) -> &str {
     stem.rsplit_once('.').filter(|(_, last)| is_shard(last)).map_or(stem, |(family, _)| family)
 }
 
+/// An absolute path with each `a/..` dropped, which is right unless `a` is a link.
+pub fn tidy(path: &Path) -> std::path::PathBuf {
+    let mut tidy = std::path::PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or(path.into()).components() {
+        match part {
+            std::path::Component::ParentDir => _ = tidy.pop(),
+            part => tidy.push(part),
+        }
+    }
+    tidy
+}
+
 /// A file as a report names it.
 pub fn relative_to_report(file: &Path, report: &Path) -> String {
-    // Dropping each `a/..` is right unless `a` is a link, where the report's readers would go wrong anyway.
-    let tidy = |path: &Path| {
-        std::path::absolute(path).unwrap_or(path.into()).components().fold(
-            std::path::PathBuf::new(),
-            |mut tidy, part| {
-                if part == std::path::Component::ParentDir {
-                    _ = tidy.pop()
-                } else {
-                    tidy.push(part)
-                }
-                tidy
-            },
-        )
-    };
     let file = pathdiff::diff_paths(tidy(file), tidy(report).parent().unwrap_or(report)).unwrap_or(tidy(file));
     file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -15,6 +15,8 @@ pub enum Show {
     #[default]
     Color,
     View(Aov),
+    /// The colour, over a transparent background.
+    Matte,
     /// How squarely surfaces face the camera, over a transparent background.
     Facing,
 }

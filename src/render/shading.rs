@@ -30,8 +30,8 @@ pub fn gather_variant(shared_bins: bool, multisampled: bool) -> Variant {
 }
 
 /// `lit` is `shade.wesl` with its lights chosen.
-pub fn shade_variant(lit: Variant, features: Features, multisampled: bool) -> Variant {
-    features.specialise(lit).flag("MULTISAMPLED", multisampled)
+pub fn shade_variant(lit: Variant, features: Features, single: bool, multisampled: bool) -> Variant {
+    features.specialise(lit).flag("SINGLE", single).flag("MULTISAMPLED", multisampled)
 }
 
 /// The list must have a bin. `bindings` holds the view, the lights and the outputs.
@@ -61,7 +61,7 @@ pub fn shade(
         frame.compute("classify", &gather, &bindings, Work::Over(blocks))?;
         frame.compute(
             name,
-            &shade_variant(lit.clone(), batch.features, samples > 1),
+            &shade_variant(lit.clone(), batch.features, batch.single, samples > 1),
             &bindings,
             Work::Indirect(&counter),
         )?;

@@ -36,6 +36,8 @@ pub struct Batch {
     pub bindings: Bindings,
     /// The same, with the cheaper sampler of the alpha test.
     pub cutout_bindings: Bindings,
+    /// Whether the world has just one instance of it.
+    pub single: bool,
 }
 
 /// Of one instance.
@@ -50,6 +52,7 @@ pub struct Stage<'a> {
     pub world: &'a World,
     pub batches: Vec<Batch>,
     pub roles: Vec<Role>,
+    pub materials: Vec<MaterialData>,
     /// The id of each object, and last the ground's. Empty if ids are not asked for.
     pub object_ids: &'a [u32],
 }
@@ -85,7 +88,9 @@ impl<'a> Stage<'a> {
         }
 
         let materials = frame.table(&data)?;
-        let batch = |signature: Signature| {
+        let mut counts = vec![0; signatures.len()];
+        roles.iter().for_each(|role| counts[role.batch] += 1);
+        let batch = |(signature, count): (Signature, usize)| {
             let model = models[signature.model].clone();
             let bindings = |trilinear| {
                 let shared = Bindings::default().bind("geometry", &model.geometry).bind("materials", &materials);
@@ -95,9 +100,15 @@ impl<'a> Stage<'a> {
                 })
             };
             let (bindings, cutout_bindings, features) = (bindings(true), bindings(false), signature.features);
-            Batch { model, features, bindings, cutout_bindings }
+            Batch { model, features, bindings, cutout_bindings, single: count == 1 }
         };
-        Ok(Self { world, batches: signatures.into_iter().map(batch).collect(), roles, object_ids: &request.object_ids })
+        Ok(Self {
+            world,
+            batches: signatures.into_iter().zip(counts).map(batch).collect(),
+            roles,
+            materials: data,
+            object_ids: &request.object_ids,
+        })
     }
 }
 

@@ -49,7 +49,7 @@ fn shading_and_blending() {
     const MATERIAL: usize = Features::all().bits().count_ones() as usize;
     let flags: Vec<_> = Aov::views().into_iter().filter_map(|aov| Show::View(aov).flag()).collect();
     let mut shows = flags.into_iter().flat_map(|flag| [None, Some(flag)]).chain([Show::Facing.flag()]).cycle();
-    validate(covering::<{ MATERIAL + 9 }>().flat_map(|switches| {
+    validate(covering::<{ MATERIAL + 10 }>().flat_map(|switches| {
         let (features, on) = (features(&switches), &switches[MATERIAL..]);
         let rig = Rig {
             shadowed_suns: u32::from(on[0]) * (1 + 3 * u32::from(!on[1])),
@@ -61,7 +61,7 @@ fn shading_and_blending() {
             show: shows.next().flatten(),
         };
         let lit = rig.specialise("shade", on[6]).flag("TRUTH", on[7]);
-        [shading::shade_variant(lit, features, on[8]), features.specialise(rig.specialise("blend", false))]
+        [shading::shade_variant(lit, features, on[8], on[9]), features.specialise(rig.specialise("blend", false))]
     }));
 }
 

@@ -100,6 +100,7 @@ pub struct BatchData {
     numbers: [u32; 2],
     pub row_bits: u32,
     padding: u32,
+    single: [[u32; 4]; 9],
 }
 
 /// The visible part of one of the stage's batches.
@@ -171,7 +172,9 @@ impl DrawList {
                 owners.resize(owners.len() + blocks(item), data.len() as u32 - 1);
             }
             let covered = union(run).relative_to(covered.min).aligned(GATHER_BLOCK);
+            let material = bytemuck::bytes_of(&stage.materials[data[first].material as usize]);
             let uniform = frame.upload(&[BatchData {
+                single: bytemuck::pod_read_unaligned(&[bytemuck::bytes_of(&data[first]), &material[..80]].concat()),
                 bin,
                 numbers: [first_number, (owners.len() as u32) << block_bits],
                 covered: covered.to_array(),

@@ -7,7 +7,7 @@ use super::shots::{self, Shot};
 use super::timeline::{BEFORE_SCRIPTS, Caller, Capture, OF_THE_TIMELINE, Source, Span, Timeline, Track};
 use crate::error::Result;
 use crate::imaging::{Picture, analysis};
-use crate::scene::{AnyValue, KeyPath, Positive, RULES, Rule, Settings, UpAxis};
+use crate::scene::{AnyValue, Camera, KeyPath, Positive, RULES, Rule, Settings, Target, UpAxis};
 use mlua::{Lua, MultiValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -128,7 +128,23 @@ fn set(call: &mut Call) -> Result<Value> {
 
 fn get(call: &mut Call) -> Result<Value> {
     let path = call.path()?;
-    call.timeline.current().get(&path).map_err(|fault| call.caller.error(fault))
+    let settings = call.timeline.current();
+    // An orbit gives angles, from which a position follows if its target and its radius are known.
+    if path == KeyPath::of(&["camera", "position"])
+        && let Camera {
+            position: None,
+            target: Some(Target::Point(target)),
+            distance: Some(radius),
+            azimuth,
+            elevation,
+            ..
+        } = settings.read("camera")
+    {
+        return Ok(json!(
+            glam::DVec3::from(target) + settings.read::<UpAxis>("up").orbit_direction(azimuth, elevation) * radius.0
+        ));
+    }
+    settings.get(&path).map_err(|fault| call.caller.error(fault))
 }
 
 /// Of a file, or of the frame that a `check` was given.
@@ -212,13 +228,12 @@ where
         more.insert(LIST_PART.into(), keys.clone().into());
         options = more.into();
     }
-    let shot = build(call.options(options)?, call.timeline.current()).map_err(|message| call.error(message))?;
-    let (camera, first) = (KeyPath::of(&["camera"]), (shot.camera)(shot.start, UpAxis::Y));
-    for key in first.as_object().into_iter().flat_map(Map::keys) {
-        call.timeline.origins.record(&camera.child(key), &call.caller.origin);
+    for key in ["position", "target", "up", "follow"] {
+        call.timeline.origins.record(&KeyPath::of(&["camera", key]), &call.caller.origin);
     }
-    call.caller.edit(&camera, first, &[])?;
-    call.timeline.shots.push((shot, call.caller.clone()));
+    let (options, name) = (call.options(options)?, call.name);
+    let plan = move |settings: &Settings| build(options, settings).map_err(|message| format!("{name}: {message}"));
+    call.timeline.planned_shots.push((Box::new(plan), call.caller.clone()));
     Ok(Value::Null)
 }
 

@@ -80,6 +80,9 @@ impl Curve {
         if let Some(pair) = keys.windows(2).find(|pair| pair[1].time < pair[0].time) {
             return Err(format!("keys must be in order of time, but {} follows {}", pair[1].time, pair[0].time));
         }
+        if keys.iter().any(|key| key.value.is_object()) && keys.iter().any(|key| key.value.is_number()) {
+            return Err("a number cannot blend with a map; give every key the same form".into());
+        }
         if quaternion {
             // Neighbours on one hemisphere turn the short way round.
             let mut previous = DQuat::IDENTITY;

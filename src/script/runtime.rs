@@ -46,15 +46,13 @@ impl Runtime {
             let ran = runtime.sandbox.compile(&runtime.lua, &script)?.call::<()>(());
             ran.map_err(|error| runtime.explain(&error).at(Origin::File(script)))?;
         }
+        runtime.timeline.borrow_mut().seal()?;
         let description = runtime.describe();
         Ok((runtime, description))
     }
 
     fn describe(&self) -> Description {
-        let mut timeline = self.timeline.borrow_mut();
-        timeline.sort();
-        timeline.current();
-        timeline.settings.freeze();
+        let timeline = self.timeline.borrow();
         let has_functions = timeline.tracks.iter().any(|track| matches!(track.source, Source::Function(_)));
         Description {
             settings: timeline.settings.clone(),
@@ -84,7 +82,7 @@ impl Runtime {
         let (tracks, callbacks) = (timeline.tracks_at(time), timeline.callbacks.clone());
         let mut settings = timeline.settings.clone();
         if let Some((shot, caller)) = timeline.shot_at(time) {
-            settings.apply(&caller.edit(&KeyPath::of(&["camera"]), (shot.camera)(time, settings.read("up")), &[])?);
+            settings.apply(&caller.edit(&KeyPath::of(&["camera"]), (shot.camera)(time), &[])?);
         }
         seed_random(&self.lua, &settings, !time.to_bits()).map_err(|error| self.explain(&error))?;
         timeline.stepping = Some(Stepping { settings, edits: Vec::new() });

@@ -192,7 +192,11 @@ fn missing_name_hint(lua: &Lua, message: &str) -> Option<String> {
 fn read_csv(file: &Path, header: bool, delimiter: &str) -> Result<Vec<Value>> {
     let &[delimiter] = delimiter.as_bytes() else { return Err(Error::input("a delimiter is one character")) };
     let text = crate::text::read(file)?;
+    if text.trim().is_empty() {
+        return Err(Error::in_file(file, "the file is empty"));
+    }
     let mut builder = csv::ReaderBuilder::new();
+    builder.flexible(true);
     let mut reader = builder.has_headers(header).delimiter(delimiter).trim(csv::Trim::All).from_reader(text.as_bytes());
     let fault = |error: csv::Error| {
         let line = error.position().map(|position| Origin::Line(file.into(), position.line() as usize));
@@ -214,10 +218,15 @@ fn read_csv(file: &Path, header: bool, delimiter: &str) -> Result<Vec<Value>> {
         _ => json!(text),
     };
     let row = |record: csv::StringRecord| match header {
-        true => Value::Object(names.iter().map(String::from).zip(record.iter().map(cell)).collect()),
-        false => record.iter().map(cell).collect(),
+        true if record.len() != names.len() => {
+            let line = record.position().map(|position| Origin::Line(file.into(), position.line() as usize));
+            Err(Error::input(format!("this row has {} cells, and the first has {}", record.len(), names.len()))
+                .at(line))
+        }
+        true => Ok(Value::Object(names.iter().map(String::from).zip(record.iter().map(cell)).collect())),
+        false => Ok(record.iter().map(cell).collect()),
     };
     // Spreadsheets pad a table with rows of empty cells.
     let filled = reader.records().filter(|record| !record.as_ref().is_ok_and(|record| record.as_slice().is_empty()));
-    filled.map(|record| record.map(row).map_err(fault)).collect()
+    filled.map(|record| record.map_err(fault).and_then(row)).collect()
 }

@@ -1,7 +1,7 @@
 //! Camera moves. Each is a shot that holds the camera from its start until the next one cuts in.
 
 use super::curve::{Curve, Ease, Key, Outside};
-use crate::scene::{KeyPath, Positive, RULES, Settings, Target, UpAxis};
+use crate::scene::{KeyPath, Positive, RULES, Settings, Target};
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,8 +15,10 @@ const CHORDS: usize = 128;
 pub struct Shot {
     pub start: f64,
     pub end: f64,
+    /// Whether, as the first shot, it holds its opening pose until it starts.
+    pub waits_in_place: bool,
     /// The `camera` settings at a time.
-    pub camera: Box<dyn Fn(f64, UpAxis) -> Value>,
+    pub camera: Box<dyn Fn(f64) -> Value>,
 }
 
 fn without_nulls(mut map: Value) -> Value {
@@ -69,23 +71,15 @@ impl Orbit {
         let azimuths = Sweep::Between([self.from, self.to.unwrap_or(self.from + 360.0)]);
         let elevations =
             self.elevation.unwrap_or(Sweep::Fixed(settings.read::<crate::scene::Camera>("camera").elevation));
-        let camera = move |time, up: UpAxis| {
+        let camera = move |time| {
             let progress = self.ease.apply((self.outside.fold(time, start, end) - start) / duration.max(1e-300));
-            let (azimuth, elevation) = (azimuths.at(progress), elevations.at(progress));
             let [radius, fov] = [self.radius, self.fov].map(|sweep| sweep.map(|sweep| sweep.at(progress)));
-            without_nulls(match (&self.target, radius) {
-                // A position is what `get` can hand to scripts. At the poles it would lose the azimuth.
-                (Some(Target::Point(target)), Some(radius)) if elevation.abs() < 89.0 => {
-                    let position = DVec3::from(*target) + up.orbit_direction(azimuth, elevation) * radius;
-                    json!({ "position": position, "target": target, "fov": fov })
-                }
-                (target, _) => json!({
-                    "azimuth": azimuth, "elevation": elevation, "distance": radius,
-                    "target": target, "fit": "turntable", "fov": fov,
-                }),
-            })
+            without_nulls(json!({
+                "azimuth": azimuths.at(progress), "elevation": elevations.at(progress), "distance": radius,
+                "target": self.target, "fit": "turntable", "fov": fov,
+            }))
         };
-        Ok(Shot { start, end, camera: Box::new(camera) })
+        Ok(Shot { start, end, waits_in_place: true, camera: Box::new(camera) })
     }
 }
 
@@ -111,7 +105,7 @@ impl Follow {
         // Nulls clear a place given for the scene, which would be read as an offset.
         (camera["position"], camera["target"]) = (json!(self.offset), json!(self.target));
         let end = self.duration.map_or(0.0, |duration| self.start + duration.0);
-        Ok(Shot { start: self.start, end, camera: Box::new(move |_, _| camera.clone()) })
+        Ok(Shot { start: self.start, end, waits_in_place: false, camera: Box::new(move |_| camera.clone()) })
     }
 }
 
@@ -119,7 +113,7 @@ impl Follow {
 pub fn cut(mut camera: Value) -> Result<Shot, String> {
     let time = camera.as_object_mut().and_then(|map| map.shift_remove("time")?.as_f64());
     let start = time.filter(|time| *time >= 0.0).ok_or("needs a `time` of 0 or more")?;
-    Ok(Shot { start, end: 0.0, camera: Box::new(move |_, _| camera.clone()) })
+    Ok(Shot { start, end: 0.0, waits_in_place: false, camera: Box::new(move |_| camera.clone()) })
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -206,7 +200,7 @@ impl Path {
             Some(("position", curve)) => Some(Odometer::new(curve, &times)),
             _ => return Err("`constant_speed` needs keys with a `position`".into()),
         };
-        let camera = move |time, _| {
+        let camera = move |time| {
             let mut time = self.outside.fold(time, start, end);
             if end > start && (odometer.is_some() || self.ease != Ease::Linear) {
                 let progress = self.ease.apply((time - start) / (end - start));
@@ -214,7 +208,7 @@ impl Path {
             }
             Value::Object(channels.iter().map(|(name, curve)| (name.to_string(), curve.at(time))).collect())
         };
-        Ok(Shot { start, end, camera: Box::new(camera) })
+        Ok(Shot { start, end, waits_in_place: true, camera: Box::new(camera) })
     }
 }
 

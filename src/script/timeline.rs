@@ -31,6 +31,8 @@ impl Caller {
     }
 }
 
+pub type ShotPlan = Box<dyn FnOnce(&Settings) -> Result<Shot, String>>;
+
 pub enum Source {
     Keys(Curve),
     Function(mlua::Function),
@@ -83,6 +85,8 @@ pub struct Timeline {
     pub overrides: Vec<Edit>,
     pub origins: Origins,
     pub tracks: Vec<Rc<Track>>,
+    /// Shots take their defaults from the scene as the whole script leaves it.
+    pub planned_shots: Vec<(ShotPlan, Caller)>,
     pub shots: Vec<(Shot, Caller)>,
     pub callbacks: Vec<mlua::Function>,
     pub captures: Vec<Capture>,
@@ -118,16 +122,26 @@ impl Timeline {
         keyed.chain(self.shots.iter().map(|(shot, _)| shot.end)).fold(0.0, f64::max)
     }
 
-    /// Orders tracks and shots by their start; of two that start together, the later in the script wins.
-    pub fn sort(&mut self) {
+    /// Ends the script's body. Of two tracks or shots that start together, the later in the script wins.
+    pub fn seal(&mut self) -> Result<()> {
+        self.current();
+        self.settings.freeze();
+        for (plan, caller) in std::mem::take(&mut self.planned_shots) {
+            let shot = plan(&self.settings).map_err(|message| caller.error(message))?;
+            caller.edit(&KeyPath::of(&["camera"]), (shot.camera)(shot.start), &[])?;
+            self.shots.push((shot, caller));
+        }
         self.tracks.sort_by(|a, b| a.start.total_cmp(&b.start));
         self.shots.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
+        Ok(())
     }
 
-    /// The last shot that has started, or else the first.
+    /// The last shot that has started, or else a first one that waits in place.
     pub fn shot_at(&self, time: f64) -> Option<&(Shot, Caller)> {
-        let time = time.max(self.shots.first()?.0.start);
-        self.shots.iter().rfind(|(shot, _)| shot.start <= time)
+        self.shots
+            .iter()
+            .rfind(|(shot, _)| shot.start <= time)
+            .or(self.shots.first().filter(|(shot, _)| shot.waits_in_place))
     }
 
     /// The tracks that have started, and the first of each setting even if it has not.

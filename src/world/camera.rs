@@ -120,7 +120,7 @@ pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>
             [0, 1].into_iter().fold(*target, |aim, i| aim + axes.col(i) * (pushes(aim, i)[0] - pushes(aim, i)[1]) / 2.0)
         }
     });
-    let position = position.unwrap_or_else(|| {
+    let mut position = position.unwrap_or_else(|| {
         let fitted = || {
             let clear = subject.reach(*aim, axes.z_axis, axis)
                 + subject.bounds.radius() * if orthographic { 2.0 } else { 0.05 };
@@ -132,6 +132,10 @@ pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>
         let fitted =
             || (room / widest(if camera.position.is_some() { position } else { *aim })).min_element().min(1e12);
         focal = DVec2::splat(camera.height.map_or_else(fitted, |height| extent.y / height.0));
+        // Stands back until the bottom of the picture starts above the ground.
+        if scene.ground.enabled && camera.position.is_none() && camera.distance.is_none() {
+            position += axes.z_axis * (extent / focal).length() / axes.z_axis.dot(up).max(0.02);
+        }
     }
 
     let mut view = View { position, axes, size, focal, principal, orthographic, near: 0.0, far: f64::INFINITY };
@@ -141,7 +145,7 @@ pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>
         let farthest = if content.is_empty() { 1.0 } else { view.depth_range(content).1.max(scale) };
         view.near = camera.near.map_or(0.0, |near| near.0);
         // The ground lies behind the objects for as far as the picture is high, over the sine of its slant.
-        let beyond = if scene.ground.enabled { 200.0 * (extent.y / focal.y).max(scale) } else { 0.0 };
+        let beyond = if scene.ground.enabled { 200.0 * (extent / focal).length().max(scale) } else { 0.0 };
         view.far = camera.far.map_or((farthest + beyond + view.near) * 1.01, |far| far.0);
     } else {
         let distance = if camera.orientation.is_some() { scale } else { position.distance(*target).min(scale) };

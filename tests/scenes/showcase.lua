@@ -1,4 +1,4 @@
-capture { name = "lit", aovs = { "id", "shadow", "ao" }, set = { budgets = { triangles = 20000, passes = 30 } } }
+capture { name = "lit", aovs = { "id", "shadow", "ao" }, set = { budgets = { triangles = 20000, passes = 60 } } }
 capture { name = "studio", set = { lights = null, environment = null, ["render.tonemap"] = "agx" } }
 capture { name = "glass", set = { ["objects.orb.material"] = { metallic = 0, opacity = 0.4 }, quality = "fast" } }
 capture { name = "cutout", set = { background = "transparent", ["ground.shadow_catcher"] = true } }

@@ -65,6 +65,8 @@ fn flag_mistakes() {
     refused(&folder, "--frames 50", &["from 0 to 3"]);
     refused(&folder, "--capture mian", &["did you mean `main`"]);
     refused(&folder, "-o out/one.png", &["two outputs"]);
+    refused(&folder, "--report out/x/../main_0000.png", &["two outputs"]);
+    refused(&folder, "--dry-run --set camera.position=[0,0,0]", &["degenerate"]);
     refused(&folder, "--report scene.json", &["overwrite an input"]);
 }
 

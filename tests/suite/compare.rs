@@ -78,6 +78,8 @@ fn exr_differences_count_above_white_and_ids_count_as_labels() {
     folder.run(&format!("compare a.exr b.exr {everywhere_but_the_middle}")).expect(1, &[]);
     folder.run("compare a.exr c.exr").expect(0, &[]);
     folder.run("compare a.depth.exr b.depth.exr").expect(1, &[]);
+    folder.render("-o d.exr --aov depth --set objects.box.position=[0,0,0.02]");
+    folder.run("compare a.depth.exr d.depth.exr").expect(1, &[]);
     folder.run("compare a.id.png b.id.png").expect(1, &[]);
     folder.run("compare a.exr a.id.png").expect(2, &["linear light"]);
 }

@@ -204,3 +204,16 @@ fn watch_renders_each_save_and_outlives_mistakes() {
     assert_eq!(folder.image("out/main.png").middle(), [0.0, 255.0, 0.0, 255.0]);
     assert_eq!(running.signal("INT"), Some(130));
 }
+
+#[test]
+fn merge_refuses_other_assets_and_never_replaces_a_newer_report() {
+    let folder = crate::models::quad(json!({}));
+    folder.render("--set duration=0.1 --shard 1/2");
+    folder.write("map.png", png(1, &[[1, 2, 3, 4]]));
+    folder.render("--set duration=0.1 --shard 2/2");
+    folder.run("merge out").expect(2, &["different scenes, assets"]);
+    std::fs::remove_file(folder.path("out/report.1-of-2.json")).unwrap();
+    folder.render("--set duration=0.2");
+    folder.run("merge out").expect(2, &["different"]);
+    assert_eq!(folder.json("out/report.json")["frames"].as_array().unwrap().len(), 5);
+}

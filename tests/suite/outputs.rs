@@ -175,3 +175,12 @@ fn files_get_ordinary_permissions_and_failures_exit_3() {
     assert_eq!(mode("a.png"), mode("scene.json"));
     folder.run("render scene.json -o scene.json/b.png").expect(3, &["cannot write"]);
 }
+
+#[test]
+fn the_ground_fills_an_orthographic_view() {
+    let scene = json!({ "size": [32, 24], "ground": true, "background": "transparent", "objects": { "box": { "shape": "box" } } });
+    assert_eq!(
+        Folder::with(&scene).linear("--set camera.projection=orthographic --set camera.height=12").sum(3),
+        32.0 * 24.0
+    );
+}

@@ -140,3 +140,16 @@ fn the_html_report_works_alone_in_a_browser() {
     });
     assert_eq!(serde_json::from_str::<serde_json::Value>(title).unwrap(), expected);
 }
+
+#[test]
+fn prune_spares_the_baselines_of_what_was_not_tested() {
+    let folder = crate::models::quad(json!({}));
+    folder.write("more.jsonc", tiny_scene().to_string());
+    folder.write("more/inner.json", tiny_scene().to_string());
+    folder.run("test . quad.gltf --baseline kept").expect(1, &["4 missing"]);
+    folder.run("approve").expect(0, &[]);
+    for scenes in [".", "more"] {
+        folder.run(&format!("test {scenes} --baseline kept")).expect(0, &[]);
+        folder.run("approve --prune").expect(0, &["0 deleted"]);
+    }
+}

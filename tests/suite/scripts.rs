@@ -55,6 +55,12 @@ fn an_orbit_starts_on_z_and_turns_toward_x() {
         frames("camera.orbit { target = {0, 1, 0}, radius = 2, elevation = 30, from = 0, to = 360, duration = 1 }", "");
     assert_numbers(&orbit[0]["camera"]["position"], &[0.0, 2.0, 3_f64.sqrt()], 1e-9);
     assert_numbers(&orbit[1]["camera"]["position"], &[3_f64.sqrt(), 2.0, 0.0], 1e-9);
+    let late = "camera.orbit { target = {0, 0, 0}, radius = 2 } set('duration', 1) on_frame(function() assert(get('camera.position').y > 1.7) end)";
+    assert_numbers(
+        &frames(late, "--set camera.elevation=60")[1]["camera"]["position"],
+        &[1.0, 3_f64.sqrt(), 0.0],
+        1e-9,
+    );
     let framed = frames("camera.orbit { duration = 2 }", "");
     framed.iter().for_each(|frame| assert_near(position(frame).length(), position(&framed[0]).length(), 1e-9));
 }
@@ -101,6 +107,7 @@ fn scripts_read_settings_arguments_modules_and_tables() {
         assert(read_json("data.json").point:length() == 5)
         local rows = read_csv("track.csv")
         assert(#rows == 2 and rows[2].time == 1.5 and rows[1].name == "a, b")
+        assert(select(2, pcall(function() return rows[1].Time end)):find("did you mean `time`"))
         assert(vec(1, 0, 0):cross { 0, 1, 0 } * 2 - 1 == vec(-1, -1, 1))
         assert(vec(1, 0, 0):rotated({ 0, 1, 0 }, 90):distance { 0, 0, -1 } < 1e-12)
         local order = {}
@@ -112,7 +119,7 @@ fn scripts_read_settings_arguments_modules_and_tables() {
     let folder = Folder::scripted(&merged(&tiny_scene(), json!({ "duration": 0.5 })), script);
     folder.write("lib/twice.lua", "return function(x) return 2 * x end");
     folder.write("data.json", r#"{ "point": [3, 4, 0] }"#);
-    folder.write("track.csv", "\u{feff}time, name\r\n0,\"a, b\"\r\n1.5,c\r\n");
+    folder.write("track.csv", "\u{feff}time, name\r\n0,\"a, b\"\r\n1.5,c\r\n  \r\n");
     folder.render("--set camera.fov=33 --arg count=3 --arg word=hi").expect(0, &["all\tread"]);
 }
 
@@ -158,4 +165,15 @@ fn a_failed_check_exits_1_and_keeps_the_picture() {
     folder.run("render scene.json --arg least=0.9").expect(1, &["script.lua:2", "too dark"]);
     assert_eq!(folder.list("out"), ["a.png", "report.json"]);
     folder.render("--arg least=0.05");
+}
+
+#[test]
+fn a_cut_waits_for_its_time_and_framing_ignores_other_captures() {
+    let cut = frames("set('duration', 0.5) camera.cut { time = 0.25, position = {5, 0, 0} }", "");
+    assert_eq!([position(&cut[0]).x, position(&cut[1]).x], [0.0, 5.0]);
+    let moving = "set('camera', null) animate('objects.box.position', { {0, {0, 0, 0}}, {2, {9, 0, 0}} }) capture { name = 'a', time = 0 }";
+    assert_eq!(
+        position(&frames(moving, "")[0]),
+        position(&frames(&format!("{moving} capture {{ name = 'z', time = 2 }}"), "")[0])
+    );
 }

@@ -57,6 +57,8 @@ fn a_stream_is_resumed_whole_or_not_at_all() {
     folder.render("-o a.gif --resume").expect(0, &["kept 4"]);
     folder.run("render scene.json -o a.gif --shard 1/2").expect(2, &["shards"]);
     folder.run("render scene.json -o a.gif --set fps=60").expect(2, &["at most 50"]);
+    folder.write("sizes.lua", "capture { name = 'a' } capture { name = 'b', size = {8, 8} }");
+    folder.run("render scene.json --script sizes.lua -o -").expect(2, &["cannot change"]);
     Ran::of(folder.command("render scene.json -o a.mp4").env("PATH", "")).expect(2, &["need ffmpeg"]);
 }
 

@@ -45,10 +45,12 @@ impl Reader<'_> {
         if let Some(index) = indices.iter().find(|index| **index as usize >= vertices) {
             return Err(format!("index {index} is out of range for {vertices} vertices"));
         }
-        let runs = indices.windows(3).enumerate();
+        let runs = indices.windows(3);
         Ok(match valid(&self.primitive.mode, "the mode")? {
-            Mode::TriangleStrip => runs.flat_map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]).collect(),
-            Mode::TriangleFan => runs.flat_map(|(_, run)| [run[1], run[2], indices[0]]).collect(),
+            Mode::TriangleStrip => {
+                runs.enumerate().flat_map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]).collect()
+            }
+            Mode::TriangleFan => runs.flat_map(|run| [run[1], run[2], indices[0]]).collect(),
             Mode::Triangles => {
                 indices.truncate(indices.len() / 3 * 3);
                 indices
