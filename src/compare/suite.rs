@@ -141,7 +141,8 @@ pub fn test(suite: &Suite) -> Result<Results> {
         let (plan, read) = crate::text::watching(|| suite.plan(&job));
         (candidate, job, plan, read.into_keys().filter_map(|path| path.canonicalize().ok()).collect::<Vec<_>>())
     };
-    let mut scenes: Vec<(&Candidate, _, _, _)> = discovery.candidates.iter().map(plan).collect();
+    let (mut session, mut scenes): (_, Vec<(&Candidate, _, _, _)>) =
+        Session::open_during(suite.device, || discovery.candidates.iter().map(plan).collect());
     // A file that another one includes, runs or reads is a part, not a scene. Each reads itself.
     scenes.iter_mut().for_each(|(candidate, .., read)| {
         read.retain(|path| candidate.file.canonicalize().is_ok_and(|own| own != *path))
@@ -181,7 +182,7 @@ pub fn test(suite: &Suite) -> Result<Results> {
 
     // An earlier run's verdicts must not outlive the pictures that this one replaces.
     let _ = std::fs::remove_file(output.join(RESULTS));
-    let (mut session, mut entries) = (Session::default(), Vec::new());
+    let mut entries = Vec::new();
     let mut results = Results { schema: RESULTS_SCHEMA, ..Results::default() };
     for (candidate, job, plan, _) in
         scenes.into_iter().filter(|(_, _, plan, _)| !plan.as_ref().is_ok_and(|plan| plan.frames.is_empty()))

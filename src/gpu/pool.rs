@@ -79,6 +79,19 @@ impl Pool {
 
     pub fn end_submission(&mut self) {
         self.submission += 1;
+        // What is still held may serve in the new submission too, however soon it is then dropped.
+        let textures = self
+            .textures
+            .iter_mut()
+            .filter(|pooled| Rc::strong_count(&pooled.resource.view) > 1)
+            .map(|pooled| &mut pooled.submission);
+        let buffers = self
+            .buffers
+            .values_mut()
+            .flatten()
+            .filter(|pooled| Rc::strong_count(&pooled.resource) > 1)
+            .map(|pooled| &mut pooled.submission);
+        textures.chain(buffers).for_each(|submission| *submission = self.submission);
     }
 
     pub fn end_frame(&mut self) {

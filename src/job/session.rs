@@ -4,6 +4,7 @@ use super::run::Run;
 use super::{Job, Outcome, Plan, Worlds};
 use crate::assets::Assets;
 use crate::error::{Result, shown};
+use crate::gpu::DeviceChoice;
 use crate::output::{self, Report, Startup, TextureMemory, milliseconds};
 use crate::render::Renderer;
 use std::collections::HashMap;
@@ -26,6 +27,17 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 }
 
 impl Session {
+    /// Opens the device while `work` runs. If that fails, the first render tries again and says why.
+    pub fn open_during<T: Send>(device: DeviceChoice, work: impl FnOnce() -> T + Send) -> (Self, T) {
+        std::thread::scope(|scope| {
+            let working = scope.spawn(work);
+            (
+                Self { renderer: Renderer::new(device).ok(), ..Self::default() },
+                working.join().expect("the work does not panic"),
+            )
+        })
+    }
+
     /// Renders the plan that `make_plan` gives, and hands that back.
     pub fn render(&mut self, job: &Job, make_plan: impl FnOnce() -> Result<Plan> + Send) -> Result<(Plan, Outcome)> {
         let result = self.attempt(job, make_plan);

@@ -49,7 +49,9 @@ impl StreamFrame {
             Some(_) => pixels.iter().flat_map(|pixel| if pixel[3] < 128 { [0; 4] } else { *pixel }).collect(),
             None => pixels.iter().enumerate().flat_map(dithered).collect(),
         };
-        let mut frame = gif::Frame::from_rgba_speed(picture.size[0] as u16, picture.size[1] as u16, &mut bytes, 10);
+        // The palette learns from every so many pixels.
+        let stride = (pixels.len() / 100_000).clamp(1, 10) as i32;
+        let mut frame = gif::Frame::from_rgba_speed(picture.size[0] as u16, picture.size[1] as u16, &mut bytes, stride);
         frame.dispose = gif::DisposalMethod::Background;
         frame.make_lzw_pre_encoded();
         Self::Gif(frame)

@@ -184,3 +184,25 @@ fn the_ground_fills_an_orthographic_view() {
         32.0 * 24.0
     );
 }
+
+#[test]
+fn each_tile_shows_its_own_part_of_the_scene() {
+    let ball = |index: i32| {
+        let position = [f64::from(index % 3 - 1) * 0.8, f64::from(index / 3 - 1) * 0.8, 0.0];
+        let material = json!({ "color": [f64::from(index) / 9.0, 0.5, 0.2] });
+        (
+            index.to_string(),
+            json!({ "shape": (["sphere", "box", "cone"][index as usize % 3]), "scale": 0.3, "position": position, "material": material }),
+        )
+    };
+    let folder = Folder::with(&merged(
+        &front_view(2100),
+        json!({ "objects": (0..9).map(ball).collect::<serde_json::Map<_, _>>() }),
+    ));
+    folder.render("-o tiled.png");
+    folder.render("-o whole.png --size 420x420");
+    let (tiled, whole) = (folder.image("tiled.png"), folder.image("whole.png"));
+    for (x, y) in (0..9).map(|cell| (42 + cell % 3 * 168, 42 + cell / 3 * 168)) {
+        assert_numbers(&json!(tiled.at(5 * x + 2, 5 * y + 2)), &whole.at(x, y).map(f64::from), 6.0);
+    }
+}
