@@ -10,6 +10,6 @@ fn main() -> std::process::ExitCode {
     // SAFETY: no other thread exists yet.
     unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     #[cfg(target_os = "linux")]
-    memory::release_large_blocks();
+    memory::prepare_heap();
     cavok::cli::main()
 }

@@ -4,13 +4,19 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 const HUGE_PAGE: usize = 2 << 20;
 
-/// Makes glibc return large blocks when they are freed. Left alone, it raises its threshold and hoards them.
-pub fn release_large_blocks() {
-    // SAFETY: these only set the allocator's thresholds.
+/// Tunes glibc's allocator. Call it first thing on the main thread.
+pub fn prepare_heap() {
+    // SAFETY: this sets the allocator's thresholds, and frees the one block that it allocates.
     #[cfg(target_env = "gnu")]
     unsafe {
+        // The CPU driver takes device memory from this thread's heap, so the heap starts with room in huge pages.
+        const ROOM: usize = 160 << 20;
+        libc::mallopt(libc::M_TRIM_THRESHOLD, (ROOM + 8 * HUGE_PAGE) as i32);
+        libc::mallopt(libc::M_MMAP_MAX, 0);
+        libc::free(advised(std::hint::black_box(libc::malloc(ROOM)).cast(), ROOM).cast());
+        // Other large blocks go back to the system when freed. Left alone, glibc would hoard them.
+        libc::mallopt(libc::M_MMAP_MAX, 65536);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * HUGE_PAGE as i32);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 6 * HUGE_PAGE as i32);
     }
 }
 

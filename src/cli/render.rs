@@ -3,6 +3,7 @@
 use crate::error::{Error, Kind, Result};
 use crate::job::{Job, Outcome, Plan, Session, Worlds};
 use crate::terminal::{self, Reporting};
+use std::mem::ManuallyDrop;
 
 /// Failed checks that are printed; the rest are counted.
 const SHOWN_FAILURES: usize = 10;
@@ -32,7 +33,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     crate::signal::catch()?;
     match arguments.watch {
         true => super::watch::run(arguments),
-        false => conclude(arguments, &Session::default().render(job, || Plan::new(job))?.1),
+        // The process ends next, which frees the device faster than taking it apart.
+        false => conclude(arguments, &ManuallyDrop::new(Session::default()).render(job, || Plan::new(job))?.1),
     }
 }
 

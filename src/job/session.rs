@@ -31,10 +31,10 @@ impl Session {
     pub fn open_during<T: Send>(device: DeviceChoice, work: impl FnOnce() -> T + Send) -> (Self, T) {
         std::thread::scope(|scope| {
             let working = scope.spawn(work);
-            (
-                Self { renderer: Renderer::new(device).ok(), ..Self::default() },
-                working.join().expect("the work does not panic"),
-            )
+            let session = Self { renderer: Renderer::new(device).ok(), ..Self::default() };
+            // Most small scenes are lit by the studio.
+            session.assets.studio();
+            (session, working.join().expect("the work does not panic"))
         })
     }
 

@@ -49,6 +49,7 @@ type Task = Box<dyn FnOnce(&mut Runtime) + Send>;
 /// Lua's instruction hook, and only another thread can give up on it.
 pub struct Script {
     tasks: Sender<Task>,
+    /// The first script. With none, there is no thread either.
     origin: Option<Origin>,
 }
 
@@ -57,6 +58,16 @@ impl Script {
         let (tasks, inbox) = mpsc::channel::<Task>();
         let (reply, description) = mpsc::channel();
         let script = Self { tasks, origin: request.scripts.first().cloned().map(Origin::File) };
+        if script.origin.is_none() {
+            let still = Description {
+                settings: request.settings,
+                captures: Vec::new(),
+                end: 0.0,
+                stateful: false,
+                moves_objects: false,
+            };
+            return Ok((script, still));
+        }
         let serve = move || match Runtime::start(request) {
             Ok((mut runtime, description)) => {
                 let _ = reply.send(Ok(description));
@@ -82,6 +93,9 @@ impl Script {
     /// Evaluates each `(time, frame)` in turn, and hands `receive` the changes of those that are wanted.
     /// A moment with no frame lies between frames, and runs no callbacks.
     pub fn evaluate(&self, moments: Vec<Moment>, mut receive: impl FnMut(Moment, Changes) -> Result<()>) -> Result<()> {
+        if self.origin.is_none() {
+            return moments.into_iter().try_for_each(|moment| receive(moment, Changes::new()));
+        }
         let (reply, replies) = mpsc::sync_channel(256);
         let schedule = moments.clone();
         self.send(move |runtime| {
@@ -114,7 +128,7 @@ impl Script {
 
     /// Every file that the scripts have read.
     pub fn inputs(&self) -> Result<Vec<PathBuf>> {
-        self.call(|runtime| Ok(runtime.inputs()))
+        if self.origin.is_none() { Ok(Vec::new()) } else { self.call(|runtime| Ok(runtime.inputs())) }
     }
 
     fn send(&self, task: impl FnOnce(&mut Runtime) + Send + 'static) {
