@@ -13,6 +13,11 @@ pub fn linear_to_srgb(linear: f64) -> f64 {
     if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
 }
 
+/// The nearest byte to a value from 0 to 1.
+pub fn to_byte(value: f32) -> u8 {
+    (value * 255.0 + 0.5) as u8
+}
+
 /// Linear RGB from `#rrggbb` or `#rgb`.
 pub fn parse_hex(text: &str) -> Option<[f64; 3]> {
     let digits: Vec<u32> = text.strip_prefix('#')?.chars().map(|c| c.to_digit(16)).collect::<Option<_>>()?;

@@ -41,8 +41,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 fn could_be_scene(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    has_extension(path, &["json", "jsonc", "lua"])
-        && crate::output::report_family(&name).rsplit('.').next() != Some("report")
+    has_extension(path, &["json", "jsonc", "lua"]) && !crate::output::is_report_name(&name)
 }
 
 /// Whether a file beside a folder has its name, and so shares its place among the baselines.

@@ -3,6 +3,7 @@
 //! A mean over the picture cannot tell a small missing object from faint noise everywhere, and the worst pixel
 //! cannot tell it from one moved edge sample. The score is the worst mean over any small window.
 
+use crate::color::to_byte;
 use crate::error::{Error, Kind, Result};
 use crate::imaging::{Picture, analysis::rect_within};
 use crate::scene::Compare;
@@ -125,7 +126,7 @@ impl Viewing {
             Self::Exposed(factor) => (stored(picture, index).truncate().max(Vec3::ZERO) * factor)
                 .map(|light| (1.0 - 1.0 / (1.0 + light)).powf(1.0 / 2.2)),
         };
-        color.to_array().map(|value| (value * 255.0 + 0.5) as u8)
+        color.to_array().map(to_byte)
     }
 }
 

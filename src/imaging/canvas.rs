@@ -2,7 +2,7 @@
 
 use super::Picture;
 use super::text::Layout;
-use crate::color::linear_to_srgb;
+use crate::color::to_byte;
 use crate::scene::Color;
 use glam::{Vec2, Vec3, Vec4, vec2};
 use std::sync::Arc;
@@ -19,7 +19,7 @@ pub struct Ink(pub Vec4);
 
 impl Ink {
     pub fn new(color: Color, opacity: f32) -> Self {
-        Self(color.rgb().map(|value| linear_to_srgb(value.min(1.0).into()) as f32).extend(opacity))
+        Self(color.displayed().extend(opacity))
     }
 
     pub fn grey(level: f32) -> Self {
@@ -133,7 +133,7 @@ impl Mark {
         let mut paint = Paint::default();
         match &self.filling {
             Filling::Ink(ink) => {
-                let [r, g, b, a] = ink.0.to_array().map(|value| (value * 255.0 + 0.5) as u8);
+                let [r, g, b, a] = ink.0.to_array().map(to_byte);
                 paint.set_color_rgba8(r, g, b, a);
             }
             Filling::Image { pixmap, transform, opacity } => {

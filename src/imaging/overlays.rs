@@ -3,6 +3,7 @@
 use super::canvas::{Canvas, Ink, arc, rounded_rectangle};
 use super::text::{Font, Layout};
 use super::{Picture, guides};
+use crate::color::to_byte;
 use crate::error::{Result, Warning};
 use crate::scene::{Color, Overlay, OverlayType, Place, Scene};
 use crate::world::World;
@@ -35,13 +36,7 @@ impl Supplies {
             let picture = Picture::open(&file.0)?;
             let pixel = |x, y| {
                 let index = picture.index(x, y);
-                image::Rgba(
-                    picture
-                        .flattened(index, 0.0)
-                        .extend(picture.shown(index).w)
-                        .to_array()
-                        .map(|value| (value * 255.0 + 0.5) as u8),
-                )
+                image::Rgba(picture.flattened(index, 0.0).extend(picture.shown(index).w).to_array().map(to_byte))
             };
             self.images.insert(file.0.clone(), Arc::new(RgbaImage::from_fn(picture.size[0], picture.size[1], pixel)));
         }

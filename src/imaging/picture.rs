@@ -1,6 +1,6 @@
 //! An image, with whichever of its other forms were asked for.
 
-use crate::color::{linear_to_srgb, srgb_to_linear};
+use crate::color::{linear_to_srgb, srgb_to_linear, to_byte};
 use crate::world::Rect;
 use glam::{Vec3, Vec4};
 
@@ -62,7 +62,7 @@ impl Picture {
                     linear_to_srgb(f64::from(value / pixel[3].max(1e-6) / if scale_to_fit { peak } else { 1.0 })) as f32
                 }
             };
-            [shown(pixel[0]), shown(pixel[1]), shown(pixel[2]), pixel[3]].map(|value| (value * 255.0 + 0.5) as u8)
+            [shown(pixel[0]), shown(pixel[1]), shown(pixel[2]), pixel[3]].map(to_byte)
         };
         Self { linear: values.clone(), ..Self::of_bytes(size, values.iter().map(show)) }
     }
@@ -93,7 +93,7 @@ impl Picture {
         let sum = over + (under.truncate() * under.w).extend(under.w) * (1.0 - over.w);
         let straight = (sum.truncate() / sum.w.max(1e-9)).extend(sum.w).to_array();
         match &mut self.display {
-            Display::Shallow(pixels) => pixels[index] = straight.map(|value| (value * 255.0 + 0.5) as u8),
+            Display::Shallow(pixels) => pixels[index] = straight.map(to_byte),
             Display::Deep(pixels) => pixels[index] = straight.map(|value| (value * 65535.0 + 0.5) as u16),
         }
         if let Some(linear) = self.linear.get_mut(index) {

@@ -3,6 +3,7 @@
 use super::canvas::{Canvas, Ink};
 use super::text::{Font, Layout};
 use super::{Display, Picture, paste};
+use crate::color::to_byte;
 use crate::world::Rect;
 use glam::{Vec4, vec2};
 
@@ -83,11 +84,7 @@ impl Grid {
 
 /// The displayed image in 8 bits, opaque, and scaled to fit `limit`.
 pub fn thumbnail(picture: &Picture, limit: [u32; 2]) -> Picture {
-    let pixel = |x, y| {
-        image::Rgba(
-            picture.flattened(picture.index(x, y), 0.0).extend(1.0).to_array().map(|value| (value * 255.0 + 0.5) as u8),
-        )
-    };
+    let pixel = |x, y| image::Rgba(picture.flattened(picture.index(x, y), 0.0).extend(1.0).to_array().map(to_byte));
     let scale =
         [0, 1].map(|axis| f64::from(limit[axis]) / f64::from(picture.size[axis])).into_iter().fold(f64::MAX, f64::min);
     let size = picture.size.map(|side| ((f64::from(side) * scale) as u32).max(1));

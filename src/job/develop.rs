@@ -51,7 +51,7 @@ fn finish(take: &mut Take<Picture>, supplies: &Supplies, warnings: &mut Vec<Warn
         (_, Some((matte, bare))) => picture
             .extent(|index| matte.shown(index).w > 1.5 / 255.0 || differs(picture.shown(index), bare.shown(index))),
         (Background::Color(color), _) => {
-            let paper = color.rgb().map(|value| crate::color::linear_to_srgb(value.min(1.0).into()) as f32).extend(1.0);
+            let paper = color.displayed().extend(1.0);
             picture.extent(|index| differs(picture.shown(index), paper))
         }
         _ => picture.extent(|index| picture.shown(index).w > 1.5 / 255.0),

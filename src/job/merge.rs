@@ -19,7 +19,7 @@ fn reports_in(folder: &Path) -> Result<Vec<(PathBuf, Report)>> {
     let entries = folder.read_dir().map_err(|cause| Error::in_file(folder, cause))?;
     let is_report = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.ends_with(".json") && output::report_family(&name).rsplit('.').next() == Some("report")
+        name.ends_with(".json") && output::is_report_name(&name)
     };
     let paths: BTreeSet<_> = entries.flatten().map(|entry| entry.path()).filter(is_report).collect();
     paths.into_iter().map(|path| Report::read(&path).map(|report| (path, report))).collect()

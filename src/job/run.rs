@@ -9,7 +9,7 @@ use crate::error::{Error, Kind, Result, Warning, shown};
 use crate::imaging::{Histogram, Picture, Supplies};
 use crate::output::{self, FrameEntry, Lane, Stream, StreamFrame, StreamSettings, Trace};
 use crate::render::{Pending, Rendered, Renderer};
-use crate::scene::{Aov, Backdrop, Background, Format, KeyPath, Scene};
+use crate::scene::{Aov, Format, KeyPath, Scene};
 use crate::terminal::{self, Progress};
 use std::collections::VecDeque;
 use std::path::PathBuf;
@@ -152,7 +152,7 @@ impl<'a> Run<'a> {
         self.trace.iter_mut().for_each(|trace| trace.passes(&entry, Instant::now()));
 
         let scene = pictures[0].world.scene();
-        let shows_map = scene.background == Background::Named(Backdrop::Environment) && scene.environment.is_some();
+        let shows_map = scene.shows_environment() && scene.environment.is_some();
         let has_point = pictures[0].world.layout.instances.is_empty() && (shows_map || !scene.overlays.is_empty());
         if !has_point && entry.counters.get("shaded_surfaces") + entry.counters.get("blend_passes") == 0 {
             self.warn(Warning::new(
@@ -270,7 +270,7 @@ fn write(
     let histogram = Histogram::of(&developed.color.display);
     (entry.size, entry.luminance) = (developed.color.size, histogram.luminance());
     if let Some(rect) = developed.crop {
-        entry.crop = Some([rect.min[0], rect.min[1], rect.size()[0], rect.size()[1]]);
+        entry.crop = Some(rect.to_region());
         entry.camera.intrinsics.cx -= f64::from(rect.min[0]);
         entry.camera.intrinsics.cy -= f64::from(rect.min[1]);
     }

@@ -5,7 +5,7 @@ use super::formats;
 use super::plan::{Plan, PlannedFrame};
 use crate::error::{Error, Result};
 use crate::render::{Pending, Renderer, Request, Show};
-use crate::scene::{Aov, Backdrop, Background, Format, Scene};
+use crate::scene::{Aov, Format, Scene};
 use crate::world::World;
 
 pub fn request(plan: &Plan, frame: &PlannedFrame, scene: &Scene) -> Result<Request> {
@@ -30,7 +30,7 @@ pub fn request(plan: &Plan, frame: &PlannedFrame, scene: &Scene) -> Result<Reque
 
 pub fn start(renderer: &mut Renderer, request: &Request, label: String, world: World) -> Result<Take<Pending>> {
     let (scene, color) = (world.scene().clone(), renderer.start(&world, request)?);
-    let needs_matte = scene.output.crop.enabled && scene.background == Background::Named(Backdrop::Environment);
+    let needs_matte = scene.output.crop.enabled && scene.shows_environment();
     let matte = needs_matte
         .then(|| renderer.start(&world, &Request { show: Show::Matte, ..Request::default() }))
         .transpose()?;

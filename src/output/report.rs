@@ -214,3 +214,8 @@ pub fn relative_to_report(file: &Path, report: &Path) -> String {
     let file = pathdiff::diff_paths(tidy(file), tidy(report).parent().unwrap_or(report)).unwrap_or(tidy(file));
     file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
+
+/// Whether a file has the name of a report, or of a shard's.
+pub fn is_report_name(name: &str) -> bool {
+    report_family(name).rsplit('.').next() == Some("report")
+}

@@ -79,7 +79,7 @@ pub fn run(
         tonemap: if request.show.is_light() { render.tonemap } else { Tonemap::None },
         black: matches!(request.show, Show::View(_)),
         data: request.show.is_data(),
-        backdrop: request.show == Show::Color && scene.background == Background::Named(Backdrop::Environment),
+        backdrop: request.show == Show::Color && scene.shows_environment(),
         backdrop_map: world.environment.backdrop.is_some(),
         linear: request.linear,
         deep: request.deep,

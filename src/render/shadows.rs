@@ -54,8 +54,7 @@ impl ShadowMaps {
             if std::mem::replace(known, hash) != hash {
                 let (list, map) = (DrawList::new(frame, stage, view, items)?, texture.layer(layer));
                 let uniform = Bindings::default().bind("view", &upload_view(frame, view, ViewExtras::default()));
-                let scissor =
-                    if used.is_empty() { [0; 4] } else { [used.min[0], used.min[1], used.size()[0], used.size()[1]] };
+                let scissor = if used.is_empty() { [0; 4] } else { used.to_region() };
                 list.rasterise(
                     frame,
                     "shadows",

@@ -113,6 +113,10 @@ impl Scene {
         shown
     }
 
+    pub fn shows_environment(&self) -> bool {
+        self.background == Background::Named(Backdrop::Environment)
+    }
+
     pub fn is_transparent(&self) -> bool {
         self.background == Background::Named(Backdrop::Transparent)
     }

@@ -13,6 +13,11 @@ pub struct Color(pub [f32; 3]);
 impl Color {
     pub const WHITE: Self = Self([1.0; 3]);
 
+    /// In sRGB, clipped at white.
+    pub fn displayed(self) -> Vec3 {
+        self.rgb().map(|value| crate::color::linear_to_srgb(value.min(1.0).into()) as f32)
+    }
+
     pub fn rgb(self) -> Vec3 {
         Vec3::from(self.0)
     }

@@ -68,6 +68,11 @@ impl Rect {
         Self { min, max }
     }
 
+    /// x, y, width and height.
+    pub fn to_region(self) -> [u32; 4] {
+        [self.min[0], self.min[1], self.size()[0], self.size()[1]]
+    }
+
     pub fn to_array(self) -> [u32; 4] {
         [self.min[0], self.min[1], self.max[0], self.max[1]]
     }
