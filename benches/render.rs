@@ -7,7 +7,7 @@ use std::process::Command;
 const FRAMES: usize = 12;
 
 /// A name, a script, and more flags.
-const JOBS: [(&str, &str, &str); 10] = [
+const JOBS: [(&str, &str, &str); 16] = [
     ("ball", "ball()", ""),
     ("ball-fast", "ball()", "--quality fast"),
     ("ball-high", "ball()", "--quality high"),
@@ -18,6 +18,16 @@ const JOBS: [(&str, &str, &str); 10] = [
     ("field-10k-moving", "field(100, 1) stir(100)", ""),
     ("blended-400", "field(20, 0.5)", ""),
     ("lamps-64", "field(20, 1) lamps(8)", ""),
+    ("sky-clear", "outdoors('clear')", ""),
+    ("sky-cumulus", "outdoors { clouds = { cumulus = 0.4 } }", ""),
+    ("sky-fog", "outdoors('fog')", ""),
+    ("sky-storm", "outdoors('storm')", ""),
+    ("sky-storm-fast", "outdoors('storm')", "--quality fast"),
+    (
+        "sky-changing",
+        "outdoors('hazy') weather.transition { to = 'storm', start = 0, duration = 0.55 } set('duration', 0.5)",
+        "",
+    ),
 ];
 
 const LIBRARY: &str = r#"
@@ -32,6 +42,12 @@ function field(side, opacity)
       material = { color = { math.random(), math.random(), math.random() }, opacity = opacity },
     })
   end
+end
+function outdoors(weather)
+  ball()
+  camera.orbit { target = { 0, 1.4, 0 }, radius = 5, elevation = 2, duration = 0.5 }
+  set("sky", { time = "2026-06-21T15:00Z", latitude = 46, longitude = 8, rate = 600 })
+  set("weather", weather)
 end
 function stir(side)
   on_frame(function(_, time)

@@ -81,6 +81,10 @@ function on_frame(callback) end
 ---@field time number
 ---@field files table<string, string>
 ---@field camera table
+---@field sun? {azimuth: number, elevation: number, apparent_elevation: number}
+---@field moon? {azimuth: number, elevation: number, apparent_elevation: number, illuminated: number}
+---@field weather? table
+---@field lightning? Strike[]
 ---@field luminance Luminance
 ---@field device_ms number
 ---@field passes {name: string, ms: number}[]
@@ -191,6 +195,40 @@ function camera.follow(options) end
 ---Cuts to a fixed camera.
 ---@param options {time: number, [string]: any} `time`, and any settings of `camera`.
 function camera.cut(options) end
+
+---The weather along the timeline. Its fields are settings, such as "weather.visibility".
+weather = {}
+
+---@alias Preset "clear"|"hazy"|"overcast"|"fog"|"rain"|"heavy_rain"|"snow"|"storm"|"night_clear"|"night_rain"
+
+---@class Transition
+---@field to Preset|table A weather. With neither a preset nor a METAR, only the fields that it gives change.
+---@field start? number Default: 0.
+---@field duration number
+---@field ease? Ease
+
+---Moves from the weather as it then is to another. Transitions may overlap.
+---@param options Transition
+function weather.transition(options) end
+
+---@class Strike
+---@field time number
+---@field position Vector Where it lands.
+---@field distance number From the camera.
+---@field thunder_delay number Seconds until it is heard there.
+
+---Calls a function in the first frame that shows each strike, before `on_frame`.
+---@param callback fun(strike: Strike)
+function weather.on_lightning(callback) end
+
+---The present weather as a METAR.
+---@return string
+function weather.metar() end
+
+---Reads a text file beside the script or in the scene's folder.
+---@param name string
+---@return string
+function read_text(name) end
 
 ---Reads a JSON file beside the script or in the scene's folder.
 ---@param name string

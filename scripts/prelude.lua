@@ -116,7 +116,7 @@ function require(name)
   return modules[file]
 end
 
-read_json = host.read_json
+read_json, read_text = host.read_json, host.read_text
 
 function read_csv(name, options)
   options = options or {}

@@ -2,7 +2,7 @@
 // other depth, SEARCH finds horizons, and SMOOTH averages their 4x4 pattern, first ACROSS and then down.
 // `view` is that of the half-size image.
 import package::constants::{DIRECTIONS, STEPS};
-import package::lib::math::{PI, square, unit};
+import package::lib::math::{PI, bayer_order, square, unit};
 import package::lib::view::{linear_depth, pixel_size, view};
 
 struct Search {
@@ -67,9 +67,7 @@ fn searched(texel: vec2i) -> vec2f {
     let radius = min(reach * texel_size, search.radius);
 
     // A 4x4 Bayer matrix turns the slices, and a second order of the same cells staggers the taps.
-    let cell = vec2u(texel) & vec2(3);
-    let mixed = cell.x ^ cell.y;
-    let order = ((mixed & 1) << 3) | ((cell.y & 1) << 2) | (mixed & 2) | (cell.y >> 1);
+    let order = bayer_order(vec2u(texel));
     let turn = fract((f32(order) + 0.5) / 16.0 + phase);
     var sums = vec2(0.0);
     for (var slice = 0u; slice < DIRECTIONS; slice++) {

@@ -15,6 +15,7 @@ mod error;
 mod gpu;
 mod imaging;
 mod job;
+mod metar;
 mod output;
 mod render;
 mod scene;
@@ -22,6 +23,7 @@ mod script;
 mod signal;
 mod terminal;
 mod text;
+mod weather;
 mod world;
 
 pub use error::{Error, Kind, Origin, Result, Warning};

@@ -15,6 +15,12 @@ struct Environment {
 var<uniform> environment: Environment;
 var equirect: texture_2d<f32>;
 var equirect_sampler: sampler;
+var prefiltered: texture_cube<f32>;
+var trilinear_sampler: sampler;
+
+fn level_for(roughness: f32) -> f32 {
+    return environment.last_level * pow(max(roughness, 1e-6), LEVEL_EXPONENT);
+}
 
 // Good to 2e-6 rad (a minimax polynomial), at a third of the built-in's cost.
 fn angle_of(y: f32, x: f32) -> f32 {

@@ -1,7 +1,8 @@
 // The one lighting function. All radiance is multiplied by the exposure, to suit half floats.
-import package::constants::{PLAIN_SUNS, SHADOWED_SUNS};
+import package::constants::{PLAIN_SUNS, SHADOWED_SUNS, SHADOW_TAPS};
+import package::lib::air::{key_visibility, to_local};
 import package::lib::brdf::{ggx_distribution, ggx_visibility, multiple_scattering, schlick_weight};
-import package::lib::environment::{LEVEL_EXPONENT, environment};
+import package::lib::environment::{environment, level_for, prefiltered, trilinear_sampler};
 import package::lib::math::{PI, square, unit};
 import package::lib::shadows::{LampView, Sun, lamp_shadow, sun_shadow};
 import package::lib::surface::Surface;
@@ -15,6 +16,8 @@ const SMOOTHEST_ALPHA: f32 = 0.002;
 struct Lights {
     // Those with shadows come first, here and among the lamps.
     suns: array<Sun, 4>,
+    // Stands for what falls from the sky.
+    shelter: Sun,
     shadowed_lamps: u32,
     lamps: u32,
     // From frame pixels to texels of the occlusion image.
@@ -37,10 +40,8 @@ var<uniform> lights: Lights;
 var lamps: texture_2d<u32>;
 var lamp_views: texture_2d<u32>;
 var specular_albedo: texture_2d<f32>;
-var prefiltered: texture_cube<f32>;
 var irradiance: texture_cube<f32>;
 var linear_sampler: sampler;
-var trilinear_sampler: sampler;
 // Visibility and depth.
 var ambient_occlusion: texture_2d<f32>;
 
@@ -93,35 +94,46 @@ fn lamp_view_at(index: u32) -> LampView {
     return LampView(lens.xyz, lens.w, words.x, words.y, bitcast<f32>(words.z));
 }
 
-// Falloff and cone as in KHR_lights_punctual.
+// Range and cone as in KHR_lights_punctual.
+fn lamp_falloff(lamp: Lamp, toward: vec3f, distance_squared: f32) -> f32 {
+    let window = saturate(1.0 - square(distance_squared * lamp.inverse_range_squared));
+    return window * square(saturate(-dot(toward, lamp.direction) * lamp.cone_scale + lamp.cone_offset));
+}
+
 fn lamp_light(lamp: Lamp, surface: Surface, response: Response) -> vec3f {
     let offset = lamp.position - surface.position;
     let distance_squared = max(dot(offset, offset), 1e-12);
     let toward = offset * inverseSqrt(distance_squared);
-    let window = saturate(1.0 - square(distance_squared * lamp.inverse_range_squared));
-    let cone = square(saturate(-dot(toward, lamp.direction) * lamp.cone_scale + lamp.cone_offset));
-    return reflected(surface, response, toward) * lamp.intensity * (window * cone / distance_squared);
+    return reflected(surface, response, toward) * lamp.intensity * (lamp_falloff(lamp, toward, distance_squared) / distance_squared);
 }
 
-fn shadowed_sun_light(sun: Sun, surface: Surface, response: Response, occluded: f32) -> vec3f {
-    return reflected(surface, response, sun.toward) * sun.illuminance * select(1.0, sun_shadow(sun, surface), occluded != 0.0);
+// `clouded` is what the weather leaves of the sky's own light.
+fn sun_light(sun: Sun, surface: Surface, response: Response, clouded: f32) -> vec3f {
+    @if(OUTDOORS) return reflected(surface, response, sun.toward) * sun.illuminance * mix(1.0, clouded, sun.from_sky);
+    @if(!OUTDOORS) return reflected(surface, response, sun.toward) * sun.illuminance;
+}
+
+fn shadowed_sun_light(sun: Sun, surface: Surface, response: Response, clouded: f32, occluded: f32) -> vec3f {
+    return sun_light(sun, surface, response, clouded) * select(1.0, sun_shadow(sun, surface, SHADOW_TAPS), occluded != 0.0);
 }
 
 // With `occluded` 0, nothing casts a shadow.
 fn direct_light(surface: Surface, response: Response, occluded: f32) -> vec3f {
     var light = vec3(0.0);
     @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps);
+    var clouded = 1.0;
+    @if(OUTDOORS) { clouded = key_visibility(to_local(surface.position)); }
     // Written out, since the driver does not unroll a loop around the cascades' own.
-    @if(SHADOWED_SUN_0) { light += shadowed_sun_light(lights.suns[0], surface, response, occluded); }
-    @if(SHADOWED_SUN_1) { light += shadowed_sun_light(lights.suns[1], surface, response, occluded); }
-    @if(SHADOWED_SUN_2) { light += shadowed_sun_light(lights.suns[2], surface, response, occluded); }
-    @if(SHADOWED_SUN_3) { light += shadowed_sun_light(lights.suns[3], surface, response, occluded); }
+    @if(SHADOWED_SUN_0) { light += shadowed_sun_light(lights.suns[0], surface, response, clouded, occluded); }
+    @if(SHADOWED_SUN_1) { light += shadowed_sun_light(lights.suns[1], surface, response, clouded, occluded); }
+    @if(SHADOWED_SUN_2) { light += shadowed_sun_light(lights.suns[2], surface, response, clouded, occluded); }
+    @if(SHADOWED_SUN_3) { light += shadowed_sun_light(lights.suns[3], surface, response, clouded, occluded); }
     @if(PLAIN_SUNS_PRESENT) for (var index = SHADOWED_SUNS; index < SHADOWED_SUNS + PLAIN_SUNS; index++) {
-        light += reflected(surface, response, lights.suns[index].toward) * lights.suns[index].illuminance;
+        light += sun_light(lights.suns[index], surface, response, clouded);
     }
     @if(LAMP_SHADOWS) for (var index = 0u; index < counts.x; index++) {
         let lamp = lamp_at(index);
-        light += lamp_light(lamp, surface, response) * select(1.0, lamp_shadow(lamp_view_at(index), lamp.position, lamp.direction, surface), occluded != 0.0);
+        light += lamp_light(lamp, surface, response) * select(1.0, lamp_shadow(lamp_view_at(index), lamp.position, lamp.direction, surface, SHADOW_TAPS), occluded != 0.0);
     }
     @if(PLAIN_LAMPS) for (var index = counts.x; index < counts.y; index++) {
         light += lamp_light(lamp_at(index), surface, response);
@@ -161,8 +173,7 @@ fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: 
         // A rough lobe leans toward the normal (Lagarde and de Rousiers 2014).
         let smoothness = 1.0 - response.alpha;
         let lobe = mix(surface.normal, reflect(-surface.to_eye, surface.normal), smoothness * (sqrt(smoothness) + response.alpha));
-        let level = environment.last_level * pow(max(surface.roughness, 1e-6), LEVEL_EXPONENT);
-        mirrored = textureSampleLevel(prefiltered, trilinear_sampler, environment.map_from_world * lobe, level).rgb;
+        mirrored = textureSampleLevel(prefiltered, trilinear_sampler, environment.map_from_world * lobe, level_for(surface.roughness)).rgb;
         scattered = textureSampleLevel(irradiance, linear_sampler, environment.map_from_world * surface.normal, 0.0).rgb;
     }
     var visibility = surface.occlusion;

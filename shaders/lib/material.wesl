@@ -10,8 +10,10 @@ struct Material {
     // Of the colour, normal, surface and emissive maps.
     layers: vec4u,
     occlusion_layer: u32,
+    // Its shares of wetness, puddles and snow; and its porosity, or 1 to follow roughness.
+    weathering: vec4f,
     checker_color: vec3f,
-    // Where its placements start: two rows for each map, and then for the checker.
+    // Where its placements start: two rows for each map, for the checker, and for the weather's mask.
     placements: u32,
 }
 
@@ -19,7 +21,7 @@ var materials: texture_2d<u32>;
 var color_maps: texture_2d_array<f32>;
 var color_sampler: sampler;
 
-const MATERIAL_TEXELS: u32 = 17;
+const MATERIAL_TEXELS: u32 = 19;
 
 fn material_texel(index: u32, texel: u32) -> vec4u {
     @if(SINGLE) return batch.single[4 + texel];
@@ -34,7 +36,7 @@ fn material_at(index: u32) -> Material {
     let words = material_texel(index, 3);
     let layers = (words.xxyy >> vec4u(0, 16, 0, 16)) & vec4(0xffff);
     let checker = bitcast<vec3f>(material_texel(index, 4).rgb);
-    return Material(color, glow.rgb, glow.a, factors, layers, words.z, checker, MATERIAL_TEXELS * index + 5);
+    return Material(color, glow.rgb, glow.a, factors, layers, words.z, unpack4x8unorm(words.w), checker, MATERIAL_TEXELS * index + 5);
 }
 
 // Both UV sets and how they change from one pixel to the next, in the columns of a matrix.

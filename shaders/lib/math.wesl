@@ -26,3 +26,18 @@ fn basis_around(n: vec3f) -> mat3x3f {
     let b = n.x * n.y * a;
     return mat3x3(vec3(1.0 + s * n.x * n.x * a, s * b, -s * n.x), vec3(b, s + n.y * n.y * a, -n.y), n);
 }
+
+// A texel's turn, from 0 to 15, in a 4x4 Bayer matrix.
+fn bayer_order(texel: vec2u) -> u32 {
+    let cell = texel & vec2(3);
+    let mixed = cell.x ^ cell.y;
+    return ((mixed & 1) << 3) | ((cell.y & 1) << 2) | (mixed & 2) | (cell.y >> 1);
+}
+
+// Four numbers from 0 to 1, of eight bits each.
+fn hash4(keys: vec3u) -> vec4f {
+    var state = dot(keys, vec3u(0x8da6b343, 0xd8163841, 0xcb1ab31f));
+    state = (state ^ (state >> 16)) * 0x7feb352d;
+    state = (state ^ (state >> 15)) * 0x846ca68bu;
+    return unpack4x8unorm(state ^ (state >> 16));
+}

@@ -12,6 +12,8 @@ var emissive_maps: texture_2d_array<f32>;
 var emissive_sampler: sampler;
 var occlusion_maps: texture_2d_array<f32>;
 var occlusion_sampler: sampler;
+var weather_mask: texture_2d_array<f32>;
+var weather_sampler: sampler;
 
 struct Surface {
     position: vec3f,
@@ -29,6 +31,10 @@ struct Surface {
     uv: vec2f,
     // To the triangle's nearest edge, in pixels.
     edge_distance: f32,
+    // Its shares of wetness, puddles and snow, and its porosity.
+    weathering: vec4f,
+    // How far water makes it a level mirror, and the slope of that.
+    mirror: vec3f,
 }
 
 // The weights of the second and third corners, and their derivatives across the screen.
@@ -140,5 +146,10 @@ fn surface_at(instance: Instance, record: u32, pixel: vec2f) -> Surface {
     surface.metallic = saturate(factors.x);
     // Normals that turn within a pixel widen the highlight (Tokuyoshi and Kaplanyan 2019).
     surface.roughness = sqrt(sqrt(saturate(square(square(factors.y)) + min(0.15 * normal_variance, 0.1))));
+    let porosity = smoothstep(0.1, 0.75, factors.y) * (1.0 - surface.metallic);
+    surface.weathering = vec4(material.weathering.xyz, select(material.weathering.w, porosity, material.weathering.w == 1.0));
+    @if(WEATHER_MASK && (WET || SNOW) && !UNLIT) {
+        surface.weathering *= vec4(sample_map(weather_mask, weather_sampler, 0, placed_uv(material, 6, uvs)).rgb, 1.0);
+    }
     return surface;
 }

@@ -1,5 +1,6 @@
 //! Equirectangular environment maps.
 
+use super::map_sun::{self, MapSun};
 use super::mipmaps;
 use super::texture::MAX_SIDE;
 use crate::error::{Error, Result};
@@ -11,6 +12,7 @@ use rayon::prelude::*;
 use std::f32::consts::{PI, TAU};
 use std::io::Cursor;
 use std::path::Path;
+use std::sync::OnceLock;
 
 /// Smaller maps are enlarged, since filtering treats each texel as one direction.
 const LEAST_SIZE: [u32; 2] = [64, 32];
@@ -22,6 +24,13 @@ pub struct EnvironmentMap {
     pub texels: Vec<f16>,
     /// Nits. It puts the brightest texel near the top of the half-float range, so that no sun is clipped.
     pub unit: f32,
+    sun: OnceLock<Option<MapSun>>,
+}
+
+pub struct Texel {
+    pub toward: Vec3,
+    pub solid_angle: f32,
+    pub radiance: Vec3,
 }
 
 impl EnvironmentMap {
@@ -46,16 +55,37 @@ impl EnvironmentMap {
 
     /// Samples a function of direction.
     pub fn from_fn(size: [u32; 2], radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Self {
-        let centre = |index: u32, side: u32| (index as f32 + 0.5) / side as f32;
-        let turns: Vec<_> = (0..size[0]).map(|x| ((centre(x, size[0]) - 0.5) * TAU).sin_cos()).collect();
+        let (turns, tilts) = (angles(size[0], TAU, -PI), angles(size[1], PI, 0.0));
         let row = |y| {
-            let (across, up) = (centre(y, size[1]) * PI).sin_cos();
+            let (across, up) = tilts[y as usize];
             turns.iter().map(|(sin, cos)| radiance(vec3(cos * across, up, sin * across))).collect::<Vec<_>>()
         };
         Self::new(size, (0..size[1]).into_par_iter().flat_map_iter(row).collect())
     }
 
-    fn new(size: [u32; 2], mut level: Vec<Vec3>) -> Self {
+    /// The texels of the largest level that is at most `width` across.
+    pub fn samples(&self, width: u32) -> impl Iterator<Item = Texel> {
+        let larger = mipmaps::sizes(self.size).take_while(|size| size[0] > width);
+        let start: usize = larger.map(|size| 4 * size[0] as usize * size[1] as usize).sum();
+        let [columns, rows] = mipmaps::sizes(self.size).find(|size| size[0] <= width).unwrap_or([1, 1]);
+        let (turns, tilts) = (angles(columns, TAU, -PI), angles(rows, PI, 0.0));
+        let texels = self.texels[start..].chunks_exact(4).take(turns.len() * tilts.len()).enumerate();
+        texels.map(move |(index, color)| {
+            let ((sin, cos), (across, up)) = (turns[index % turns.len()], tilts[index / turns.len()]);
+            Texel {
+                toward: vec3(cos * across, up, sin * across),
+                solid_angle: across * TAU * PI / (columns * rows) as f32,
+                radiance: vec3(color[0].into(), color[1].into(), color[2].into()) * self.unit,
+            }
+        })
+    }
+
+    /// None unless it has a distinct one.
+    pub fn sun(&self) -> Option<&MapSun> {
+        self.sun.get_or_init(|| map_sun::extract(self)).as_ref()
+    }
+
+    pub(super) fn new(size: [u32; 2], mut level: Vec<Vec3>) -> Self {
         let values: &mut [f32] = bytemuck::cast_slice_mut(&mut level);
         let peak =
             values.iter().fold(1e-30_f32, |peak, value| if *value > peak && value.is_finite() { *value } else { peak });
@@ -76,8 +106,13 @@ impl EnvironmentMap {
                 halves.convert_from_f32_slice(bytemuck::cast_slice(&padded));
             });
         }
-        Self { id: super::unique_id(), size, texels, unit }
+        Self { id: super::unique_id(), size, texels, unit, sun: OnceLock::new() }
     }
+}
+
+/// The sine and cosine at the middle of each of some equal parts of a span.
+fn angles(count: u32, span: f32, start: f32) -> Vec<(f32, f32)> {
+    (0..count).map(|index| (((index as f32 + 0.5) / count as f32 + start / span) * span).sin_cos()).collect()
 }
 
 /// A tent filter weighted by solid angle, which keeps both the power of a small sun and its place.

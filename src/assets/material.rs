@@ -23,6 +23,12 @@ pub struct Material {
     pub surface_in_normal: bool,
     /// Occlusion rides in the colour map's alpha.
     pub occlusion_in_color: bool,
+    /// Its shares of wetness, puddles and snow.
+    pub weathering: Vec3,
+    /// Without one, it follows roughness.
+    pub porosity: Option<f32>,
+    /// The index among the layout's models of an image that multiplies `weathering`, and how it lies.
+    pub weather_mask: Option<(usize, Affine2)>,
 }
 
 impl Default for Material {
@@ -42,6 +48,9 @@ impl Default for Material {
             maps: [None; Slot::COUNT],
             surface_in_normal: false,
             occlusion_in_color: false,
+            weathering: Vec3::ONE,
+            porosity: None,
+            weather_mask: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod bounds;
 mod environment;
 mod gltf;
+mod map_sun;
 mod material;
 mod mesh;
 pub mod mipmaps;
@@ -114,6 +115,7 @@ impl<K: Eq + Hash, V: Clone> Shelf<K, V> {
 pub struct Assets {
     models: Shelf<PathBuf, Result<Arc<Model>>>,
     environments: Shelf<PathBuf, Result<Arc<EnvironmentMap>>>,
+    masks: Shelf<PathBuf, Result<Arc<Model>>>,
     shapes: Shelf<(Shape, u32), Arc<Model>>,
     ground: OnceLock<Arc<Model>>,
     studio: OnceLock<[Arc<EnvironmentMap>; 2]>,
@@ -126,6 +128,19 @@ impl Assets {
 
     pub fn environment(&self, path: &Path) -> Result<Arc<EnvironmentMap>> {
         self.environments.get(path.into(), || EnvironmentMap::load(path).map(Arc::new))
+    }
+
+    /// An image of data, as the one texture of a model, since that is what the device keeps.
+    pub fn mask(&self, path: &Path) -> Result<Arc<Model>> {
+        self.masks.get(path.into(), || {
+            let bytes = crate::text::read_bytes(path, 1 << 30)?;
+            let image = texture::Image::open(crate::error::shown(path), "the mask".into(), bytes);
+            let image = Arc::new(image.map_err(|cause| Error::in_file(path, cause))?);
+            let routes = vec![texture::Route { image: 0, from: 0, to: 0, count: 3 }];
+            let mask = Texture::cook(texture::Recipe { routes, content: texture::Content::Data }, |_| image.clone());
+            mask.verify()?;
+            Ok(Arc::new(Model { textures: vec![mask], ..Model::of_geometry(shapes::geometry(Shape::Plane, 0.0)) }))
+        })
     }
 
     /// Frees the models that a new scene does not use.

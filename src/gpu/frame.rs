@@ -58,7 +58,7 @@ pub struct Frame<'a> {
     pub pass_count: u64,
     encoder: wgpu::CommandEncoder,
     queries: Vec<wgpu::QuerySet>,
-    /// The passes of this submission. Stamp 0 is their start, and stamp n + 1 the end of pass n.
+    /// The passes of this submission. Stamp 1 is their start, and stamp 2n + 3 the end of pass n.
     passes: Vec<&'static str>,
     timers: Timers,
     previous: Option<wgpu::SubmissionIndex>,
@@ -134,19 +134,28 @@ impl<'a> Frame<'a> {
         !self.passes.is_empty()
     }
 
-    /// Where the next pass writes its timestamps: a set, a start (if it is the first pass) and an end.
-    fn stamps(&mut self, name: &'static str) -> Option<(wgpu::QuerySet, Option<u32>, Option<u32>)> {
+    /// Where the next pass writes the timestamp of its end. Mesa's CPU driver takes a stamp only when the one after
+    /// it is asked for, so an empty pass asks for one first.
+    fn stamp(&mut self, name: &'static str) -> Option<(wgpu::QuerySet, u32)> {
         self.passes.push(name);
         self.pass_count += 1;
-        let end = self.passes.len() as u32;
+        let start = 2 * self.passes.len() as u32;
         if !self.gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return None;
         }
-        if self.queries.len() as u32 == end / STAMPS {
+        if self.queries.len() as u32 == start / STAMPS {
             let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: STAMPS };
             self.queries.push(self.gpu.device.create_query_set(&descriptor));
         }
-        Some((self.queries.last()?.clone(), (end == 1).then_some(0), Some(end % STAMPS)))
+        let query_set = self.queries.last()?;
+        for index in if self.passes.len() == 1 { 0 } else { start }..=start {
+            let (beginning_of_pass_write_index, end_of_pass_write_index) = (None, Some(index % STAMPS));
+            let stamp =
+                wgpu::ComputePassTimestampWrites { query_set, beginning_of_pass_write_index, end_of_pass_write_index };
+            self.encoder
+                .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes: Some(stamp) });
+        }
+        Some((query_set.clone(), start % STAMPS + 1))
     }
 
     pub fn compute(&mut self, name: &'static str, variant: &Variant, bindings: &Bindings, work: Work) -> Result<()> {
@@ -154,11 +163,11 @@ impl<'a> Frame<'a> {
         let (Raw::Compute(raw), group) = (&pipeline.raw, pipeline.bind(&self.gpu.device, bindings)?) else {
             unreachable!("a pipeline with no raster state computes");
         };
-        let stamps = self.stamps(name);
-        let timestamp_writes = stamps.as_ref().map(|(query_set, start, end)| wgpu::ComputePassTimestampWrites {
+        let stamp = self.stamp(name);
+        let timestamp_writes = stamp.as_ref().map(|(query_set, end)| wgpu::ComputePassTimestampWrites {
             query_set,
-            beginning_of_pass_write_index: *start,
-            end_of_pass_write_index: *end,
+            beginning_of_pass_write_index: None,
+            end_of_pass_write_index: Some(*end),
         });
         let descriptor = wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes };
         let mut pass = self.encoder.begin_compute_pass(&descriptor);
@@ -175,11 +184,11 @@ impl<'a> Frame<'a> {
 
     pub fn raster(&mut self, name: &'static str, targets: Targets, draws: &[Draw], calls: &[Call]) -> Result<()> {
         let (color, samples) = (targets.color.map(|color| color.desc.format), targets.depth.desc.samples);
-        let stamps = self.stamps(name);
-        let timestamp_writes = stamps.as_ref().map(|(query_set, start, end)| wgpu::RenderPassTimestampWrites {
+        let stamp = self.stamp(name);
+        let timestamp_writes = stamp.as_ref().map(|(query_set, end)| wgpu::RenderPassTimestampWrites {
             query_set,
-            beginning_of_pass_write_index: *start,
-            end_of_pass_write_index: *end,
+            beginning_of_pass_write_index: None,
+            end_of_pass_write_index: Some(*end),
         });
         let attachment = targets.color.map(|color| {
             Some(wgpu::RenderPassColorAttachment {
@@ -238,7 +247,7 @@ impl<'a> Frame<'a> {
     /// Starts the device on what is recorded. The host stays at most one submission ahead within a frame.
     pub fn submit(&mut self) -> Result<()> {
         if !self.queries.is_empty() {
-            let (count, set_bytes) = (self.passes.len() as u32 + 1, u64::from(STAMPS) * 8);
+            let (count, set_bytes) = (2 * self.passes.len() as u32 + 2, u64::from(STAMPS) * 8);
             let stamps =
                 self.pooled(self.queries.len() as u64 * set_bytes, Usage::QUERY_RESOLVE | Usage::COPY_SRC, false);
             for (queries, index) in self.queries.drain(..).zip(0..) {
@@ -290,8 +299,8 @@ impl Timers {
         let mut ticks = IndexMap::<&str, u64>::new();
         for (names, readback) in self.0 {
             let stamps: Vec<u64> = readback.with(bytemuck::pod_collect_to_vec)?;
-            let mut reached = stamps[0];
-            for (name, end) in names.into_iter().zip(&stamps[1..]) {
+            let mut reached = stamps[1];
+            for (name, end) in names.into_iter().zip(stamps.iter().skip(3).step_by(2)) {
                 *ticks.entry(name).or_default() += end.saturating_sub(reached);
                 reached = reached.max(*end);
             }

@@ -106,6 +106,15 @@ impl Gpu {
         Buffer { size: contents.len() as u64, raw: Rc::new(raw) }
     }
 
+    /// Fills a small 3D texture from tightly packed texels.
+    pub fn write_volume(&self, texture: &Texture, bytes: &[u8]) {
+        let (raw, rows) = (texture.view.texture(), texture.desc.size[1]);
+        let bytes_per_row = Some(bytes.len() as u32 / (rows * texture.desc.layers));
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(rows) };
+        self.staged.set(self.staged.get() + bytes.len());
+        self.queue.write_texture(raw.as_image_copy(), bytes, layout, raw.size());
+    }
+
     /// Fills the levels of one layer from tightly packed texels, largest level first, as far as they reach.
     pub fn write(&self, texture: &Texture, layer: u32, mut bytes: &[u8]) -> Result<()> {
         let texel_size = texture.desc.format.block_copy_size(None).expect("a colour format") as usize;

@@ -46,6 +46,11 @@ impl TextureDesc {
         Self { layers, dimension: wgpu::TextureViewDimension::D2Array, ..self }
     }
 
+    /// Filtering reads its size, so it is exact.
+    pub fn volume(self, depth: u32) -> Self {
+        Self { layers: depth, dimension: wgpu::TextureViewDimension::D3, ..self.exact() }
+    }
+
     pub fn cube(self, levels: u32) -> Self {
         Self { layers: 6, levels, dimension: wgpu::TextureViewDimension::Cube, ..self }
     }
@@ -65,7 +70,7 @@ impl Texture {
             size: wgpu::Extent3d { width: desc.size[0], height: desc.size[1], depth_or_array_layers: desc.layers },
             mip_level_count: desc.levels,
             sample_count: desc.samples,
-            dimension: wgpu::TextureDimension::D2,
+            dimension: desc.dimension.compatible_texture_dimension(),
             format: desc.format,
             usage: desc.usage,
             view_formats: &[],
@@ -89,6 +94,11 @@ impl Texture {
             array_layer_count: Some(1),
             ..Default::default()
         })
+    }
+
+    /// One level of a 2D texture.
+    pub fn mip(&self, level: u32) -> Self {
+        self.part(wgpu::TextureViewDescriptor { base_mip_level: level, mip_level_count: Some(1), ..Default::default() })
     }
 
     /// One level of every layer, as an array.

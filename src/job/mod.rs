@@ -5,6 +5,7 @@ mod formats;
 mod inputs;
 mod journal;
 mod merge;
+mod past;
 mod plan;
 mod project;
 mod run;

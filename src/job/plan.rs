@@ -2,8 +2,9 @@
 
 use super::inputs::Inputs;
 use super::journal::History;
+use super::past::Chronicle;
 use super::project::Project;
-use super::schedule::{self, Slot};
+use super::schedule::{self, Evaluated, Slot};
 use super::spool::{Spool, Ticket};
 use super::{Job, formats};
 use crate::error::{Error, Origin, Result, shown};
@@ -25,6 +26,8 @@ pub struct PlannedFrame {
     pub changes: Ticket,
     /// The colour image first.
     pub files: Vec<(Aov, PathBuf, Format)>,
+    /// What the weather has left behind, for each cell of its sheet. Empty if there is no weather.
+    pub pasts: Vec<crate::weather::History>,
     /// A digest of all that its files depend on.
     pub inputs: String,
     /// With `--resume`: its entry from a run whose files still stand.
@@ -37,6 +40,7 @@ pub struct Needs {
     /// Each file, and a setting that names it.
     pub models: IndexMap<PathBuf, KeyPath>,
     pub environments: IndexSet<PathBuf>,
+    pub masks: IndexSet<PathBuf>,
     pub studio: bool,
     pub supplies: Supplies,
 }
@@ -52,12 +56,12 @@ pub struct Plan {
     pub job: String,
     /// With `--resume`, an earlier report without its frames.
     pub earlier: Option<Report>,
-    /// The changes at each stop of the tour; see `world::Tour`.
-    pub tour: Vec<Ticket>,
+    pub timeline: Evaluated,
     pub needs: Needs,
     pub inputs: Inputs,
     pub spool: Spool,
     tour_digests: HashMap<usize, String>,
+    chronicle: Chronicle,
 }
 
 impl Plan {
@@ -71,7 +75,7 @@ impl Plan {
         let slots = job.shard.map_or(&all[..], |shard| shard.part_of(&all));
         let mut inputs = Inputs::default();
         let sources = inputs.of_files(project.files.iter().chain(&project.script.inputs()?));
-        let (tickets, tour) = schedule::evaluate(&project, &schedules, slots, &spool)?;
+        let timeline = schedule::evaluate(&project, &schedules, slots, &spool)?;
         let with_data = inputs.of_files(&project.script.inputs()?);
 
         let stem = job.shard.map_or("report".into(), |shard| format!("report.{}-of-{}", shard.index, shard.count));
@@ -79,7 +83,7 @@ impl Plan {
         let mut history = report.as_deref().filter(|_| job.resume).map(History::read).unwrap_or_default();
         let flags = json!([sources, job.args, job.sets, job.size, job.quality, job.samples, job.aovs, job.debug]);
         let (selected, earlier) = (schedule::describe(&project, &all), history.report.take());
-        let (frames, needs, tour_digests) = Default::default();
+        let (frames, needs, tour_digests, chronicle) = Default::default();
         let job_digest = digest(flags.to_string().as_bytes());
         let mut plan = Self {
             project,
@@ -88,7 +92,8 @@ impl Plan {
             selected,
             job: job_digest,
             earlier,
-            tour,
+            timeline,
+            chronicle,
             needs,
             inputs,
             spool,
@@ -101,7 +106,7 @@ impl Plan {
             let first = plan.frames.len();
             for slot in run {
                 crate::signal::check()?;
-                plan.add(*slot, tickets[&slot.2.to_bits()], &naming, &context, &mut history)?;
+                plan.add(*slot, plan.timeline.at(slot.2), &naming, &context, &mut history)?;
             }
             plan.check_stream(first, job)?;
         }
@@ -117,8 +122,17 @@ impl Plan {
         context: &[String; 2],
         history: &mut History,
     ) -> Result<()> {
-        let mut planned =
-            PlannedFrame { capture, frame, time, still, changes, files: Vec::new(), inputs: String::new(), done: None };
+        let mut planned = PlannedFrame {
+            capture,
+            frame,
+            time,
+            still,
+            changes,
+            files: Vec::new(),
+            pasts: Vec::new(),
+            inputs: String::new(),
+            done: None,
+        };
         let scene = self.scene(capture, changes, None)?;
         let subject = Subject { capture: &self.capture(&planned).name, frame, still, format: scene.output.format };
         for aov in [Aov::Color].into_iter().chain(scene.output.aovs.iter().copied()).collect::<IndexSet<_>>() {
@@ -149,12 +163,21 @@ impl Plan {
             }
             None => vec![scene],
         };
-        for scene in &scenes {
+        let has_weather = scenes.iter().any(|scene| scene.weather.is_some());
+        for (cell, (scene, (_, edit))) in scenes.iter().zip(&cells).enumerate() {
             scene::check(scene)
                 .and_then(|()| formats::check(scene, &planned))
                 .map_err(|fault| self.explain(fault, &planned))?;
             parts += &self.inputs.of_scene(scene);
             parts += if Tour::default().missing(scene).is_empty() { "" } else { self.tour_digest(capture)? };
+            if has_weather {
+                let run = (capture, cell, edit.as_ref());
+                planned.pasts.push(self.chronicle.history(&self.project, &self.timeline.knots, run, scene));
+                parts += &json!(planned.pasts.last()).to_string();
+            }
+            for other in self.motion(&planned, scene).into_iter().flatten() {
+                parts += &self.inputs.of_scene(&self.scene(capture, other, edit.as_ref())?);
+            }
         }
         planned.inputs = digest(parts.as_bytes());
         planned.done = history.find(&planned.inputs).map(Box::new);
@@ -168,7 +191,7 @@ impl Plan {
     fn tour_digest(&mut self, capture: usize) -> Result<&str> {
         if !self.tour_digests.contains_key(&capture) {
             let mut parts = String::new();
-            for stop in &self.tour {
+            for stop in &self.timeline.tour {
                 let objects = self.scene(capture, *stop, None)?.objects;
                 parts += &self.inputs.of_scene(&Scene { objects, ..Scene::default() });
             }
@@ -181,10 +204,13 @@ impl Plan {
         &self.project.description.captures[frame.capture]
     }
 
-    /// `cell` is the edit of one cell of a contact sheet, which wins over everything.
     pub fn scene(&self, capture: usize, changes: Ticket, cell: Option<&Edit>) -> Result<Scene> {
-        let edits = self.project.description.captures[capture].edits.iter().chain(&self.project.overrides).chain(cell);
-        Ok(self.project.resolver.scene(self.spool.get(changes)?, edits))
+        Ok(self.project.resolver.scene(self.spool.get(changes)?, self.project.edits(capture, cell)))
+    }
+
+    /// The frames that tell how the camera moves, if anything falls that the motion would streak.
+    pub fn motion(&self, frame: &PlannedFrame, scene: &Scene) -> Option<[Ticket; 3]> {
+        self.timeline.motion(frame.frame).filter(|_| scene.weather.as_ref().is_some_and(scene::Weather::is_falling))
     }
 
     /// The label and the edit of each cell of a scene's contact sheet; with no sheet, one cell with neither.
@@ -197,7 +223,7 @@ impl Plan {
             return Err(fault("needs `values`, and as many `labels` if any".into()));
         }
         let cell = |(index, value): (usize, &scene::AnyValue)| {
-            let fixed = ["include", "script", "fps", "duration", "size", "output"];
+            let fixed = ["include", "script", "fps", "duration", "size", "output", "weather.transitions"];
             let edit = Edit::new(&path, value.0.clone(), &self.project.folder)
                 .and_then(|edit| edit.forbid(&fixed, "cannot vary across a sheet"));
             let shown = value.0.as_str().map_or(value.0.to_string(), String::from);
@@ -228,6 +254,7 @@ impl Plan {
                 needs.models.insert(file.0.clone(), KeyPath::of(&["objects", name, "model"]));
             }
         }
+        needs.masks.extend(scene.weather_masks().map(|file| file.0.clone()));
         if let Some(environment) = crate::world::environment_settings(scene) {
             needs.studio |= environment.map.is_none() && environment.color.is_none();
             needs.environments.extend(environment.map.map(|file| file.0));

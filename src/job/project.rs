@@ -131,7 +131,10 @@ impl Project {
             });
         }
         let (fps, resolver) = (description.settings.read("fps"), Resolver::new(&description.settings));
-        let duration = description.settings.read::<Option<f64>>("duration").unwrap_or(description.end);
+        let transitions = description.settings.transitions();
+        description.varies_weather |= !transitions.is_empty();
+        let end = transitions.iter().map(|each| each.start + each.duration).fold(description.end, f64::max);
+        let duration = description.settings.read::<Option<f64>>("duration").unwrap_or(end);
         Ok(Self {
             script,
             description,
@@ -143,6 +146,11 @@ impl Project {
             fps,
             duration,
         })
+    }
+
+    /// What lies over the timeline in a capture. `cell` is the edit of one cell of a contact sheet, which wins.
+    pub fn edits<'a>(&'a self, capture: usize, cell: Option<&'a Edit>) -> impl Iterator<Item = &'a Edit> {
+        self.description.captures[capture].edits.iter().chain(&self.overrides).chain(cell)
     }
 
     pub fn schedule(&self, capture: &Capture) -> Result<Schedule> {

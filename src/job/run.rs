@@ -7,7 +7,7 @@ use super::worlds::Worlds;
 use super::{Job, Outcome, shoot};
 use crate::error::{Error, Kind, Result, Warning, shown};
 use crate::imaging::{Histogram, Picture, Supplies};
-use crate::output::{self, FrameEntry, Lane, Stream, StreamFrame, StreamSettings, Trace};
+use crate::output::{self, FrameEntry, Lane, OutdoorsEntry, Stream, StreamFrame, StreamSettings, Trace};
 use crate::render::{Pending, Rendered, Renderer};
 use crate::scene::{Aov, Format, KeyPath, Scene};
 use crate::terminal::{self, Progress};
@@ -126,10 +126,12 @@ impl<'a> Run<'a> {
                 let names = scene.objects.keys().map(String::as_str).chain(scene.ground.enabled.then_some("ground"));
                 let ids = request.object_ids.iter().zip(names).map(|(id, name)| (id.to_string(), name.to_string()));
                 entry.ids = (!request.object_ids.is_empty()).then(|| ids.collect());
-                (entry.camera, entry.exposure) = ((&world.view).into(), scene.render.exposure.multiplier());
+                (entry.camera, entry.exposure) = ((&world.view).into(), world.exposure);
+                entry.outdoors = world.sky.as_ref().map(|sky| OutdoorsEntry::new(sky, &world)).unwrap_or_default();
                 entry.counters.add("texture_bytes", world.texture_bytes());
             }
             report.scene = report.scene.max(world.counts());
+            world.sky.iter().flat_map(|sky| sky.warnings(world.scene())).try_for_each(|warning| self.warn(warning))?;
             takes.push(shoot::start(renderer, &request, label, world)?);
         }
         self.span(&format!("prepare {} {}", entry.capture, entry.frame), began);
@@ -152,8 +154,9 @@ impl<'a> Run<'a> {
         self.trace.iter_mut().for_each(|trace| trace.passes(&entry, Instant::now()));
 
         let scene = pictures[0].world.scene();
-        let shows_map = scene.shows_environment() && scene.environment.is_some();
-        let has_point = pictures[0].world.layout.instances.is_empty() && (shows_map || !scene.overlays.is_empty());
+        let shows_map = scene.shows_environment() && (scene.environment.is_some() || scene.weather.is_some());
+        let has_point = pictures[0].world.layout.instances.is_empty() && (shows_map || !scene.overlays.is_empty())
+            || shows_map && scene.weather.is_some();
         if !has_point && entry.counters.get("shaded_surfaces") + entry.counters.get("blend_passes") == 0 {
             self.warn(Warning::new(
                 "empty-view",

@@ -1,5 +1,6 @@
 //! Which moments of the timeline a run needs, and their evaluation.
 
+use super::past::{Knots, motion_frames};
 use super::project::{MAX_FRAMES, Project, Schedule};
 use super::spool::{Spool, Ticket};
 use super::{FrameSet, Job};
@@ -51,13 +52,29 @@ pub fn select(job: &Job, project: &Project, schedules: &[Schedule]) -> Result<Ve
     }
 }
 
-/// Runs the timeline as far as it is needed. Returns the changes by time, and those of the tour.
-pub fn evaluate(
-    project: &Project,
-    schedules: &[Schedule],
-    slots: &[Slot],
-    spool: &Spool,
-) -> Result<(HashMap<u64, Ticket>, Vec<Ticket>)> {
+/// The timeline, as far as it is needed.
+pub struct Evaluated {
+    /// By the bits of their time.
+    tickets: HashMap<u64, Ticket>,
+    /// The changes at each stop of the tour; see `world::Tour`.
+    pub tour: Vec<Ticket>,
+    pub knots: Knots,
+    fps: f64,
+    last_frame: u64,
+}
+
+impl Evaluated {
+    pub fn at(&self, time: f64) -> Ticket {
+        self.tickets[&time.to_bits()]
+    }
+
+    /// The frames that tell how the camera moves in a frame.
+    pub fn motion(&self, frame: u64) -> Option<[Ticket; 3]> {
+        motion_frames(frame, self.last_frame).map(|frames| frames.map(|frame| self.at(frame as f64 / self.fps)))
+    }
+}
+
+pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool: &Spool) -> Result<Evaluated> {
     let on_grid = |frame: u64| frame as f64 / project.fps;
     let last_frame = |schedule: &Schedule| match schedule {
         Schedule::Still { frame, .. } => *frame,
@@ -81,10 +98,16 @@ pub fn evaluate(
         moments.entry((frame, between.then_some(time.to_bits()))).or_insert(moment).wanted |= wanted;
     };
     slots.iter().for_each(|slot| add(slot.1, slot.2, true));
-    stops.iter().for_each(|frame| add(*frame, on_grid(*frame), true));
+    let around = slots.iter().filter_map(|slot| motion_frames(slot.1, end)).flatten();
+    let whole: std::collections::BTreeSet<u64> = around.chain(stops.iter().copied()).collect();
+    whole.iter().for_each(|frame| add(*frame, on_grid(*frame), true));
+    let last = slots.iter().map(|slot| slot.1).chain(whole.last().copied()).max().unwrap_or(0);
+    let stride = crate::weather::frames_between_knots(project.fps);
+    if project.description.varies_weather {
+        (0..=last).step_by(stride as usize).for_each(|frame| add(frame, on_grid(frame), true));
+    }
     if project.description.stateful {
         // Lua makes the same calls in the same order, whichever frames are selected.
-        let last = slots.iter().map(|slot| slot.1).chain(stops.last().copied()).max().unwrap_or(0);
         (0..=last).for_each(|frame| add(frame, on_grid(frame), false));
         for schedule in schedules {
             if let &Schedule::Still { frame, time } = schedule
@@ -94,14 +117,22 @@ pub fn evaluate(
             }
         }
     }
-    let mut tickets = HashMap::new();
+    let (mut tickets, mut knots) = (HashMap::new(), Knots::default());
+    let shown: std::collections::HashSet<u64> = slots.iter().map(|slot| slot.2.to_bits()).collect();
     let keep = |moment: Moment, changes| {
-        tickets.insert(moment.time.to_bits(), spool.put(&changes)?);
+        if let Some(frame) =
+            moment.frame.filter(|frame| project.description.varies_weather && frame.is_multiple_of(stride))
+        {
+            knots.note(frame, &changes);
+        }
+        if shown.contains(&moment.time.to_bits()) || moment.frame.is_some_and(|frame| whole.contains(&frame)) {
+            tickets.insert(moment.time.to_bits(), spool.put(&changes)?);
+        }
         Ok(())
     };
     project.script.evaluate(moments.into_values().collect(), keep)?;
     let tour = stops.iter().map(|frame| tickets[&on_grid(*frame).to_bits()]).collect();
-    Ok((tickets, tour))
+    Ok(Evaluated { tickets, tour, knots, fps: project.fps, last_frame: end })
 }
 
 /// The frames of each capture, in the syntax of `--frames`.

@@ -1,10 +1,11 @@
 //! Loads a plan's assets, and builds the world of any of its frames.
 
 use super::plan::{Plan, PlannedFrame};
+use super::spool::Ticket;
 use crate::assets::{Assets, Model};
 use crate::error::{Result, Warning, suggestion};
-use crate::scene::{self, Edit, Fault, KeyPath, PartName, Scene, Target};
-use crate::world::{Layout, Tour, View, World};
+use crate::scene::{self, Edit, Fault, KeyPath, PartName, Target};
+use crate::world::{Layout, Motion, Past, Tour, View, World};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -35,6 +36,7 @@ impl Worlds {
         let (models, environments) = std::thread::scope(|scope| {
             let environments = scope.spawn(|| {
                 needs.studio.then(|| assets.studio());
+                needs.masks.iter().try_for_each(|file| assets.mask(file).map(drop))?;
                 needs.environments.iter().try_for_each(environment)
             });
             let models: Vec<_> = Vec::from_iter(&needs.models).par_iter().map(model).collect();
@@ -70,7 +72,10 @@ impl Worlds {
             || scene.output.sheet.is_some()
             || scene.overlays.values().any(|overlay| overlay.part.is_some())
         {
-            return self.worlds(plan, frame).map(drop);
+            let cells = plan.cells(&scene).map_err(|fault| plan.explain(fault, frame))?;
+            return cells
+                .iter()
+                .try_for_each(|(_, cell)| self.place(plan, frame, frame.changes, cell.as_ref()).map(drop));
         }
         // No object can make this frame fail, and laying them out is most of the cost.
         (scene.objects, scene.camera.frame) = (IndexMap::new(), None);
@@ -87,8 +92,8 @@ impl Worlds {
         let (missing, tour) = (self.tour.1.missing(&layout.scene), &mut self.tour.1);
         if !missing.is_empty() {
             // With no stops, no object moves, and any frame stands for all.
-            tour.visit(layout, if plan.tour.is_empty() { &missing } else { &[] });
-            for stop in &plan.tour {
+            tour.visit(layout, if plan.timeline.tour.is_empty() { &missing } else { &[] });
+            for stop in &plan.timeline.tour {
                 let scene = plan.scene(frame.capture, *stop, cell)?;
                 scene::check(&scene).map_err(|fault| plan.project.origins.explain(fault))?;
                 tour.visit(&Layout::new(Arc::new(scene), &self.assets)?, &missing);
@@ -97,20 +102,37 @@ impl Worlds {
         check_parts(layout).and_then(|()| tour.view(layout)).map_err(|fault| plan.explain(fault, frame))
     }
 
+    /// The objects and the camera at the time of some changes.
+    fn place(
+        &mut self,
+        plan: &Plan,
+        frame: &PlannedFrame,
+        changes: Ticket,
+        cell: Option<&Edit>,
+    ) -> Result<(Layout, View)> {
+        let scene = plan.scene(frame.capture, changes, cell)?;
+        scene::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
+        let layout = Layout::new(Arc::new(scene), &self.assets)?;
+        let view = self.view(plan, frame, &layout, cell)?;
+        self.assets.release_unused();
+        Ok((layout, view))
+    }
+
     /// The world of each cell of a frame, with its label.
     pub fn worlds(&mut self, plan: &Plan, frame: &PlannedFrame) -> Result<Vec<(String, World)>> {
-        let plain: Arc<Scene> = plan.scene(frame.capture, frame.changes, None)?.into();
-        let world = |(label, cell): (String, Option<Edit>)| {
-            let scene = cell
-                .as_ref()
-                .map_or(Ok(plain.clone()), |cell| plan.scene(frame.capture, frame.changes, Some(cell)).map(Arc::new))?;
-            let layout = Layout::new(scene, &self.assets)?;
-            let view = self.view(plan, frame, &layout, cell.as_ref())?;
-            Ok((label, World::new(layout, view, &self.tour.1, &self.assets)?))
+        let plain =
+            plan.project.resolver.outdoors(plan.spool.get(frame.changes)?, plan.project.edits(frame.capture, None));
+        let world = |(index, (label, cell)): (usize, (String, Option<Edit>))| {
+            let (layout, view) = self.place(plan, frame, frame.changes, cell.as_ref())?;
+            let mut past =
+                Past { history: frame.pasts.get(index).cloned().unwrap_or_default(), motion: Motion::default() };
+            if let Some(others) = plan.motion(frame, &layout.scene) {
+                let [a, b, c] = others.map(|other| self.place(plan, frame, other, cell.as_ref()).map(|(_, view)| view));
+                past.motion = Motion::through([a?, b?, c?], plan.project.fps);
+            }
+            Ok((label, World::new(layout, view, past, &self.tour.1, &self.assets)?))
         };
-        let worlds = plan.cells(&plain).map_err(|fault| plan.explain(fault, frame))?.into_iter().map(world).collect();
-        self.assets.release_unused();
-        worlds
+        plan.cells(&plain).map_err(|fault| plan.explain(fault, frame))?.into_iter().enumerate().map(world).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod atomic;
 mod encode;
 mod names;
+mod outdoors;
 mod report;
 mod stream;
 mod timings;
@@ -10,6 +11,7 @@ mod timings;
 pub use atomic::{digest, digest_of, remove_drafts, write, write_json};
 pub use encode::{encode, png_of};
 pub use names::{Naming, Subject};
+pub use outdoors::OutdoorsEntry;
 pub use report::*;
 pub use stream::{Stream, StreamFrame, StreamSettings, require_ffmpeg};
 pub use timings::{Advice, Lane, Trace, advice, timing_table};

@@ -105,6 +105,8 @@ pub struct FrameEntry {
     pub crop: Option<[u32; 4]>,
     pub camera: CameraEntry,
     pub exposure: f64,
+    #[serde(flatten)]
+    pub outdoors: super::OutdoorsEntry,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ids: Option<IndexMap<String, String>>,
     pub luminance: Luminance,

@@ -1,6 +1,7 @@
 //! Where the time went: advice, a table and a trace.
 
 use super::FrameEntry;
+use crate::scene::{CloudMode, FogMode};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -30,7 +31,7 @@ pub fn advice(frames: &[FrameEntry], scene: &crate::scene::Scene) -> Vec<Advice>
     let (render, passes) = (&scene.render, by_pass(frames));
     let (shadows, [width, height]) = (&render.shadows, scene.size.0);
     let has = |name: &str| passes.iter().any(|pass| pass.0 == name);
-    let per_sample = "visibility classify shading blend occlusion resolve";
+    let per_sample = "visibility classify shading blend occlusion reflections resolve";
     // The passes that a change cuts, whether it would be a change, and the change.
     let remedies = [
         (per_sample, render.samples > 1, "render.samples=1".into()),
@@ -41,7 +42,12 @@ pub fn advice(frames: &[FrameEntry], scene: &crate::scene::Scene) -> Vec<Advice>
         ("occlusion", render.ao.directions > 1, format!("render.ao.directions={}", render.ao.directions / 2)),
         ("occlusion shading", render.ao.enabled, "render.ao=false".into()),
         ("visibility classify blend resolve", render.antialias, "render.antialias=false".into()),
-        ("environment", true, "environment.color=[1,1,1]".into()),
+        ("clouds", render.clouds.scale < 4, format!("render.clouds.scale={}", render.clouds.scale + 1)),
+        ("clouds environment", has("clouds") && render.clouds.mode == CloudMode::Volume, "render.clouds=flat".into()),
+        ("fog", render.fog.mode == FogMode::Volume, "render.fog=analytic".into()),
+        ("fog", render.fog.resolution > 30, format!("render.fog.resolution={}", render.fog.resolution / 2)),
+        ("reflections", true, "render.reflections=false".into()),
+        ("environment", scene.weather.is_none(), "environment.color=[1,1,1]".into()),
         ("truth debug", true, "output.aovs=[]".into()),
         (per_sample, width.min(height) > 64, format!("size=[{},{}]", width / 2, height / 2)),
     ];

@@ -25,12 +25,55 @@ const ALBEDO_SIZE: u32 = 32;
 /// `Environment` in `lib/environment.wesl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct EnvironmentData {
+pub struct EnvironmentData {
     map_from_world: [Vec4; 3],
     tint: Vec3,
     last_level: f32,
     backdrop_tint: Vec3,
     backdrop_level: f32,
+}
+
+impl EnvironmentData {
+    /// Lit by the sky's probe, which is exposed already.
+    pub fn with_probe(self, last_level: u32) -> Self {
+        Self { tint: Vec3::ONE, last_level: last_level as f32, ..self }
+    }
+}
+
+/// How to filter an equirectangular map into the specular levels and the irradiance.
+pub struct Convolution {
+    /// Of the sharpest level.
+    pub size: u32,
+    /// The level of the map that wide lobes sum.
+    pub summed_level: u32,
+    pub most_samples: f32,
+}
+
+impl Convolution {
+    pub fn run(
+        &self,
+        frame: &mut Frame,
+        source: &Bindings,
+        make: fn(&Frame, TextureDesc) -> Texture,
+    ) -> Result<[Texture; 2]> {
+        let (size, last) = (self.size, (self.size / ROUGHEST_SIZE).ilog2());
+        let cube = |size, levels| make(frame, TextureDesc::storage([size; 2], HDR).cube(levels));
+        let (specular, irradiance) = (cube(size, last + 1), cube(IRRADIANCE_SIZE, 1));
+        let levels = (0..=last).map(|level| {
+            (specular.level(level), size >> level, (level as f32 / last as f32).powf(1.0 / LEVEL_EXPONENT))
+        });
+        for (faces, size, roughness) in levels.chain([(irradiance.level(0), IRRADIANCE_SIZE, 1.0)]) {
+            // With fewer samples, each reads so coarse a level that highlights gain a halo.
+            let samples =
+                ((roughness * roughness * size as f32).powi(2) * 16.0).ceil().clamp(1.0, self.most_samples) as u32;
+            let summed = roughness > SUMMED_ROUGHNESS;
+            let level = frame.upload(&[[(roughness * roughness).to_bits(), samples, self.summed_level, 0]]);
+            let bindings = source.clone().bind("level", &level).bind("faces", &faces);
+            let work = Work::Layers([size; 2], if summed { 1 } else { 6 });
+            frame.compute("environment", &prefilter_variant(summed), &bindings, work)?;
+        }
+        Ok([specular, irradiance])
+    }
 }
 
 pub struct Environments {
@@ -83,34 +126,21 @@ impl Environments {
             return Ok(filtered.clone());
         }
         let source = self.source(frame.gpu, map, sampler)?;
-        let size: u32 = if map.size[0] > 2048 { 512 } else { 256 };
-        let last = (size / ROUGHEST_SIZE).ilog2();
-        let cube = |size, levels| frame.gpu.texture(TextureDesc::storage([size; 2], HDR).cube(levels));
-        let (specular, irradiance) = (cube(size, last + 1), cube(IRRADIANCE_SIZE, 1));
         let summed_level =
             mipmaps::sizes(map.size).position(|size| size[0] * size[1] <= SUMMED_TEXELS).unwrap_or(0) as u32;
-
-        let levels = (0..=last).map(|level| {
-            (specular.level(level), size >> level, (level as f32 / last as f32).powf(1.0 / LEVEL_EXPONENT))
-        });
-        for (faces, size, roughness) in levels.chain([(irradiance.level(0), IRRADIANCE_SIZE, 1.0)]) {
-            // With fewer samples, each reads so coarse a level that highlights gain a halo.
-            let samples = ((roughness * roughness * size as f32).powi(2) * 16.0).ceil().clamp(1.0, 64.0) as u32;
-            let summed = roughness > SUMMED_ROUGHNESS;
-            let level = frame.upload(&[[(roughness * roughness).to_bits(), samples, summed_level, 0]]);
-            let bindings = source.clone().bind("level", &level).bind("faces", &faces);
-            frame.compute(
-                "environment",
-                &prefilter_variant(summed),
-                &bindings,
-                Work::Layers([size; 2], if summed { 1 } else { 6 }),
-            )?;
-        }
-        Ok(self.filtered.entry(map.id).or_insert([specular, irradiance]).clone())
+        let convolution =
+            Convolution { size: if map.size[0] > 2048 { 512 } else { 256 }, summed_level, most_samples: 64.0 };
+        let cubes = convolution.run(frame, &source, |frame, desc| frame.gpu.texture(desc))?;
+        Ok(self.filtered.entry(map.id).or_insert(cubes).clone())
     }
 
     /// Filters a map that is new, and binds what lighting and the background read.
-    pub fn bindings(&mut self, frame: &mut Frame, world: &World, samplers: &Samplers) -> Result<Bindings> {
+    pub fn bindings(
+        &mut self,
+        frame: &mut Frame,
+        world: &World,
+        samplers: &Samplers,
+    ) -> Result<(Bindings, EnvironmentData)> {
         let (environment, view, gpu) = (&world.environment, &world.view, frame.gpu);
         let (around, clamped) = (
             Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], nearest: false },
@@ -139,7 +169,7 @@ impl Environments {
                 bindings = bindings.bind("equirect", enlarged);
             }
         }
-        Ok(bindings.bind("environment", &frame.upload(&[data])))
+        Ok((bindings.bind("environment", &frame.upload(&[data])), data))
     }
 }
 

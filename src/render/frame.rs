@@ -8,6 +8,8 @@ use super::pending::{Assembly, Tile, Truth};
 use super::residency::Residency;
 use super::resolve::{self, Layers};
 use super::shading::{self, Visibility};
+use super::sky::reflections::{self, Reflections};
+use super::sky::{Effects, Outdoors};
 use super::stage::{Stage, ViewExtras, upload_view};
 use super::visibility::{self, DrawList, Purpose};
 use super::{HDR, Request, Show, blend};
@@ -25,15 +27,31 @@ pub struct Passes<'a, 'g> {
     pub stage: &'a Stage<'a>,
     pub request: &'a Request,
     pub lighting: &'a Lighting,
-    pub environment: &'a Bindings,
+    pub outdoors: &'a Outdoors,
     pub residency: &'a mut Residency,
     pub assembly: &'a mut Assembly,
+}
+
+/// The passes that look across the picture. A tile cannot, so a tiled frame takes them from one smaller view of it all.
+#[derive(Clone, Default)]
+struct Overview {
+    occlusion: Option<Occlusion>,
+    reflections: Option<Reflections>,
+}
+
+/// One render of a view, shaded.
+#[derive(Default)]
+struct Sample {
+    layers: Layers,
+    bindings: Bindings,
+    counters: Vec<Buffer>,
+    overview: Overview,
 }
 
 impl Passes<'_, '_> {
     pub fn run(&mut self) -> Result<()> {
         let rects = tiles(self.stage.world.view.size);
-        let overview = if rects.len() > 1 { self.overview_occlusion()? } else { None };
+        let overview = (rects.len() > 1).then(|| self.overview()).transpose()?;
         for rect in rects {
             let tile = self.tile(rect, overview.as_ref())?;
             self.assembly.tiles.push_back(tile);
@@ -63,22 +81,29 @@ impl Passes<'_, '_> {
         Bindings::default().bind("view", &upload_view(self.frame, &view.cropped(list.covered), extras))
     }
 
-    /// Occluders may lie in another tile, so a tiled frame takes its occlusion from one smaller view of it all.
-    fn overview_occlusion(&mut self) -> Result<Option<Occlusion>> {
+    fn overview(&mut self) -> Result<Overview> {
         let (whole, settings) = (&self.stage.world.view, &self.stage.world.scene().render.ao);
         let factor = (1..).find(|factor| tiles(whole.reduced(*factor).size).len() == 1).expect("some size fits");
         let view = whole.reduced(factor);
         let list = self.draw_list(&view, Purpose::Color)?;
-        if !settings.enabled || list.bins.is_empty() {
-            return Ok(None);
+        let mut overview = Overview::default();
+        if settings.enabled && !list.bins.is_empty() {
+            let uniform = self.bind_covered(&view, &list, ViewExtras::default());
+            let depth = self.rasterise("occlusion", &list, 1, &uniform)?.depth;
+            let found = occlusion::compute(self.frame, settings, &view, list.covered, &depth, 0)?;
+            overview.occlusion = Some(Occlusion { scale: found.scale / factor as f32, ..found });
         }
-        let uniform = self.bind_covered(&view, &list, ViewExtras::default());
-        let depth = self.rasterise("occlusion", &list, 1, &uniform)?.depth;
-        let found = occlusion::compute(self.frame, settings, &view, list.covered, &depth, 0)?;
-        Ok(Some(Occlusion { scale: found.scale / factor as f32, ..found }))
+        if self.outdoors.effects.contains(Effects::REFLECTIONS) {
+            let extras = ViewExtras { exposure: self.stage.world.exposure(), ..ViewExtras::default() };
+            overview.reflections = self.sample(&view, &list, 0, None, extras)?.overview.reflections.map(|found| {
+                Reflections { placement: found.placement / glam::vec4(factor as f32, factor as f32, 1.0, 1.0), ..found }
+            });
+            self.residency.upload_textures(self.frame.gpu)?;
+        }
+        Ok(overview)
     }
 
-    fn tile(&mut self, rect: Rect, overview: Option<&Occlusion>) -> Result<Tile> {
+    fn tile(&mut self, rect: Rect, overview: Option<&Overview>) -> Result<Tile> {
         let (world, request) = (self.stage.world, self.request);
         let (view, render) = (world.view.cropped(rect), &world.scene().render);
         let pixels = u64::from(view.size[0] * view.size[1]);
@@ -94,14 +119,16 @@ impl Passes<'_, '_> {
             .into_iter()
             .filter_map(|(name, buffer)| Some((name, buffer.as_ref()?)));
         let outputs = optional
-            .fold(self.environment.clone().bind("display_out", &display), |all, (name, buffer)| all.bind(name, buffer));
+            .fold(self.outdoors.bindings.clone().bind("display_out", &display), |all, (name, buffer)| {
+                all.bind(name, buffer)
+            });
         let extras = ViewExtras {
             exposure: world.exposure(),
             footprint: (render.samples as f32).powf(-0.5).max(0.25),
             origin: rect.min,
         };
 
-        let mut shaded = Vec::new();
+        let (mut shaded, mut sprites) = (Vec::new(), Bindings::default());
         for sample in 0..render.samples {
             if sample > 0 || rect.min != [0, 0] {
                 crate::signal::check()?;
@@ -109,12 +136,28 @@ impl Passes<'_, '_> {
                 self.frame.submit()?;
             }
             let view = view.shifted(jitter(sample, render.samples));
-            let (layers, samples, counters) = self.sample(&view, &list, sample, overview, extras)?;
+            let Sample { layers, bindings: samples, counters, overview } =
+                self.sample(&view, &list, sample, overview, extras)?;
             if let Some(name) = request.show.texture().filter(|_| sample == 0 && rect.min == [0, 0]) {
-                self.dump(&name, &samples.clone().and(self.environment), list.covered.size())?;
+                let mirrored =
+                    overview.reflections.iter().fold(samples.clone(), |all, it| all.bind("reflections", &it.image));
+                self.dump(&name, &mirrored.and(&self.outdoors.bindings), list.covered.size())?;
             }
             let bindings = samples.and(&outputs).bind("view", &upload_view(self.frame, &view, extras));
-            resolve::run(self.frame, world, request, sample, (view.size, list.covered), layers, &bindings)?;
+            if sample == 0 {
+                let lit = bindings.clone().and(&self.lighting.bindings(self.frame, None));
+                sprites =
+                    self.outdoors.sprites.draw(self.frame, self.lighting.rig, (&view, rect, list.covered), &lit)?;
+            }
+            let finish = resolve::Finish {
+                sample,
+                size: view.size,
+                covered: list.covered,
+                layers,
+                effects: self.outdoors.effects,
+                reflections: overview.reflections,
+            };
+            resolve::run(self.frame, world, request, finish, &bindings.and(&sprites))?;
             shaded.extend(counters.iter().filter(|_| sample == 0).map(|counter| self.frame.read(counter)));
         }
         let truth = if request.truth { self.truth(&view, rect)? } else { None };
@@ -122,32 +165,32 @@ impl Passes<'_, '_> {
         Ok(Tile { rect, display, linear, truth, shaded })
     }
 
-    /// Shades the samples of one render. Returns what they hold, their bindings, and the shading counters.
     fn sample(
         &mut self,
         view: &View,
         list: &DrawList,
         sample: u32,
-        overview: Option<&Occlusion>,
+        overview: Option<&Overview>,
         extras: ViewExtras,
-    ) -> Result<(Layers, Bindings, Vec<Buffer>)> {
+    ) -> Result<Sample> {
         let (stage, rig, render) = (self.stage, self.lighting.rig, &self.stage.world.scene().render);
         let catchers = stage.batches.iter().any(|batch| batch.features.contains(Features::SHADOW_CATCHER));
         let mut layers =
             Layers { opaque: !list.bins.is_empty(), blended: false, multisampled: render.antialias, catchers };
         let (samples, mut counters) = (if render.antialias { 4 } else { 1 }, Vec::new());
         if list.items.is_empty() {
-            return Ok((layers, Bindings::default(), counters));
+            return Ok(Sample { layers, ..Sample::default() });
         }
-        let mut bindings = self.bind_covered(view, list, extras).and(self.environment);
+        let mut bindings = self.bind_covered(view, list, extras).and(&self.outdoors.bindings);
         let visibility = self.rasterise("visibility", list, samples, &bindings)?;
         bindings = bindings.bind("ids", &visibility.ids).bind("depths", &visibility.depth);
         let occlusion = match overview {
             None if render.ao.enabled && layers.opaque && self.request.show != Show::Facing => {
                 Some(occlusion::compute(self.frame, &render.ao, view, list.covered, &visibility.depth, sample)?)
             }
-            overview => overview.cloned(),
+            overview => overview.and_then(|overview| overview.occlusion.clone()),
         };
+        let mut reflections = overview.and_then(|overview| overview.reflections.clone());
         bindings = bindings.and(&self.lighting.bindings(self.frame, occlusion.as_ref()));
         if layers.opaque {
             // Layers that no surface writes hold old data, which a dump must not show.
@@ -158,16 +201,24 @@ impl Passes<'_, '_> {
                 self.frame.texture(desc)
             };
             bindings = bindings.bind("radiance", &radiance);
+            let mirrors = rig.effects.contains(Effects::REFLECTIONS);
+            if mirrors {
+                bindings = bindings.bind("gloss", &self.frame.texture(TextureDesc::storage(visibility.size, HDR)));
+            }
             let lit = rig.specialise("shade", occlusion.is_some());
             let shaded = shading::shade(self.frame, "shading", stage, list, &visibility, &lit, &bindings)?;
             (bindings, counters) = (bindings.bind("groups", &shaded.groups), shaded.counters);
+            if mirrors && overview.is_none() {
+                reflections =
+                    Some(reflections::compute(self.frame, rig.effects, samples > 1, list.covered, &bindings)?);
+            }
         }
         let (covered, lit) = (view.cropped(list.covered), rig.specialise("blend", false));
         if let Some(blended) = blend::draw(self.frame, stage, list, &covered, &visibility.depth, &lit, &bindings)? {
             (bindings, layers.blended) = (bindings.bind("blended", &blended), true);
             self.assembly.counters.add("blend_passes", 1);
         }
-        Ok((layers, bindings, counters))
+        Ok(Sample { layers, bindings, counters, overview: Overview { occlusion, reflections } })
     }
 
     /// Copies out the texture that is bound to a name. With none, the picture stays black.

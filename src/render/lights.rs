@@ -3,7 +3,9 @@
 use super::cascades::Cascade;
 use super::occlusion::Occlusion;
 use super::shadows::{self, ShadowMaps, Wanted};
+use super::sky::Effects;
 use super::stage::Stage;
+use super::visibility::Purpose;
 use crate::assets::Bounds;
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Gpu, Variant};
@@ -26,6 +28,8 @@ struct SunData {
     splits: Vec4,
     scales: Vec4,
     offsets: [Vec4; 2],
+    from_sky: f32,
+    padding: Vec3,
 }
 
 /// `Lamp` in `lib/lighting.wesl`.
@@ -57,6 +61,7 @@ struct LampViewData {
 #[repr(C)]
 struct LightsData {
     suns: [SunData; MAX_DIRECTIONAL_LIGHTS],
+    shelter: SunData,
     shadowed_lamps: u32,
     lamps: u32,
     occlusion_offset: [f32; 2],
@@ -77,14 +82,28 @@ pub struct Rig {
     pub environment_map: bool,
     /// A flag of `lib/debug.wesl`.
     pub show: Option<&'static str>,
+    pub effects: Effects,
+    /// The first sun is the sky's, and has shadow maps.
+    pub key_shadows: bool,
 }
 
 impl Rig {
+    /// For a shader that lights points in the air, and knows some of the effects.
+    pub fn for_air(self, module: &'static str, known: Effects) -> Variant {
+        (self.effects & known)
+            .specialise(Variant::new(module))
+            .flag("KEY_SHADOWS", self.key_shadows)
+            .flag("LAMP_SHADOWS", self.shadowed_lamps)
+            .flag("PLAIN_LAMPS", self.plain_lamps)
+    }
+
     pub fn specialise(self, module: &'static str, occlusion: bool) -> Variant {
         let suns = ["SHADOWED_SUN_0", "SHADOWED_SUN_1", "SHADOWED_SUN_2", "SHADOWED_SUN_3"];
         suns[..self.shadowed_suns as usize]
             .iter()
-            .fold(Variant::new(module), |variant, name| variant.flag(name, true))
+            .fold((self.effects & Effects::OF_SURFACES).specialise(Variant::new(module)), |variant, name| {
+                variant.flag(name, true)
+            })
             .constant("SHADOWED_SUNS", self.shadowed_suns)
             .constant("PLAIN_SUNS", self.plain_suns)
             .constant("SHADOW_TAPS", self.shadow_taps)
@@ -135,30 +154,53 @@ impl Lights {
     }
 
     /// Brings the shadow maps up to date, and uploads the lights.
-    pub fn prepare(&mut self, frame: &mut Frame, stage: &Stage, show: Option<&'static str>) -> Result<Lighting> {
+    pub fn prepare(
+        &mut self,
+        frame: &mut Frame,
+        stage: &Stage,
+        show: Option<&'static str>,
+        mut effects: Effects,
+    ) -> Result<Lighting> {
         let (camera, exposure) = (&stage.world.view, stage.world.exposure());
         let clip = camera.clip_from_relative();
         let reaches_view = |light: &&Light| {
             let reach = Bounds { min: light.position - light.range, max: light.position + light.range };
             light.range.is_infinite() || camera.project(reach, &clip).is_some()
         };
-        let casters_of = |light: &Light| if light.shadows { shadows::casters(stage, light) } else { Vec::new() };
+        let casters_of =
+            |light: &Light| if light.shadows { shadows::casters(stage, light, Purpose::Shadow) } else { Vec::new() };
         let mut lights: Vec<(&Light, Vec<usize>)> =
             stage.world.lights.iter().filter(reaches_view).map(|light| (light, casters_of(light))).collect();
         lights.sort_by_key(|(_, casters)| casters.is_empty());
         let (suns, lamps): (Vec<_>, Vec<_>) =
             lights.iter().partition(|(light, _)| light.kind == LightType::Directional);
 
+        // What falls is stopped as light from straight above would be.
+        let falling = Light::directional(-stage.world.scene().up.vector(), Vec3::ZERO, true);
+        let roofs = if effects.contains(Effects::SHELTER) {
+            shadows::casters(stage, &falling, Purpose::Shelter)
+        } else {
+            Vec::new()
+        };
+        effects.set(Effects::SHELTER, !roofs.is_empty());
         let (mut data, mut wanted) = (LightsData::zeroed(), Vec::<Wanted>::new());
-        for (sun, (light, casters)) in data.suns.iter_mut().zip(&suns) {
+        let shining =
+            data.suns.iter_mut().zip(&suns).map(|(sun, (light, casters))| (sun, *light, casters, Purpose::Shadow));
+        for (sun, light, casters, purpose) in
+            [(&mut data.shelter, &falling, &roofs, Purpose::Shelter)].into_iter().chain(shining)
+        {
             (sun.toward, sun.illuminance) = (-light.direction.as_vec3(), light.intensity * exposure);
+            sun.from_sky = f32::from(light.from_sky);
             if !casters.is_empty() {
-                let cascades = shadows::sun_cascades(stage, light, casters);
+                let in_air = (light.from_sky || purpose == Purpose::Shelter)
+                    && effects.intersects(Effects::FOG_VOLUME | Effects::SPRITES);
+                let cascades = shadows::sun_cascades(stage, light, casters, in_air);
                 describe_cascades(sun, &cascades, camera, wanted.len() as u32);
-                wanted.extend(cascades.iter().rev().map(|cascade| Wanted {
-                    view: cascade.view,
+                wanted.extend(cascades.iter().rev().map(|&Cascade { view, used, .. }| Wanted {
+                    view,
                     casters,
-                    used: cascade.used,
+                    used,
+                    purpose,
                 }));
             }
         }
@@ -177,7 +219,12 @@ impl Lights {
                 near,
                 padding: 0,
             });
-            wanted.extend(views.into_iter().map(|view| Wanted { view, casters, used: Rect::whole(view.size) }));
+            wanted.extend(views.into_iter().map(|view| Wanted {
+                view,
+                casters,
+                used: Rect::whole(view.size),
+                purpose: Purpose::Shadow,
+            }));
         }
         maps_drawn += self.lamp_maps.update(frame, stage, &wanted)?;
         (data.shadowed_lamps, data.lamps) = (lamp_views.len() as u32, lamps.len() as u32);
@@ -195,8 +242,10 @@ impl Lights {
             shadowed_lamps: data.shadowed_lamps > 0,
             plain_lamps: data.lamps > data.shadowed_lamps,
             shadow_taps: stage.world.scene().render.shadows.filter.div_ceil(2),
-            environment_map: stage.world.environment.map.is_some(),
+            environment_map: stage.world.environment.map.is_some() || stage.world.sky.is_some(),
             show,
+            effects,
+            key_shadows: shadowed_suns > 0 && suns[0].0.from_sky,
         };
         Ok(Lighting { rig, maps_drawn, maps: [sun_maps, wanted.len() as u32], data, bindings })
     }

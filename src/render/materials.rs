@@ -30,6 +30,7 @@ bitflags::bitflags! {
         const VERTEX_COLORS = 1 << 14;
         const FLAT = 1 << 15;
         const SHADOW_CATCHER = 1 << 16;
+        const WEATHER_MASK = 1 << 17;
     }
 }
 
@@ -44,7 +45,14 @@ impl Features {
         let placed =
             |map: &crate::assets::Map| map.placement.uv_set != 0 || map.placement.transform != Affine2::IDENTITY;
         let switches = [
-            (Self::UVS, attributes.uvs && (!features.is_empty() || material.checker.is_some() || shows_uvs)),
+            (
+                Self::UVS,
+                attributes.uvs
+                    && (!features.is_empty()
+                        || material.checker.is_some()
+                        || material.weather_mask.is_some()
+                        || shows_uvs),
+            ),
             (Self::SURFACE_IN_NORMAL, material.surface_in_normal),
             (Self::OCCLUSION_IN_COLOR, material.occlusion_in_color),
             (Self::PLACED_MAPS, material.maps.iter().flatten().any(placed)),
@@ -52,6 +60,7 @@ impl Features {
             (Self::CHECKER, material.checker.is_some()),
             (Self::UNLIT, material.unlit),
             (Self::SHADOW_CATCHER, material.shadow_catcher),
+            (Self::WEATHER_MASK, material.weather_mask.is_some()),
             (Self::FADE, material.alpha == Alpha::Fade),
             (Self::SECOND_UVS, attributes.second_uvs),
             (Self::VERTEX_COLORS, attributes.colors),
@@ -107,10 +116,10 @@ pub struct MaterialData {
     emissive: Vec3,
     cutoff: f32,
     factors: [f32; 4],
-    /// Colour and normal, surface and emissive, then occlusion.
+    /// Colour and normal, surface and emissive, occlusion; then a byte for each share of the weather, and porosity.
     layers: [u32; 4],
     checker_color: [f32; 4],
-    placements: [[[f32; 4]; 2]; Slot::COUNT + 1],
+    placements: [[[f32; 4]; 2]; Slot::COUNT + 2],
 }
 
 impl MaterialData {
@@ -124,14 +133,18 @@ impl MaterialData {
         let (checker_color, squares) = material.checker.unwrap_or_default();
         let placement = |slot: usize| match material.maps.get(slot) {
             Some(Some(map)) => rows(map.placement.transform, map.placement.uv_set),
+            _ if slot > Slot::COUNT => rows(material.weather_mask.unwrap_or_default().1, 0),
             _ => rows(squares, 0),
         };
+        // The top value of the byte says that porosity follows roughness.
+        let porosity = material.porosity.map_or(1.0, |porosity| porosity * 254.0 / 255.0);
+        let weathering = material.weathering.extend(porosity).to_array().map(crate::color::to_byte);
         Self {
             color: material.color.into(),
             emissive: material.emissive,
             cutoff: if let Alpha::Mask { cutoff } = material.alpha { cutoff } else { BLEND_CUTOFF },
             factors: [material.metallic, material.roughness, material.normal_scale, material.occlusion_strength],
-            layers: [color | normal << 16, surface | emissive << 16, occlusion, 0],
+            layers: [color | normal << 16, surface | emissive << 16, occlusion, u32::from_le_bytes(weathering)],
             checker_color: checker_color.extend(0.0).into(),
             placements: std::array::from_fn(placement),
         }

@@ -13,6 +13,7 @@ mod residency;
 mod resolve;
 mod shading;
 mod shadows;
+mod sky;
 mod stage;
 #[cfg(test)]
 mod variants;
@@ -48,34 +49,44 @@ pub struct Renderer {
     samplers: residency::Samplers,
     environments: environment::Environments,
     lights: lights::Lights,
+    skies: sky::Skies,
 }
 
 impl Renderer {
     pub fn new(choice: DeviceChoice) -> Result<Self> {
         let gpu = Gpu::open(choice)?;
         let (environments, lights) = (environment::Environments::new(&gpu)?, lights::Lights::new(&gpu));
-        Ok(Self { gpu, residency: Default::default(), samplers: Default::default(), environments, lights })
+        Ok(Self {
+            gpu,
+            residency: Default::default(),
+            samplers: Default::default(),
+            environments,
+            lights,
+            skies: Default::default(),
+        })
     }
 
     /// Starts the device on a frame. The next one may start before this one is finished.
     pub fn start(&mut self, world: &World, request: &Request) -> Result<Pending> {
         let mut frame = Frame::new(&self.gpu);
         let environment = self.environments.bindings(&mut frame, world, &self.samplers)?;
+        let mut outdoors = self.skies.prepare(&mut frame, world, request.show, &self.samplers, environment)?;
         // The device filters a new environment while the host goes on with the models.
         if frame.has_passes() {
             frame.submit()?;
         }
         let stage = stage::Stage::new(&frame, world, request, &mut self.residency, &self.samplers)?;
-        let lighting = self.lights.prepare(&mut frame, &stage, request.show.flag())?;
+        let lighting = self.lights.prepare(&mut frame, &stage, request.show.flag(), outdoors.effects)?;
 
         let (mut assembly, kept_passes) = (pending::Assembly::new(world.view.size, request.deep), frame.pass_count);
+        outdoors.view(&mut frame, world, &lighting)?;
         let residency = &mut self.residency;
         frame::Passes {
             frame: &mut frame,
             stage: &stage,
             request,
             lighting: &lighting,
-            environment: &environment,
+            outdoors: &outdoors,
             residency,
             assembly: &mut assembly,
         }

@@ -97,6 +97,7 @@ impl Samplers {
         let descriptor = wgpu::SamplerDescriptor {
             address_mode_u,
             address_mode_v,
+            address_mode_w: address_mode_u,
             mag_filter: if sampling.nearest { FilterMode::Nearest } else { FilterMode::Linear },
             min_filter: FilterMode::Linear,
             mipmap_filter: if trilinear { MipmapFilterMode::Linear } else { MipmapFilterMode::Nearest },

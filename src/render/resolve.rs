@@ -1,5 +1,7 @@
 //! The last pass of a sample. See `resolve.wesl`.
 
+use super::sky::Effects;
+use super::sky::reflections::Reflections;
 use super::{Request, Show};
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Variant, Work};
@@ -17,6 +19,9 @@ struct ResolveData {
     weight: f32,
     dither: f32,
     dither_offset: [f32; 2],
+    reflection_placement: Vec4,
+    inverse_size: [f32; 2],
+    padding: [u32; 2],
 }
 
 /// What the samples of some pixels hold.
@@ -39,6 +44,18 @@ pub struct Options {
     pub deep: bool,
     pub first: bool,
     pub last: bool,
+    pub effects: Effects,
+}
+
+/// One sample of one tile.
+pub struct Finish {
+    pub sample: u32,
+    pub size: [u32; 2],
+    /// Pixels outside this take a shader that reads no samples.
+    pub covered: Rect,
+    pub layers: Layers,
+    pub effects: Effects,
+    pub reflections: Option<Reflections>,
 }
 
 pub fn variant(options: Options, layers: Layers) -> Variant {
@@ -48,7 +65,9 @@ pub fn variant(options: Options, layers: Layers) -> Variant {
     let variant = tonemaps.iter().fold(Variant::new("resolve"), |variant, (name, each)| {
         variant.flag(name, options.last && *each == options.tonemap)
     });
-    variant
+    let unused = if layers.opaque { Effects::empty() } else { Effects::REFLECTIONS };
+    ((options.effects & Effects::OF_THE_PICTURE) - unused)
+        .specialise(variant)
         .flag("GEOMETRY", geometry)
         .flag("OPAQUE", layers.opaque)
         .flag("BLENDED", layers.blended)
@@ -64,16 +83,10 @@ pub fn variant(options: Options, layers: Layers) -> Variant {
         .flag("WRITE_SUM", !options.last)
 }
 
-/// Pixels outside `covered` take a shader that reads no samples.
-pub fn run(
-    frame: &mut Frame,
-    world: &World,
-    request: &Request,
-    sample: u32,
-    (size, covered): ([u32; 2], Rect),
-    layers: Layers,
-    bindings: &Bindings,
-) -> Result<()> {
+pub fn run(frame: &mut Frame, world: &World, request: &Request, finish: Finish, bindings: &Bindings) -> Result<()> {
+    let Finish { sample, size, covered, layers, mut effects, reflections } = finish;
+    effects.set(Effects::REFLECTIONS, reflections.is_some());
+    let bindings = reflections.iter().fold(bindings.clone(), |bindings, it| bindings.bind("reflections", &it.image));
     let (scene, render) = (world.scene(), &world.scene().render);
     let options = Options {
         tonemap: if request.show.is_light() { render.tonemap } else { Tonemap::None },
@@ -85,6 +98,7 @@ pub fn run(
         deep: request.deep,
         first: sample == 0,
         last: sample + 1 == render.samples,
+        effects,
     };
     let steps = if request.deep { 65535.0 } else { 255.0 };
     let data = ResolveData {
@@ -99,6 +113,9 @@ pub fn run(
         // Just under one step, so that a colour that falls on a step stays there.
         dither: if render.dither && options.tonemap != Tonemap::None { 0.98 / steps } else { 0.0 },
         dither_offset: [(scene.seed % 251) as f32, (scene.seed / 251 % 251) as f32],
+        reflection_placement: reflections.map(|it| it.placement).unwrap_or_default(),
+        inverse_size: world.view.size.map(|side| 1.0 / side as f32),
+        padding: [0; 2],
     };
 
     let [left, top, right, bottom] = match covered.is_empty() {

@@ -16,6 +16,8 @@ use twox_hash::XxHash3_128;
 const MAX_FLAT_TESTS: usize = 16;
 /// Texels around a lamp's view that only its filter reads.
 const LAMP_BORDER: f64 = 8.0;
+/// Metres from the camera within which the air needs the finer cascades.
+const NEAR_AIR: f64 = 100.0;
 
 /// An array of maps of one size.
 #[derive(Default)]
@@ -31,6 +33,7 @@ pub struct Wanted<'a> {
     pub casters: &'a [usize],
     /// The texels that will be read.
     pub used: Rect,
+    pub purpose: Purpose,
 }
 
 impl ShadowMaps {
@@ -47,8 +50,8 @@ impl ShadowMaps {
             self.hashes = vec![None; wanted.len()];
         }
         let (texture, mut drawn) = (self.texture.as_ref().expect("just made"), 0);
-        for ((Wanted { view, casters, used }, known), layer) in wanted.iter().zip(&mut self.hashes).zip(0..) {
-            let mut items = visibility::cull(stage, view, Purpose::Shadow, casters.iter().copied());
+        for ((Wanted { view, casters, used, purpose }, known), layer) in wanted.iter().zip(&mut self.hashes).zip(0..) {
+            let mut items = visibility::cull(stage, view, *purpose, casters.iter().copied());
             items.retain(|item| !item.rect.within(*used).is_empty());
             let hash = Some(content_hash(stage, view, *used, &items));
             if std::mem::replace(known, hash) != hash {
@@ -89,13 +92,13 @@ fn content_hash(stage: &Stage, view: &View, used: Rect, items: &[Item]) -> u128 
 
 /// The instances that can throw a shadow on something. A floor with nothing under it cannot,
 /// and leaving it out lets the maps fit the objects on it.
-pub fn casters(stage: &Stage, light: &Light) -> Vec<usize> {
+pub fn casters(stage: &Stage, light: &Light, purpose: Purpose) -> Vec<usize> {
     let layout = &stage.world.layout;
     let mut flat_tests = 0..MAX_FLAT_TESTS;
     let casts = |index: &usize| {
         let instance = &layout.instances[*index];
         let (local, material) = (layout.mesh(instance).bounds, &layout.materials[instance.material]);
-        if instance.object.is_none() || stage.roles[*index].in_depth == Coverage::Absent {
+        if instance.object.is_none() || stage.roles[*index].coverage(purpose) == Coverage::Absent {
             return false;
         }
         let directional = light.kind == LightType::Directional;
@@ -120,8 +123,8 @@ pub fn casters(stage: &Stage, light: &Light) -> Vec<usize> {
     (0..layout.instances.len()).filter(casts).collect()
 }
 
-/// `casters` must not be empty.
-pub fn sun_cascades(stage: &Stage, light: &Light, casters: &[usize]) -> Vec<Cascade> {
+/// `casters` must not be empty. With `in_air`, fog and rain read the maps all along the view.
+pub fn sun_cascades(stage: &Stage, light: &Light, casters: &[usize], in_air: bool) -> Vec<Cascade> {
     let (layout, camera, axes) = (&stage.world.layout, &stage.world.view, cascades::light_axes(light.direction));
     let to_light = DAffine3::from_mat3(axes.transpose());
     let in_light = |index: &usize| {
@@ -132,7 +135,8 @@ pub fn sun_cascades(stage: &Stage, light: &Light, casters: &[usize]) -> Vec<Casc
     };
     let clip = camera.clip_from_relative();
     let seen = layout.instances.iter().filter(|instance| camera.project(instance.bounds, &clip).is_some());
-    let receivers: Vec<_> = seen.map(|instance| instance.bounds).collect();
+    let air = in_air.then(|| Bounds::of([0.0, NEAR_AIR].into_iter().flat_map(|depth| camera.corners(depth))));
+    let receivers: Vec<_> = seen.map(|instance| instance.bounds).chain(air.filter(|_| !camera.orthographic)).collect();
     cascades::fit(
         camera,
         axes,

@@ -2,6 +2,7 @@
 
 use super::materials::{self, Coverage, Features, MaterialData};
 use super::residency::{Residency, ResidentModel, Samplers};
+use super::visibility::Purpose;
 use super::{Request, Show};
 use crate::assets::{Sampling, Slot};
 use crate::error::Result;
@@ -27,6 +28,7 @@ struct Signature {
     model: usize,
     features: Features,
     maps: [Option<(usize, Sampling)>; Slot::COUNT],
+    weather_mask: Option<usize>,
 }
 
 pub struct Batch {
@@ -46,6 +48,16 @@ pub struct Role {
     pub in_color: Coverage,
     /// In depth, ids and shadows, which know no blending.
     pub in_depth: Coverage,
+}
+
+impl Role {
+    pub fn coverage(&self, purpose: Purpose) -> Coverage {
+        match (purpose, self.in_color, self.in_depth) {
+            (Purpose::Color, in_color, _) => in_color,
+            (Purpose::Shelter, Coverage::Blended, Coverage::Absent) => Coverage::Solid,
+            (.., in_depth) => in_depth,
+        }
+    }
 }
 
 pub struct Stage<'a> {
@@ -79,6 +91,7 @@ impl<'a> Stage<'a> {
                 model: instance.model,
                 features: Features::of(material, attributes, request.show == Show::View(Aov::Uv)),
                 maps,
+                weather_mask: material.weather_mask.map(|(model, _)| model),
             };
             let [in_color, in_depth] = materials::coverage(material, attributes, &layout.models[instance.model]);
             // Overdraw adds up every layer, as blending does.
@@ -94,6 +107,10 @@ impl<'a> Stage<'a> {
             let model = models[signature.model].clone();
             let bindings = |trilinear| {
                 let shared = Bindings::default().bind("geometry", &model.geometry).bind("materials", &materials);
+                let shared = signature.weather_mask.iter().fold(shared, |shared, mask| {
+                    let sampler = samplers.get(gpu, Sampling::default(), trilinear);
+                    shared.bind("weather_mask", &models[*mask].arrays[0]).bind("weather_sampler", &sampler)
+                });
                 let maps = signature.maps.iter().zip(MAP_NAMES).filter_map(|(map, names)| Some(((*map)?, names)));
                 maps.fold(shared, |bindings, ((array, sampling), (maps, sampler))| {
                     bindings.bind(maps, &model.arrays[array]).bind(sampler, &samplers.get(gpu, sampling, trilinear))
@@ -145,7 +162,6 @@ impl Default for ViewExtras {
 }
 
 pub fn upload_view(frame: &Frame, view: &View, extras: ViewExtras) -> Buffer {
-    let (a, b) = view.depth_terms();
     let corner = view.on_plane(glam::DVec2::ZERO);
     frame.upload(&[ViewData {
         clip_from_world: view.clip_from_relative().as_mat4(),
@@ -154,7 +170,7 @@ pub fn upload_view(frame: &Frame, view: &View, extras: ViewExtras) -> Buffer {
         forward: view.forward().as_vec3(),
         footprint: extras.footprint,
         plane: glam::dvec4(1.0 / view.focal.x, -1.0 / view.focal.y, corner.x, corner.y).as_vec4(),
-        depth_terms: [(1.0 / a) as f32, (-b / a) as f32],
+        depth_terms: view.inverse_depth_terms(),
         orthographic: f32::from(u8::from(view.orthographic)),
         exposure: extras.exposure,
         size: view.size,

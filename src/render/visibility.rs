@@ -23,6 +23,8 @@ pub enum Purpose {
     Truth,
     /// No blending, and both sides of every triangle.
     Shadow,
+    /// The same, but glass keeps the rain off too.
+    Shelter,
 }
 
 /// An instance that a view may see.
@@ -41,12 +43,12 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
     let (layout, clip) = (&stage.world.layout, view.clip_from_relative());
     let item = |index: usize| {
         let (instance, role) = (&layout.instances[index], &stage.roles[index]);
-        let coverage = if purpose == Purpose::Color { role.in_color } else { role.in_depth };
+        let (coverage, casts) = (role.coverage(purpose), matches!(purpose, Purpose::Shadow | Purpose::Shelter));
         let rect =
             view.project(instance.bounds, &clip).filter(|rect| coverage != Coverage::Absent && !rect.is_empty())?;
-        let rect = if purpose == Purpose::Shadow { rect } else { tightened(layout, instance, view, &clip, rect) };
+        let rect = if casts { rect } else { tightened(layout, instance, view, &clip, rect) };
         let cull = match instance.transform.matrix3.determinant() < 0.0 {
-            _ if purpose == Purpose::Shadow || layout.materials[instance.material].double_sided => Cull::None,
+            _ if casts || layout.materials[instance.material].double_sided => Cull::None,
             true => Cull::Anticlockwise,
             false => Cull::Clockwise,
         };

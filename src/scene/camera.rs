@@ -51,6 +51,18 @@ pub struct Camera {
     pub follow: Option<Follow>,
 }
 
+impl Camera {
+    /// Where it stands, if that needs no framing. An orbit gives angles, a target and a radius.
+    pub fn known_position(&self, up: super::UpAxis) -> Option<glam::DVec3> {
+        match (self.position, &self.target, self.distance) {
+            (None, Some(Target::Point(target)), Some(radius)) => {
+                Some(glam::DVec3::from(*target) + up.orbit_direction(self.azimuth, self.elevation) * radius.0)
+            }
+            (position, ..) => position.map(Into::into),
+        }
+    }
+}
+
 impl Default for Camera {
     fn default() -> Self {
         Self {

@@ -7,6 +7,8 @@ use std::collections::HashSet;
 pub const MAX_DIRECTIONAL_LIGHTS: usize = 4;
 const MAX_LOCAL_LIGHTS: usize = 1024;
 const MAX_SHADOWED_LOCAL_LIGHTS: usize = 16;
+const MAX_CLOUD_LAYERS: usize = 16;
+const MAX_FOG_VOLUMES: usize = 64;
 const MAX_PARENTS: usize = 256;
 
 fn fault<T>(path: &[&str], message: impl Into<String>) -> Result<T, Fault> {
@@ -36,7 +38,30 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
     scene.lights.iter().try_for_each(|(name, light)| check_light(scene, name, light))?;
     scene.overlays.iter().try_for_each(|(name, overlay)| overlay.check(name))?;
     check_light_counts(scene)?;
+    check_weather(scene)?;
     check_camera(scene)
+}
+
+fn check_weather(scene: &Scene) -> Result<(), Fault> {
+    let (Some(weather), sky) = (&scene.weather, scene.sky.clone().unwrap_or_default()) else { return Ok(()) };
+    if let Some((key, message)) = sky.fault() {
+        return fault(&["sky", key], message);
+    }
+    if let Some(Err(message)) = weather.metar.as_ref().map(|metars| crate::weather::check_playback(metars, &sky)) {
+        return fault(&["weather", "metar"], message);
+    }
+    if let Some((name, _)) = weather.clouds.iter().find(|(_, layer)| layer.genus.is_none()) {
+        let genera = schemars::schema_for!(super::Genus).to_value();
+        let hint = suggestion(name, genera["enum"].as_array().into_iter().flatten().filter_map(|genus| genus.as_str()));
+        return fault(&["weather", "clouds", name], format!("a layer needs a `genus`, or the name of one{hint}"));
+    }
+    if weather.clouds.len() > MAX_CLOUD_LAYERS {
+        return fault(&["weather", "clouds"], format!("more than {MAX_CLOUD_LAYERS} layers"));
+    }
+    if weather.fog.volumes.len() > MAX_FOG_VOLUMES {
+        return fault(&["weather", "fog", "volumes"], format!("more than {MAX_FOG_VOLUMES} volumes"));
+    }
+    Ok(())
 }
 
 /// A hint for an entry that a mistyped path created by accident.
@@ -130,8 +155,14 @@ fn check_light(scene: &Scene, name: &str, light: &Light) -> Result<(), Fault> {
 fn check_light_counts(scene: &Scene) -> Result<(), Fault> {
     let local = || scene.lights.values().filter(|light| light.r#type != Some(LightType::Directional));
     let shadowed = local().filter(|light| light.casts_shadows() && scene.render.shadows.enabled);
+    let outdoors = scene.weather.is_some();
+    let directional = scene.lights.len() - local().count() + usize::from(outdoors);
     let counts = [
-        (scene.lights.len() - local().count(), MAX_DIRECTIONAL_LIGHTS, "directional lights"),
+        (
+            directional,
+            MAX_DIRECTIONAL_LIGHTS,
+            if outdoors { "directional lights, with the sun," } else { "directional lights" },
+        ),
         (local().count(), MAX_LOCAL_LIGHTS, "point and spot lights"),
         (shadowed.count(), MAX_SHADOWED_LOCAL_LIGHTS, "point and spot lights with shadows"),
     ];

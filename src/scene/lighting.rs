@@ -79,11 +79,13 @@ pub struct Environment {
     pub intensity: f64,
     /// Degrees about the up axis, anticlockwise seen from above.
     pub rotation: f64,
+    /// Turns the map's sun, if it has a distinct one, into a light that casts shadows.
+    pub sun: bool,
 }
 
 impl Default for Environment {
     fn default() -> Self {
-        Self { map: None, color: None, intensity: 1.0, rotation: 0.0 }
+        Self { map: None, color: None, intensity: 1.0, rotation: 0.0, sun: true }
     }
 }
 

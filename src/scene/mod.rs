@@ -11,7 +11,9 @@ mod path;
 mod render;
 mod rule;
 mod settings;
+mod sky;
 mod values;
+mod weather;
 
 pub use camera::*;
 pub use check::{MAX_DIRECTIONAL_LIGHTS, check};
@@ -23,8 +25,10 @@ pub use overlay::*;
 pub use path::KeyPath;
 pub use render::*;
 pub use rule::{Fault, Rule};
-pub use settings::{Changes, Edit, Origins, RULES, Resolver, Settings};
+pub use settings::{Changes, Edit, Origins, RULES, Resolver, Settings, typed};
+pub use sky::*;
 pub use values::*;
+pub use weather::*;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -49,10 +53,10 @@ pub struct Scene {
     /// Frames a second.
     #[schemars(range(min = 0.001, max = 100_000))]
     pub fps: f64,
-    /// Seconds. Default: the end of the last keyed animation.
+    /// Seconds. Default: the end of the last keyed animation or transition.
     #[schemars(range(min = 0))]
     pub duration: Option<f64>,
-    /// Seeds `math.random` and the dither.
+    /// Seeds `math.random`, the dither, clouds and lightning.
     #[schemars(range(max = u32::MAX))]
     pub seed: u32,
     /// The preset under `render`.
@@ -61,6 +65,10 @@ pub struct Scene {
     pub up: UpAxis,
     pub camera: Camera,
     pub environment: Option<Environment>,
+    #[schemars(extend("x-excludes" = ["environment"]))]
+    pub sky: Option<Sky>,
+    /// With no `environment`, it implies a sky.
+    pub weather: Option<Weather>,
     pub background: Background,
     pub ground: Ground,
     pub objects: IndexMap<String, Arc<Object>>,
@@ -70,6 +78,9 @@ pub struct Scene {
     pub output: Output,
     pub compare: Compare,
     pub budgets: Budgets,
+    /// The moment of the timeline that these settings are for.
+    #[serde(skip)]
+    pub time: f64,
 }
 
 impl Default for Scene {
@@ -87,6 +98,8 @@ impl Default for Scene {
             up: UpAxis::Y,
             camera: Camera::default(),
             environment: None,
+            sky: None,
+            weather: None,
             background: Background::Named(Backdrop::Environment),
             ground: Ground::default(),
             objects: IndexMap::new(),
@@ -96,6 +109,7 @@ impl Default for Scene {
             overlays: IndexMap::new(),
             compare: Compare::default(),
             budgets: Budgets::default(),
+            time: 0.0,
         }
     }
 }
@@ -111,6 +125,11 @@ impl Scene {
             .collect();
         shown.sort_by(|a, b| a.1.order.unwrap_or(0.0).total_cmp(&b.1.order.unwrap_or(0.0)));
         shown
+    }
+
+    pub fn weather_masks(&self) -> impl Iterator<Item = &FilePath> {
+        let all = self.objects.values().map(|object| &object.material.weathering).chain([&self.ground.weathering]);
+        all.filter_map(|weathering| weathering.mask.as_ref())
     }
 
     pub fn shows_environment(&self) -> bool {

@@ -95,6 +95,26 @@ pub struct Material {
     pub shadow_catcher: Option<bool>,
     /// A checker pattern over the texture coordinates.
     pub checker: Option<Checker>,
+    pub weathering: Weathering,
+}
+
+/// How a surface answers the weather. Each share multiplies what the weather gives.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Weathering {
+    pub wetness: Fraction,
+    pub puddles: Fraction,
+    pub snow: Fraction,
+    /// How much water darkens it. Default: more as it is rougher, and none for metal.
+    pub porosity: Option<Fraction>,
+    /// An image over the texture coordinates, whose red, green and blue multiply the three shares.
+    pub mask: Option<FilePath>,
+}
+
+impl Default for Weathering {
+    fn default() -> Self {
+        Self { wetness: Fraction(1.0), puddles: Fraction(1.0), snow: Fraction(1.0), porosity: None, mask: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -128,6 +148,8 @@ pub struct Ground {
     pub roughness: Fraction,
     /// Shows only the shadows that fall on it, over the background.
     pub shadow_catcher: bool,
+    /// Its mask repeats every two squares.
+    pub weathering: Weathering,
 }
 
 impl Default for Ground {
@@ -140,6 +162,7 @@ impl Default for Ground {
             square: Positive(1.0),
             roughness: Fraction(0.8),
             shadow_catcher: false,
+            weathering: Weathering::default(),
         }
     }
 }

@@ -133,6 +133,9 @@ pub enum Aov {
     TexturePrefiltered,
     TextureIrradiance,
     TextureSpecularAlbedo,
+    TextureSkyImage,
+    TextureCloudShade,
+    TextureReflections,
     Debug,
 }
 

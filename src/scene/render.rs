@@ -23,17 +23,24 @@ impl Quality {
                 "antialias": false,
                 "ao": { "enabled": false },
                 "shadows": { "resolution": 1024, "cascades": 2, "filter": 3 },
+                "clouds": { "mode": "flat" },
+                "fog": { "mode": "analytic" },
+                "reflections": false,
             }),
             Self::Balanced => json!({}),
             Self::High => json!({
                 "samples": 4,
                 "ao": { "directions": 3, "steps": 6 },
                 "shadows": { "resolution": 3072, "filter": 7 },
+                "clouds": { "steps": 96, "scale": 1 },
+                "fog": { "resolution": 160, "slices": 64 },
             }),
             Self::Ultra => json!({
                 "samples": 16,
                 "ao": { "directions": 4, "steps": 8 },
                 "shadows": { "resolution": 4096, "filter": 7 },
+                "clouds": { "steps": 192, "scale": 1 },
+                "fog": { "resolution": 270, "slices": 96 },
             }),
         }
     }
@@ -43,7 +50,9 @@ impl Quality {
 #[serde(default, deny_unknown_fields)]
 pub struct Render {
     pub tonemap: Tonemap,
-    pub exposure: Exposure,
+    /// Default: 1, or under a sky whatever suits its light.
+    #[schemars(extend("default" = 1))]
+    pub exposure: Option<Exposure>,
     /// Finds edges with four samples a pixel.
     pub antialias: bool,
     /// Whole renders, each shifted within the pixel, that are averaged into a frame.
@@ -53,6 +62,10 @@ pub struct Render {
     pub dither: bool,
     pub shadows: Shadows,
     pub ao: Occlusion,
+    pub clouds: CloudRender,
+    pub fog: FogRender,
+    /// Wet ground mirrors what is in the picture, and not the sky alone.
+    pub reflections: bool,
     /// Only false: there is no bloom.
     #[schemars(extend("enum" = [false]))]
     pub bloom: bool,
@@ -63,12 +76,15 @@ impl Default for Render {
     fn default() -> Self {
         Self {
             tonemap: Tonemap::Neutral,
-            exposure: Exposure::Multiplier(Positive(1.0)),
+            exposure: None,
             antialias: true,
             samples: 1,
             dither: true,
             shadows: Shadows::default(),
             ao: Occlusion::default(),
+            clouds: CloudRender::default(),
+            fog: FogRender::default(),
+            reflections: true,
             bloom: false,
             mode: Mode::Raster,
         }
@@ -160,4 +176,58 @@ impl Default for Occlusion {
     fn default() -> Self {
         Self { enabled: true, radius: None, intensity: 1.0, directions: 2, steps: 5 }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "mode"))]
+pub struct CloudRender {
+    pub mode: CloudMode,
+    /// The most steps of a ray through a deep layer.
+    #[schemars(range(min = 8, max = 512))]
+    pub steps: u32,
+    /// Pixels across one ray.
+    #[schemars(range(min = 1, max = 8))]
+    pub scale: u32,
+}
+
+impl Default for CloudRender {
+    fn default() -> Self {
+        Self { mode: CloudMode::Volume, steps: 56, scale: 2 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum CloudMode {
+    Volume,
+    /// Each layer is a sheet.
+    Flat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "mode"))]
+pub struct FogRender {
+    pub mode: FogMode,
+    /// Cells along the shorter side of the picture.
+    #[schemars(range(min = 8, max = 360))]
+    pub resolution: u32,
+    /// Cells in depth.
+    #[schemars(range(min = 16, max = 128))]
+    pub slices: u32,
+}
+
+impl Default for FogRender {
+    fn default() -> Self {
+        Self { mode: FogMode::Volume, resolution: 90, slices: 40 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum FogMode {
+    Volume,
+    /// With no shafts, noise or glow around lamps.
+    Analytic,
 }

@@ -3,6 +3,8 @@
 //! Beside plain JSON Schema, a type's schema may say:
 //! - `format: "path"`: a file name, made absolute against the file that holds it;
 //! - `format: "color"`: `#rrggbb` becomes linear RGB;
+//! - `format: "time"`, `"zone"` or `"metar"`: text that must parse as one; `"weather"`: a whole weather;
+//! - `x-keeps-null`: a map that lies over a preset's, so a null must last until they merge;
 //! - `x-shorthand: key`: a value that is not a map stands for `{key: value}`;
 //! - `x-excludes: [keys]`: siblings that this key replaces, and that replace it.
 
@@ -81,6 +83,8 @@ pub struct Rule {
     shorthand: Option<String>,
     #[serde(rename = "x-excludes")]
     excludes: Vec<String>,
+    #[serde(rename = "x-keeps-null")]
+    keeps_null: bool,
 }
 
 pub fn schema_of<T: JsonSchema>() -> Value {
@@ -113,6 +117,10 @@ impl Rule {
 
     pub fn is_integer(&self) -> bool {
         self.allows("integer") || self.items.as_ref().is_some_and(|items| items.is_integer())
+    }
+
+    pub fn is_time(&self) -> bool {
+        self.format == "time"
     }
 
     /// Whether only listed values are allowed.
@@ -152,6 +160,7 @@ impl Rule {
         match (self.min_items, self.max_items) {
             (Some(least), Some(most)) if least == most => format!("a list of {least} numbers"),
             (Some(least), Some(most)) => format!("a list of {least} to {most} values"),
+            (None, Some(most)) => format!("a list of at most {most}"),
             (Some(least), None) => format!("a list of at least {least}"),
             _ if self.allows("array") => "a list".into(),
             _ if self.allows("integer") => "a whole number".into(),
@@ -179,6 +188,11 @@ impl Rule {
         {
             return Ok(json!(rgb));
         }
+        if self.format == "weather" {
+            let weather = super::RULES.child("weather").expect("a scene has `weather`").normalize(value, folder)?;
+            let nested = Fault::here("a transition cannot hold transitions".into());
+            return if weather["transitions"].is_null() { Ok(weather) } else { Err(nested) };
+        }
         if !self.any_of.is_empty() {
             return self.normalize_alternatives(value, folder);
         }
@@ -202,11 +216,23 @@ impl Rule {
             (Value::String(name), _) if self.format == "path" && !name.is_empty() => Ok(json!(
                 folder.join(name.replace('\\', "/")).components().collect::<std::path::PathBuf>().to_string_lossy()
             )),
-            (value @ Value::String(_), _) if self.allows("string") && self.format.is_empty() => Ok(value),
+            (Value::String(text), _) if self.allows("string") && !["path", "color"].contains(&self.format.as_str()) => {
+                self.check_text(&text).map(|()| text.into())
+            }
             (value @ Value::Bool(_), _) if self.allows("boolean") => Ok(value),
             (value, _) if self.r#type.is_null() => Ok(value),
             (value, _) => Err(self.mismatch(&value)),
         }
+    }
+
+    fn check_text(&self, text: &str) -> Result<(), Fault> {
+        let checked = match self.format.as_str() {
+            "time" => super::parse_time(text).map(drop),
+            "zone" => super::parse_zone(text).map(drop),
+            "metar" => crate::metar::parse(text).map(drop),
+            _ => Ok(()),
+        };
+        checked.map_err(Fault::here)
     }
 
     fn normalize_alternatives(&self, value: Value, folder: &Path) -> Result<Value, Fault> {
@@ -293,7 +319,7 @@ impl Rule {
         }
     }
 
-    fn rivals<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a String> {
+    pub(super) fn rivals<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a String> {
         let excluded = self.properties.get(key).into_iter().flat_map(|rule| &rule.excludes);
         let excluding = self.properties.iter().filter(move |(_, rule)| rule.excludes.iter().any(|name| name == key));
         excluded.chain(excluding.map(|(name, _)| name))
@@ -312,6 +338,7 @@ impl Rule {
                     self.rivals(key).for_each(|rival| drop(map.shift_remove(rival)));
                     rule.merge(map.entry(key).or_insert(Value::Null), value);
                 }
+                _ if self.keeps_null => drop(map.insert(key.clone(), Value::Null)),
                 _ => drop(map.shift_remove(key)),
             }
         }
@@ -341,7 +368,7 @@ impl Rule {
 pub fn publish(schema: &mut Value) {
     let Some(map) = schema.as_object_mut() else { return };
     let shorthand = map.shift_remove("x-shorthand").and_then(|key| Some(map["properties"][key.as_str()?].clone()));
-    map.shift_remove("x-excludes");
+    map.retain(|keyword, _| !keyword.starts_with("x-"));
     if map.get("format").is_some_and(|format| format != "date-time") {
         map.shift_remove("format");
     }

@@ -1,9 +1,10 @@
 //! The tree of settings, and the edits that every source makes to it.
 
-use super::{Fault, KeyPath, Quality, Rule, Scene};
+use super::{Fault, KeyPath, Quality, Rule, Scene, Sky};
 use crate::error::{Error, Origin, Result};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
 use std::path::Path;
@@ -34,23 +35,37 @@ impl Edit {
         self.0.shift_remove(key)
     }
 
-    /// Refuses an edit of any of these top-level keys.
-    pub fn forbid(self, keys: &[&str], reason: &str) -> Result<Self, Fault> {
-        match keys.iter().find(|key| self.0.contains_key(**key)) {
-            Some(key) => Err(Fault::new(KeyPath::of(&[key]), reason)),
+    /// Refuses an edit of any of these dotted paths.
+    pub fn forbid(self, paths: &[&str], reason: &str) -> Result<Self, Fault> {
+        let touched = paths.iter().filter(|path| self.0.keys().any(|key| path.starts_with(key.as_str())));
+        match touched.filter_map(|path| KeyPath::parse(path).ok()).find(|path| self.get(path).is_some()) {
+            Some(path) => Err(Fault::new(path, reason)),
             None => Ok(self),
         }
     }
 }
 
-/// Whole copies of the top-level settings and collection entries that differ from a base; null where removed.
-pub type Changes = Map<String, Value>;
+/// How one moment differs from a base.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Changes {
+    pub time: f64,
+    /// Whole copies of the top-level settings and collection entries that differ; null where removed.
+    pub settings: Map<String, Value>,
+}
+
+impl Changes {
+    pub fn only(&self, keys: &[&str]) -> Self {
+        let kept = self.settings.iter().filter(|(key, _)| keys.contains(&key.as_str()));
+        Self { time: self.time, settings: kept.map(|(key, value)| (key.clone(), value.clone())).collect() }
+    }
+}
 
 /// Cheap to copy, so that a frame costs in proportion to what moves, not to the scene.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     base: Arc<Value>,
-    changes: Changes,
+    changes: Map<String, Value>,
+    time: f64,
 }
 
 impl Settings {
@@ -58,6 +73,8 @@ impl Settings {
         for (key, layer) in &edit.0 {
             let (rule, base) = (RULES.child(key).expect("edits are checked"), &self.base[key]);
             let Some(entry_rule) = rule.entries() else {
+                self.changes
+                    .extend(RULES.rivals(key).filter(|_| !layer.is_null()).map(|rival| (rival.clone(), Value::Null)));
                 rule.merge(self.changes.entry(key).or_insert_with(|| base.clone()), layer);
                 continue;
             };
@@ -83,16 +100,39 @@ impl Settings {
         let mut base = self.base.as_object().cloned().unwrap_or_default();
         base.extend(self.changes.keys().map(|key| (key.clone(), self.given(key))));
         base.retain(|_, value| !value.is_null());
-        *self = Self { base: Arc::new(Value::Object(base)), changes: Changes::new() };
+        *self = Self { base: Arc::new(Value::Object(base)), changes: Map::new(), time: 0.0 };
+    }
+
+    /// Goes to a time of the timeline, taking the weather through its transitions. Later edits lie over those.
+    pub fn begin(&mut self, time: f64) {
+        self.time = time;
+        if self.base["weather"].get("transitions").is_some() {
+            let folded = crate::weather::folded(&self.base["weather"], self.changes.get("weather"), &self.sky(), time);
+            self.changes.extend(folded.map(|weather| ("weather".into(), weather)));
+        }
+    }
+
+    pub fn transitions(&self) -> Vec<super::Transition> {
+        crate::weather::transitions(self.changes.get("weather").unwrap_or(&self.base["weather"]))
+    }
+
+    pub fn sky(&self) -> Sky {
+        typed::<Option<Sky>>(self.given("sky")).unwrap_or_default()
+    }
+
+    /// The weather, and the clock in seconds since 1970.
+    pub fn weather(&self) -> (super::Weather, Option<f64>) {
+        let sky = self.sky();
+        (crate::weather::resolve(&self.given("weather"), &sky, self.time), sky.clock(self.time))
     }
 
     pub fn into_changes(self) -> Changes {
-        self.changes
+        Changes { time: self.time, settings: self.changes }
     }
 
     /// These settings' base, with other changes.
     pub fn with_changes(&self, changes: Changes) -> Self {
-        Self { base: self.base.clone(), changes }
+        Self { base: self.base.clone(), changes: changes.settings, time: changes.time }
     }
 
     /// A top-level setting as users gave it.
@@ -110,6 +150,9 @@ impl Settings {
 
     fn with_preset(&self, key: &str) -> Value {
         let given = self.given(key);
+        if key == "weather" && !(given.is_null() && self.given("sky").is_null()) {
+            return json!(self.weather().0);
+        }
         if key != "render" {
             return given;
         }
@@ -145,7 +188,8 @@ fn is_collection(key: &str) -> bool {
     RULES.child(key).is_some_and(|rule| rule.entries().is_some())
 }
 
-fn typed<T: DeserializeOwned>(value: Value) -> T {
+/// Reads a value that the rules have passed.
+pub fn typed<T: DeserializeOwned>(value: Value) -> T {
     serde_json::from_value(value).expect("the rules accept only what the types can read")
 }
 
@@ -157,18 +201,33 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(frozen: &Settings) -> Self {
-        let base = if frozen.base.is_null() { Scene::default() } else { typed((*frozen.base).clone()) };
+        let collections = frozen.base.as_object().into_iter().flatten().filter(|(key, _)| is_collection(key));
+        let base = typed(collections.map(|(key, entries)| (key.clone(), entries.clone())).collect());
         Self { settings: frozen.clone(), base }
+    }
+
+    fn without_collections<'a>(
+        &self,
+        changes: Changes,
+        edits: impl IntoIterator<Item = &'a Edit>,
+    ) -> (Scene, Settings) {
+        let mut settings = self.settings.with_changes(changes);
+        settings.apply_all(edits);
+        let keys = settings.base.as_object().into_iter().flat_map(Map::keys).chain(settings.changes.keys());
+        let keys: IndexSet<_> = keys.map(String::as_str).chain(["render", "weather"]).collect();
+        let plain =
+            keys.into_iter().filter(|key| !is_collection(key)).map(|key| (key.to_string(), settings.with_preset(key)));
+        (Scene { time: settings.time, ..typed(plain.filter(|(_, value)| !value.is_null()).collect()) }, settings)
+    }
+
+    /// As [`Self::scene`], but with no objects, lights or overlays.
+    pub fn outdoors<'a>(&self, changes: Changes, edits: impl IntoIterator<Item = &'a Edit>) -> Scene {
+        self.without_collections(changes, edits).0
     }
 
     /// The scene that `changes` and then `edits` make of the base.
     pub fn scene<'a>(&self, changes: Changes, edits: impl IntoIterator<Item = &'a Edit>) -> Scene {
-        let mut settings = self.settings.with_changes(changes);
-        settings.apply_all(edits);
-        let keys = settings.base.as_object().into_iter().flat_map(Map::keys).chain(settings.changes.keys());
-        let keys = keys.map(String::as_str).chain(["render"]).filter(|key| !is_collection(key));
-        let plain = keys.map(|key| (key.to_string(), settings.with_preset(key))).filter(|(_, value)| !value.is_null());
-        let plain: Scene = typed(Value::Object(plain.collect()));
+        let (plain, mut settings) = self.without_collections(changes, edits);
         Scene {
             objects: patched(&self.base.objects, settings.changes.remove("objects")),
             lights: patched(&self.base.lights, settings.changes.remove("lights")),
@@ -180,9 +239,9 @@ impl Resolver {
     /// The id of each of the scene's objects, and last the ground's. Objects of the base count from 1, then
     /// comes the ground, then objects added later. A removed object keeps its number, so ids hold across frames.
     pub fn object_ids(&self, changes: &Changes, scene: &Scene) -> Vec<u32> {
-        let changed = changes.get("objects").and_then(Value::as_object).into_iter().flat_map(Map::keys);
+        let changed = changes.settings.get("objects").and_then(Value::as_object).into_iter().flat_map(Map::keys);
         let later = changed.chain(scene.objects.keys()).map(Some);
-        let order: indexmap::IndexSet<_> = self.base.objects.keys().map(Some).chain([None]).chain(later).collect();
+        let order: IndexSet<_> = self.base.objects.keys().map(Some).chain([None]).chain(later).collect();
         let id = |name| order.get_index_of(&name).map_or(0, |index| index as u32 + 1);
         scene.objects.keys().map(Some).chain([None]).map(id).collect()
     }
@@ -235,7 +294,7 @@ mod tests {
     }
 
     fn scene(edits: &[(&str, Value)]) -> Scene {
-        Resolver::new(&settings(edits)).scene(Changes::new(), [])
+        Resolver::new(&settings(edits)).scene(Changes::default(), [])
     }
 
     fn refusal(path: &str, value: Value) -> String {

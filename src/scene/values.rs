@@ -116,3 +116,30 @@ impl std::str::FromStr for Region {
         numbers.and_then(|numbers| numbers.try_into().ok()).map(Self).ok_or("expected X,Y,WIDTH,HEIGHT in pixels")
     }
 }
+
+/// How a value travels from one key to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ease {
+    #[default]
+    Linear,
+    Step,
+    In,
+    Out,
+    InOut,
+    /// A spline through the keys, with no jump in speed.
+    Cubic,
+}
+
+impl Ease {
+    pub fn apply(self, progress: f64) -> f64 {
+        let t = progress.clamp(0.0, 1.0);
+        match self {
+            Self::Linear | Self::Cubic => t,
+            Self::Step => t.floor(),
+            Self::In => t * t,
+            Self::Out => t * (2.0 - t),
+            Self::InOut => t * t * (3.0 - 2.0 * t),
+        }
+    }
+}

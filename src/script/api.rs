@@ -1,13 +1,13 @@
 //! The functions that scripts call. `scripts/cavok.lua` describes them for editors.
 
 use super::convert::{LIST_PART, to_json, to_lua};
-use super::curve::{Curve, Ease, Key, Outside};
+use super::curve::{Curve, Key, Outside};
 use super::sandbox::Sandbox;
 use super::shots::{self, Shot};
 use super::timeline::{BEFORE_SCRIPTS, Caller, Capture, OF_THE_TIMELINE, Source, Span, Timeline, Track};
 use crate::error::Result;
 use crate::imaging::{Picture, analysis};
-use crate::scene::{AnyValue, Camera, KeyPath, Positive, RULES, Rule, Settings, Target, UpAxis};
+use crate::scene::{AnyValue, Camera, Ease, KeyPath, Positive, RULES, Rule, Settings};
 use mlua::{Lua, MultiValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -33,7 +33,7 @@ struct Call<'a> {
 type Handler = fn(&mut Call) -> Result<Value>;
 
 /// Functions that only the script's body may call, since they lay out the timeline.
-const DECLARATIONS: [(&str, Handler); 7] = [
+const DECLARATIONS: [(&str, Handler); 9] = [
     ("animate", animate),
     ("on_frame", on_frame),
     ("capture", capture),
@@ -41,11 +41,13 @@ const DECLARATIONS: [(&str, Handler); 7] = [
     ("camera.follow", |call| shot(call, shots::Follow::shot)),
     ("camera.path", |call| shot(call, shots::Path::shot)),
     ("camera.cut", |call| shot(call, |camera: Value, _| shots::cut(camera))),
+    ("weather.transition", transition),
+    ("weather.on_lightning", on_lightning),
 ];
 
 pub fn install(lua: &Lua, sandbox: &Rc<Sandbox>, timeline: &Rc<RefCell<Timeline>>) -> mlua::Result<()> {
-    let camera = lua.create_table()?;
-    let anytime: [(&str, Handler); 3] = [("set", set), ("get", get), ("analyze", analyze)];
+    ["camera", "weather"].into_iter().try_for_each(|table| lua.globals().set(table, lua.create_table()?))?;
+    let anytime: [(&str, Handler); 4] = [("set", set), ("get", get), ("analyze", analyze), ("weather.metar", metar)];
     for (name, handler) in DECLARATIONS.into_iter().chain(anytime) {
         let (sandbox, timeline) = (sandbox.clone(), timeline.clone());
         let function = lua.create_function(move |lua, arguments| {
@@ -56,12 +58,12 @@ pub fn install(lua: &Lua, sandbox: &Rc<Sandbox>, timeline: &Rc<RefCell<Timeline>
             }
             to_lua(call.lua, &handler(&mut call)?)
         })?;
-        match name.strip_prefix("camera.") {
-            Some(method) => camera.set(method, function)?,
+        match name.split_once('.') {
+            Some((table, method)) => lua.globals().get::<mlua::Table>(table)?.set(method, function)?,
             None => lua.globals().set(name, function)?,
         }
     }
-    lua.globals().set("camera", camera)
+    Ok(())
 }
 
 impl Call<'_> {
@@ -129,20 +131,8 @@ fn set(call: &mut Call) -> Result<Value> {
 fn get(call: &mut Call) -> Result<Value> {
     let path = call.path()?;
     let settings = call.timeline.current();
-    // An orbit gives angles, from which a position follows if its target and its radius are known.
-    if path == KeyPath::of(&["camera", "position"])
-        && let Camera {
-            position: None,
-            target: Some(Target::Point(target)),
-            distance: Some(radius),
-            azimuth,
-            elevation,
-            ..
-        } = settings.read("camera")
-    {
-        return Ok(json!(
-            glam::DVec3::from(target) + settings.read::<UpAxis>("up").orbit_direction(azimuth, elevation) * radius.0
-        ));
+    if path == KeyPath::of(&["camera", "position"]) {
+        return Ok(json!(settings.read::<Camera>("camera").known_position(settings.read("up"))));
     }
     settings.get(&path).map_err(|fault| call.caller.error(fault))
 }
@@ -217,6 +207,29 @@ fn on_frame(call: &mut Call) -> Result<Value> {
     let function = call.function(0).ok_or_else(|| call.error("expected a function of (frame, time)"))?;
     call.timeline.callbacks.push(function);
     Ok(Value::Null)
+}
+
+fn transition(call: &mut Call) -> Result<Value> {
+    let added: crate::scene::Transition = call.options(call.json(0)?)?;
+    let (path, mut all) = (KeyPath::of(&["weather", "transitions"]), call.timeline.settings.transitions());
+    all.push(added);
+    call.timeline.origins.record(&path, &call.caller.origin);
+    call.timeline.set(call.caller.edit(&path, json!(all), &[])?);
+    Ok(Value::Null)
+}
+
+fn on_lightning(call: &mut Call) -> Result<Value> {
+    let function = call.function(0).ok_or_else(|| call.error("expected a function of a strike"))?;
+    call.timeline.on_lightning.push(function);
+    Ok(Value::Null)
+}
+
+fn metar(call: &mut Call) -> Result<Value> {
+    if !call.arguments.is_empty() {
+        return Err(call.error("takes nothing, and returns a report; to use one, call set(\"weather.metar\", text)"));
+    }
+    let (weather, clock) = call.timeline.current().weather();
+    Ok(crate::weather::to_metar(&weather, clock).into())
 }
 
 fn shot<T>(call: &mut Call, build: fn(T, &Settings) -> Result<Shot, String>) -> Result<Value>

@@ -1,37 +1,10 @@
 //! Keyed curves over any setting.
 
-use crate::scene::Rule;
+use crate::scene::{Ease, Rule, blend_times};
 use glam::DQuat;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-
-/// How a value travels from one key to the next.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Ease {
-    #[default]
-    Linear,
-    Step,
-    In,
-    Out,
-    InOut,
-    /// A spline through the keys, with no jump in speed.
-    Cubic,
-}
-
-impl Ease {
-    pub fn apply(self, progress: f64) -> f64 {
-        let t = progress.clamp(0.0, 1.0);
-        match self {
-            Self::Linear | Self::Cubic => t,
-            Self::Step => t.floor(),
-            Self::In => t * t,
-            Self::Out => t * (2.0 - t),
-            Self::InOut => t * t * (3.0 - 2.0 * t),
-        }
-    }
-}
 
 /// What a curve does before its first key and after its last.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -156,7 +129,7 @@ fn as_quaternion(value: &Value) -> DQuat {
     glam::DVec4::from(parts).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
 }
 
-/// Blends numbers wherever they lie in the values. Anything else keeps the first term's value.
+/// Blends numbers and times wherever they lie in the values. Anything else keeps the first term's value.
 fn weighted_sum(terms: &[(f64, &Value)], rule: &Rule) -> Value {
     let first = terms[0].1;
     if let Some(sum) = terms.iter().map(|(weight, value)| Some(weight * value.as_f64()?)).sum::<Option<f64>>() {
@@ -165,6 +138,10 @@ fn weighted_sum(terms: &[(f64, &Value)], rule: &Rule) -> Value {
             true => json!(rule.clamp(sum).round() as i64),
             false => json!(rule.clamp(sum)),
         };
+    }
+    if rule.is_time() {
+        let times = terms.iter().map(|(weight, value)| (*weight, value.as_str().unwrap_or_default()));
+        return blend_times(times).map_or(first.clone(), Value::from);
     }
     if let Value::Object(map) = first {
         let entry = |(key, value): (&String, &Value)| {

@@ -41,6 +41,8 @@ pub struct Description {
     /// Whether Lua runs in every frame, so that frames must be evaluated in order from 0.
     pub stateful: bool,
     pub moves_objects: bool,
+    /// Whether a script may change the weather or the sky along the timeline.
+    pub varies_weather: bool,
 }
 
 type Task = Box<dyn FnOnce(&mut Runtime) + Send>;
@@ -51,13 +53,19 @@ pub struct Script {
     tasks: Sender<Task>,
     /// The first script. With none, there is no thread either.
     origin: Option<Origin>,
+    /// As they were before any script.
+    settings: Settings,
 }
 
 impl Script {
     pub fn run(request: Request) -> Result<(Self, Description)> {
         let (tasks, inbox) = mpsc::channel::<Task>();
         let (reply, description) = mpsc::channel();
-        let script = Self { tasks, origin: request.scripts.first().cloned().map(Origin::File) };
+        let script = Self {
+            tasks,
+            origin: request.scripts.first().cloned().map(Origin::File),
+            settings: request.settings.clone(),
+        };
         if script.origin.is_none() {
             let still = Description {
                 settings: request.settings,
@@ -65,6 +73,7 @@ impl Script {
                 end: 0.0,
                 stateful: false,
                 moves_objects: false,
+                varies_weather: false,
             };
             return Ok((script, still));
         }
@@ -94,7 +103,11 @@ impl Script {
     /// A moment with no frame lies between frames, and runs no callbacks.
     pub fn evaluate(&self, moments: Vec<Moment>, mut receive: impl FnMut(Moment, Changes) -> Result<()>) -> Result<()> {
         if self.origin.is_none() {
-            return moments.into_iter().try_for_each(|moment| receive(moment, Changes::new()));
+            return moments.into_iter().try_for_each(|moment| {
+                let mut settings = self.settings.clone();
+                settings.begin(moment.time);
+                receive(moment, settings.into_changes())
+            });
         }
         let (reply, replies) = mpsc::sync_channel(256);
         let schedule = moments.clone();

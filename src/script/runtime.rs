@@ -6,7 +6,8 @@ use super::timeline::{OF_THE_TIMELINE, Source, Stepping, Timeline};
 use super::{Description, Request};
 use crate::error::{Error, Kind, Origin, Result};
 use crate::imaging::{Histogram, Picture};
-use crate::scene::{Changes, Edit, KeyPath, Settings};
+use crate::scene::{Camera, Changes, Edit, KeyPath, Settings};
+use crate::weather::{Strikes, frames_between_knots};
 use mlua::{Function, Lua, Table};
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -18,6 +19,8 @@ pub struct Runtime {
     timeline: Rc<RefCell<Timeline>>,
     /// What `on_frame` set in the latest frame.
     frame_edits: Vec<Edit>,
+    /// Up to the next knot; only kept for `weather.on_lightning`.
+    strikes: Strikes,
 }
 
 /// Each stream is its own sequence, so a frame's numbers do not depend on how many were drawn before.
@@ -39,7 +42,7 @@ impl Runtime {
             mlua::Result::Ok((lua, sandbox))
         };
         let (lua, sandbox) = prepare().map_err(Error::system)?;
-        let runtime = Self { lua, sandbox, timeline, frame_edits: Vec::new() };
+        let runtime = Self { lua, sandbox, timeline, frame_edits: Vec::new(), strikes: Strikes::default() };
 
         runtime.sandbox.rearm();
         for script in scripts {
@@ -54,12 +57,15 @@ impl Runtime {
     fn describe(&self) -> Description {
         let timeline = self.timeline.borrow();
         let has_functions = timeline.tracks.iter().any(|track| matches!(track.source, Source::Function(_)));
+        let has_callbacks = !timeline.callbacks.is_empty() || !timeline.on_lightning.is_empty();
+        let animates = |key: &str| has_callbacks || timeline.tracks.iter().any(|track| track.path.0[0] == key);
         Description {
             settings: timeline.settings.clone(),
             captures: timeline.captures.clone(),
             end: timeline.end(),
-            stateful: has_functions || !timeline.callbacks.is_empty(),
-            moves_objects: !timeline.callbacks.is_empty() || timeline.tracks.iter().any(|t| t.path.0[0] == "objects"),
+            stateful: has_functions || has_callbacks,
+            moves_objects: animates("objects"),
+            varies_weather: animates("weather") || animates("sky"),
         }
     }
 
@@ -81,6 +87,7 @@ impl Runtime {
         let mut timeline = self.timeline.borrow_mut();
         let (tracks, callbacks) = (timeline.tracks_at(time), timeline.callbacks.clone());
         let mut settings = timeline.settings.clone();
+        settings.begin(time);
         if let Some((shot, caller)) = timeline.shot_at(time) {
             settings.apply(&caller.edit(&KeyPath::of(&["camera"]), (shot.camera)(time), &[])?);
         }
@@ -101,18 +108,57 @@ impl Runtime {
                     value.map_err(|message| track.caller.error(format!("`{}`: {message}", track.path)))?
                 }
             };
+            // The setting is the clock at time 0, but a track gives the clock now.
+            let now = value.as_str().filter(|_| track.path.0 == ["sky", "time"]);
+            let lapse = || time * self.timeline.borrow_mut().current().sky().rate;
+            let value = now.and_then(|now| crate::scene::rewind_time(now, lapse())).map_or(value, Value::from);
             let edit = track.caller.edit(&track.path, value, &OF_THE_TIMELINE)?;
             self.with_frame(|frame| frame.settings.apply(&edit));
         }
         match frame {
             Some(frame) => {
+                self.announce_strikes(time).map_err(|error| self.explain(&error))?;
                 let call = |callback: &Function| callback.call::<()>((frame, time));
                 callbacks.iter().try_for_each(call).map_err(|error| self.explain(&error))?;
+                self.foresee_strikes(frame);
                 self.frame_edits = self.with_frame(|frame| std::mem::take(&mut frame.edits));
             }
             None => self.with_frame(|frame| frame.settings.apply_all(&self.frame_edits)),
         }
         Ok(self.with_frame(|frame| std::mem::take(&mut frame.settings)).into_changes())
+    }
+
+    /// Calls `weather.on_lightning` for the strikes that this frame is the first to show.
+    fn announce_strikes(&self, time: f64) -> mlua::Result<()> {
+        let mut timeline = self.timeline.borrow_mut();
+        let listeners = timeline.on_lightning.clone();
+        if listeners.is_empty() {
+            return Ok(());
+        }
+        let settings = timeline.current();
+        let (weather, up, fps) = (settings.weather().0, settings.read("up"), settings.read("fps"));
+        let camera = settings.read::<Camera>("camera").known_position(up).unwrap_or_default();
+        let strikes = self.strikes.until(time, &weather.lightning, settings.read("seed"), up);
+        drop(timeline);
+        for strike in strikes.iter().filter(|strike| strike.is_new(time, fps)) {
+            let entry = to_lua(&self.lua, &json!(strike.heard_from(camera, &weather)))?;
+            listeners.iter().try_for_each(|listener| listener.call::<()>(&entry))?;
+        }
+        Ok(())
+    }
+
+    /// At a knot, finds the strikes up to the next, as `weather::History` will.
+    fn foresee_strikes(&mut self, frame: u64) {
+        let mut timeline = self.timeline.borrow_mut();
+        if timeline.on_lightning.is_empty() {
+            return;
+        }
+        let settings = timeline.current();
+        let fps: f64 = settings.read("fps");
+        if frame.is_multiple_of(frames_between_knots(fps)) {
+            let span = (frame as f64 / fps, (frame + frames_between_knots(fps)) as f64 / fps);
+            self.strikes.advance(&settings.weather().0.lightning, span, settings.read("seed"), settings.read("up"));
+        }
     }
 
     /// A report entry with its histogram, and the methods that the prelude builds on `probe`.

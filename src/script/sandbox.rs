@@ -97,6 +97,9 @@ impl Sandbox {
             lua.create_sequence_from(rows.iter().map(|row| to_lua(lua, row)).collect::<mlua::Result<Vec<_>>>()?)
         };
         host.set("read_csv", lua.create_function(csv)?)?;
+        let this = self.clone();
+        let text = move |lua: &Lua, name: String| Ok(crate::text::read(&this.locate(lua, &name)?)?);
+        host.set("read_text", lua.create_function(text)?)?;
         Ok(host)
     }
 
@@ -176,11 +179,16 @@ impl Sandbox {
 fn missing_name_hint(lua: &Lua, message: &str) -> Option<String> {
     let (kind, name) = message.split_once("a nil value (")?.1.strip_suffix("')")?.split_once(" '")?;
     if kind == "global" && ["io", "os", "package", "debug", "dofile", "loadfile"].contains(&name) {
-        return Some("; scripts are sandboxed, and read files with `read_json`, `read_csv` and `require`".into());
+        return Some(
+            "; scripts are sandboxed, and read files with `read_json`, `read_csv`, `read_text` and `require`".into(),
+        );
     }
     let tables = match kind {
         "global" => vec![lua.globals()],
-        _ => ["camera", "math", "string", "table", "args"].iter().filter_map(|t| lua.globals().get(*t).ok()).collect(),
+        _ => ["camera", "weather", "math", "string", "table", "args"]
+            .iter()
+            .filter_map(|t| lua.globals().get(*t).ok())
+            .collect(),
     };
     let keys = tables.iter().flat_map(|table| table.pairs::<String, mlua::Value>().flatten());
     let mut names: Vec<String> = keys.map(|(key, _)| key).collect();

@@ -1,7 +1,7 @@
 //! Camera moves. Each is a shot that holds the camera from its start until the next one cuts in.
 
-use super::curve::{Curve, Ease, Key, Outside};
-use crate::scene::{KeyPath, Positive, RULES, Settings, Target};
+use super::curve::{Curve, Key, Outside};
+use crate::scene::{Ease, KeyPath, Positive, RULES, Settings, Target};
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -11,7 +11,7 @@ use std::rc::Rc;
 /// Settings that only a scene file or the command line can give, since they are read before any script runs.
 pub const BEFORE_SCRIPTS: [&str; 2] = ["include", "script"];
 /// Settings that lay out the timeline, and so cannot vary along it.
-pub const OF_THE_TIMELINE: [&str; 4] = ["include", "script", "fps", "duration"];
+pub const OF_THE_TIMELINE: [&str; 5] = ["include", "script", "fps", "duration", "weather.transitions"];
 
 /// The line of a script that made a call.
 #[derive(Clone)]
@@ -89,6 +89,7 @@ pub struct Timeline {
     pub planned_shots: Vec<(ShotPlan, Caller)>,
     pub shots: Vec<(Shot, Caller)>,
     pub callbacks: Vec<mlua::Function>,
+    pub on_lightning: Vec<mlua::Function>,
     pub captures: Vec<Capture>,
     pub checks: Vec<mlua::Function>,
     /// The picture that a `check` is looking at.

@@ -104,6 +104,7 @@ impl Layout {
             if let Some(shape) = object.shape {
                 let (barrel, form) = shape_form(shape, object, upright);
                 let plain = Material { double_sided: shape == Shape::Plane, ..Material::default() };
+                let plain = layout.weathered(plain, &object.material.weathering, Affine2::IDENTITY, assets)?;
                 layout.materials.push(overridden(plain, &object.material));
                 layout.add(
                     &assets.shape(shape, barrel),
@@ -116,9 +117,11 @@ impl Layout {
                 let (model, as_is) = (assets.model(&file.0)?, object.material == scene::Material::default());
                 let first = if as_is { *shared.entry(model.id).or_insert(first_material) } else { first_material };
                 if first == first_material {
-                    layout
-                        .materials
-                        .extend(model.materials.iter().map(|own| overridden(own.clone(), &object.material)));
+                    for own in &model.materials {
+                        let own =
+                            layout.weathered(own.clone(), &object.material.weathering, Affine2::IDENTITY, assets)?;
+                        layout.materials.push(overridden(own, &object.material));
+                    }
                 }
                 let transform = transform * DAffine3::from_mat3(upright);
                 for (number, part) in model.parts.iter().enumerate() {
@@ -133,6 +136,23 @@ impl Layout {
             }
         }
         Ok(layout)
+    }
+
+    /// `placement` takes texture coordinates to the mask's.
+    pub fn weathered(
+        &mut self,
+        material: Material,
+        given: &scene::Weathering,
+        placement: Affine2,
+        assets: &Assets,
+    ) -> Result<Material> {
+        let mask = given.mask.as_ref().map(|file| assets.mask(&file.0)).transpose()?;
+        Ok(Material {
+            weathering: glam::Vec3::new(given.wetness.0, given.puddles.0, given.snow.0),
+            porosity: given.porosity.map(|porosity| porosity.0),
+            weather_mask: mask.map(|mask| (self.models.insert_full(mask.id, mask).0, placement)),
+            ..material
+        })
     }
 
     pub fn add(
@@ -185,6 +205,11 @@ impl Layout {
     /// Of everything but the ground.
     pub fn bounds(&self) -> Bounds {
         self.instances.iter().filter(|instance| instance.object.is_some()).map(|instance| instance.bounds).collect()
+    }
+
+    /// The height of the highest object, or 0.
+    pub fn highest(&self) -> f32 {
+        Some(self.bounds()).filter(|all| !all.is_empty()).map_or(0.0, |all| all.support(self.scene.up.vector()) as f32)
     }
 
     /// The indices of the instances of an object and its descendants, or of all objects; of one part, if given.

@@ -19,6 +19,8 @@ pub struct Light {
     /// A spot's inner and outer half angles, in radians.
     pub cone: (f64, f64),
     pub shadows: bool,
+    /// Clouds and fog shade it.
+    pub from_sky: bool,
 }
 
 #[derive(Clone, Default)]
@@ -29,11 +31,35 @@ pub struct Environment {
     pub backdrop: Option<Arc<EnvironmentMap>>,
     pub tint: Vec3,
     pub map_from_world: Mat3,
+    /// The direction and the lux of the sun that was taken out of `map`.
+    pub sun: Option<(DVec3, Vec3)>,
+}
+
+impl Environment {
+    /// The mean radiance from all around, and that which level ground receives.
+    pub fn means(&self) -> [Vec3; 2] {
+        let Some(map) = &self.map else { return [self.tint; 2] };
+        let sums = map.samples(64).fold([Vec3::ZERO; 2], |[around, above], texel| {
+            let light = texel.radiance * texel.solid_angle;
+            [around + light / 4.0, above + light * texel.toward.y.max(0.0)]
+        });
+        sums.map(|sum| sum * self.tint / std::f32::consts::PI)
+    }
+}
+
+impl Light {
+    pub fn directional(direction: DVec3, intensity: Vec3, shadows: bool) -> Self {
+        let (kind, position, range) = (LightType::Directional, DVec3::ZERO, f64::INFINITY);
+        Self { kind, position, direction, intensity, range, cone: (0.0, 0.0), shadows, from_sky: false }
+    }
 }
 
 /// The environment's settings, which are the studio's if the scene has no light of any kind.
 pub fn environment_settings(scene: &Scene) -> Option<scene::Environment> {
-    scene.environment.clone().or_else(|| scene.lights.is_empty().then(scene::Environment::default))
+    scene
+        .environment
+        .clone()
+        .or_else(|| (scene.lights.is_empty() && scene.weather.is_none()).then(scene::Environment::default))
 }
 
 fn world_from_map(scene: &Scene, settings: &scene::Environment) -> DMat3 {
@@ -41,17 +67,26 @@ fn world_from_map(scene: &Scene, settings: &scene::Environment) -> DMat3 {
 }
 
 pub fn environment(scene: &Scene, assets: &Assets) -> Result<Environment> {
-    let Some(settings) = environment_settings(scene) else { return Ok(Environment::default()) };
+    let Some(settings) = environment_settings(scene) else {
+        return Ok(Environment { map_from_world: scene.up.upright().transpose().as_mat3(), ..Environment::default() });
+    };
     let [map, backdrop] = match (&settings.map, settings.color) {
         (Some(file), _) => [(); 2].map(|()| Some(assets.environment(&file.0))),
         (None, Some(_)) => [None, None],
         (None, None) => assets.studio().map(|map| Some(Ok(map))),
     };
+    let (map, turn) = (map.transpose()?, world_from_map(scene, &settings));
+    let tint = settings.color.map_or(Vec3::ONE, scene::Color::rgb) * settings.intensity as f32;
+    // A sun that nothing can shade is better left in the map.
+    let directional = scene.lights.values().filter(|light| light.r#type == Some(LightType::Directional)).count();
+    let shaded = scene.weather.is_some() || scene.render.shadows.enabled && directional < scene::MAX_DIRECTIONAL_LIGHTS;
+    let sun = map.as_ref().filter(|_| settings.sun && settings.map.is_some() && shaded).and_then(|map| map.sun());
     Ok(Environment {
-        map: map.transpose()?,
+        sun: sun.map(|sun| (turn * sun.toward.as_dvec3(), sun.lux * tint)),
+        map: sun.map(|sun| sun.rest.clone()).or(map),
         backdrop: backdrop.transpose()?,
-        tint: settings.color.map_or(Vec3::ONE, scene::Color::rgb) * settings.intensity as f32,
-        map_from_world: world_from_map(scene, &settings).transpose().as_mat3(),
+        tint,
+        map_from_world: turn.transpose().as_mat3(),
     })
 }
 
@@ -75,17 +110,13 @@ pub fn lights(layout: &Layout) -> Vec<Light> {
             range: light.range.map_or(f64::INFINITY, |range| range.0),
             cone: (light.inner_angle.map_or(outer * 0.75, f64::to_radians), outer),
             shadows: light.casts_shadows() && scene.render.shadows.enabled,
+            from_sky: false,
         })
     };
     let studio = environment_settings(scene).filter(|given| given.map.is_none() && given.color.is_none());
-    let key = studio.filter(|_| scene.lights.is_empty()).map(|studio| Light {
-        kind: LightType::Directional,
-        position: DVec3::ZERO,
-        direction: world_from_map(scene, &studio) * -studio::toward_key(),
-        intensity: studio::KEY_LIGHT * studio.intensity as f32,
-        range: f64::INFINITY,
-        cone: (0.0, 0.0),
-        shadows: scene.render.shadows.enabled,
+    let key = studio.filter(|_| scene.lights.is_empty()).map(|studio| {
+        let direction = world_from_map(scene, &studio) * -studio::toward_key();
+        Light::directional(direction, studio::KEY_LIGHT * studio.intensity as f32, scene.render.shadows.enabled)
     });
     scene.lights.values().filter_map(convert).chain(key).filter(|light| light.intensity != Vec3::ZERO).collect()
 }

@@ -3,10 +3,12 @@
 mod camera;
 mod layout;
 mod lights;
+pub mod sky;
 mod view;
 
 pub use layout::{Instance, Layout};
 pub use lights::{Environment, Light, environment_settings};
+pub use sky::{Motion, Past, Sky};
 pub use view::{Rect, View};
 
 use crate::assets::{Assets, Bounds, Material, mipmaps, outermost, shapes};
@@ -77,16 +79,27 @@ pub struct World {
     pub view: View,
     pub lights: Vec<Light>,
     pub environment: Environment,
+    pub sky: Option<Sky>,
+    pub exposure: f64,
 }
 
 impl World {
-    pub fn new(mut layout: Layout, view: View, tour: &Tour, assets: &Assets) -> Result<Self> {
-        let (lights, environment) = (lights::lights(&layout), lights::environment(&layout.scene, assets)?);
+    pub fn new(mut layout: Layout, view: View, past: Past, tour: &Tour, assets: &Assets) -> Result<Self> {
+        let scene = layout.scene.clone();
+        let (environment, shadows) = (lights::environment(&scene, assets)?, scene.render.shadows.enabled);
+        let sky = Sky::new(&scene, &view, &environment, past);
+        let key = match &sky {
+            Some(sky) => sky.key_light(shadows, layout.highest()),
+            None => environment.sun.map(|(toward, lux)| Light::directional(-toward, lux, shadows)),
+        };
+        let lights = key.into_iter().chain(lights::lights(&layout)).collect();
+        let natural = sky.as_ref().map_or(1.0, |sky| sky.exposure.into());
+        let exposure = scene.render.exposure.map_or(natural, |given| given.multiplier());
         choose_detail(&mut layout, &view);
-        if layout.scene.ground.enabled {
-            add_ground(&mut layout, &view, tour, assets);
+        if scene.ground.enabled {
+            add_ground(&mut layout, &view, tour, assets)?;
         }
-        Ok(Self { layout, view, lights, environment })
+        Ok(Self { layout, view, lights, environment, sky, exposure })
     }
 
     pub fn scene(&self) -> &Arc<Scene> {
@@ -97,7 +110,14 @@ impl World {
     pub fn isolated(&self, chosen: impl Iterator<Item = usize>) -> Self {
         let mut layout = self.layout.clone();
         layout.instances = chosen.map(|index| self.layout.instances[index].clone()).collect();
-        Self { layout, view: self.view, lights: Vec::new(), environment: Environment::default() }
+        Self {
+            layout,
+            view: self.view,
+            lights: Vec::new(),
+            environment: Environment::default(),
+            sky: None,
+            exposure: 1.0,
+        }
     }
 
     /// Of the models' textures and the environment map, with their mipmaps.
@@ -124,7 +144,7 @@ impl World {
     }
 
     pub fn exposure(&self) -> f32 {
-        self.scene().render.exposure.multiplier() as f32
+        self.exposure as f32
     }
 }
 
@@ -140,7 +160,7 @@ fn choose_detail(layout: &mut Layout, view: &View) {
     }
 }
 
-fn add_ground(layout: &mut Layout, view: &View, tour: &Tour, assets: &Assets) {
+fn add_ground(layout: &mut Layout, view: &View, tour: &Tour, assets: &Assets) -> Result<()> {
     let scene = layout.scene.clone();
     let (ground, upright) = (&scene.ground, scene.up.upright());
     let lowest = || tour.outline(layout, &None).iter().map(|point| point.dot(upright.y_axis)).fold(0.0, f64::min);
@@ -154,12 +174,16 @@ fn add_ground(layout: &mut Layout, view: &View, tour: &Tour, assets: &Assets) {
         DAffine3::from_mat3_translation(upright * DMat3::from_diagonal(DVec3::splat(scale)), upright * center);
     let phase = Vec2::from([eye.x, eye.z].map(|metres| (metres / ground.square.0).rem_euclid(2.0) as f32));
     let squares = Affine2::from_scale_angle_translation(Vec2::splat((scale / ground.square.0) as f32), 0.0, phase);
-    layout.materials.push(Material {
+    let plain = Material {
         color: ground.color.rgb().extend(1.0),
         roughness: ground.roughness.0,
         shadow_catcher: ground.shadow_catcher,
         checker: Some((ground.checker.map_or(ground.color.rgb() * 0.72, |color| color.rgb()), squares)),
         ..Material::default()
-    });
+    };
+    let material =
+        layout.weathered(plain, &ground.weathering, Affine2::from_scale(Vec2::splat(0.5)) * squares, assets)?;
+    layout.materials.push(material);
     layout.add(&assets.ground(), 0, layout.materials.len() - 1, transform, (None, 0));
+    Ok(())
 }

@@ -115,6 +115,12 @@ impl View {
         (1.0 / (near - far), -far / (near - far))
     }
 
+    /// The scale and the offset that undo [`Self::depth_terms`].
+    pub fn inverse_depth_terms(&self) -> [f32; 2] {
+        let (a, b) = self.depth_terms();
+        [(1.0 / a) as f32, (-b / a) as f32]
+    }
+
     /// From positions relative to the view's own to clip space.
     pub fn clip_from_relative(&self) -> DMat4 {
         let (depth, one) = (self.forward().extend(0.0), DVec4::W);

@@ -51,3 +51,47 @@ fn a_white_floor_returns_the_irradiance_of_each_map() {
         assert_near(folder.linear("").middle()[1], expected, expected * 0.04);
     }
 }
+
+#[test]
+#[ignore = "needs the corpus, and python-metar in CAVOK_PYTHON"]
+fn every_metar_loads_and_agrees_with_python_metar() {
+    let reports = &files("metar", &["txt"])[0];
+    let script = r#"
+        local count = 0
+        for line in read_text("reports.txt"):gmatch("[^\n]+") do
+          count = count + 1
+          capture { name = "report" .. count, set = { weather = { metar = line } } }
+        end"#;
+    let folder = Folder::scripted(
+        &merged(&outdoors("clear".into()), serde_json::json!({ "size": [2, 2], "quality": "fast" })),
+        script,
+    );
+    folder.write("reports.txt", std::fs::read(reports).unwrap());
+    let mut python = std::process::Command::new(std::env::var("CAVOK_PYTHON").expect("CAVOK_PYTHON is set"));
+    let reference = Ran::of(python.arg("scripts/reference/metar_values.py").arg(reports)).expect(0, &[]).stdout;
+    let frames = folder.frames("");
+    assert_eq!(frames.len(), reference.lines().count());
+    for (frame, line) in frames.iter().zip(reference.lines()).filter(|(_, line)| *line != "null") {
+        let (ours, theirs): (_, serde_json::Value) = (&frame["weather"], serde_json::from_str(line).unwrap());
+        let agree = |ours: &serde_json::Value, theirs: Option<f64>| {
+            let near = |theirs: f64| (ours.as_f64().unwrap() - theirs).abs() <= 1e-3 * theirs;
+            assert!(theirs.is_none_or(near), "{frame} against {line}");
+        };
+        agree(&ours["wind_speed"], theirs["wind_speed"].as_f64());
+        agree(&ours["wind_gust"], theirs["wind_gust"].as_f64());
+        agree(&ours["wind_direction"], theirs["wind_direction"].as_f64().map(|degrees| degrees % 360.0));
+        // 0000 means under 50 m, and is shown as 25.
+        agree(&ours["visibility"], theirs["visibility"].as_f64().map(|metres| metres.max(25.0)));
+        let layers = theirs["layers"].as_array().unwrap().iter().filter(|layer| {
+            layer[1].is_number()
+                || layer[2].is_string()
+                || ["FEW", "SCT", "BKN", "OVC"].iter().any(|cover| layer[0] == *cover)
+        });
+        let layers: Vec<_> = layers.collect();
+        assert_eq!(ours["layers"].as_array().unwrap().len(), layers.len(), "{frame} against {line}");
+        for (ours, theirs) in ours["layers"].as_array().unwrap().iter().zip(layers) {
+            agree(&ours["base"], theirs[1].as_f64());
+            assert_eq!(ours["genus"] == "cumulonimbus", theirs[2] == "CB", "{frame} against {line}");
+        }
+    }
+}

@@ -99,6 +99,13 @@ impl Folder {
         self.image("linear.exr")
     }
 
+    /// The frames in the report of a render into `out`.
+    #[track_caller]
+    pub fn frames(&self, flags: &str) -> Vec<Value> {
+        self.render(flags);
+        serde_json::from_value(self.json("out/report.json")["frames"].take()).unwrap()
+    }
+
     pub fn image(&self, name: &str) -> Image {
         Image::open(&self.path(name))
     }
@@ -166,6 +173,16 @@ impl Image {
         self.at(self.width / 2, self.pixels.len() / self.width / 2)
     }
 
+    pub fn mean_luminance(&self) -> f64 {
+        self.pixels.iter().map(|pixel| luminance(*pixel)).sum::<f64>() / self.pixels.len() as f64
+    }
+
+    /// The mean difference in luminance.
+    pub fn distance(&self, other: &Self) -> f64 {
+        let gaps = self.pixels.iter().zip(&other.pixels).map(|(a, b)| (luminance(*a) - luminance(*b)).abs());
+        gaps.sum::<f64>() / self.pixels.len() as f64
+    }
+
     pub fn sum(&self, channel: usize) -> f32 {
         self.pixels.iter().map(|pixel| f64::from(pixel[channel])).sum::<f64>() as f32
     }
@@ -202,4 +219,16 @@ pub fn assert_numbers(found: &Value, expected: &[f64], tolerance: f64) {
     let found: Vec<f64> = serde_json::from_value(found.clone()).unwrap();
     let near = found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
     assert!(near, "{found:?} is not within {tolerance} of {expected:?}");
+}
+
+pub fn luminance([r, g, b, _]: [f32; 4]) -> f64 {
+    f64::from(0.2126 * r + 0.7152 * g + 0.0722 * b)
+}
+
+/// A tiny view north from eye level, under a weather.
+pub fn outdoors(weather: Value) -> Value {
+    json!({
+        "size": [48, 32], "fps": 4, "weather": weather, "render": { "ao": false },
+        "camera": { "position": [0, 2, 0], "target": [0, 2, -10] },
+    })
 }

@@ -1,5 +1,6 @@
 //! Tests of the binary, as users run it. They share one executable, which links once.
 
+mod air;
 mod analysis;
 mod bad_input;
 mod commands;
@@ -14,4 +15,7 @@ mod overlays;
 mod physics;
 mod regression;
 mod scripts;
+mod sky;
 mod streams;
+mod surfaces;
+mod weather;

@@ -1,0 +1,94 @@
+// The sky with its clouds, in one of four passes: as the camera sees it; with PROBE, all around for lighting;
+// with HALVE, the probe's next level; and with SHADE, the clouds' shadow map.
+import package::lib::air::{SHADE_CORE, SPACE, air, air_sampler, clear_depth, columns, frame_uv, haze_along, key_visibility, load_air, to_local};
+import package::lib::clouds::{Cloud, cloud_shadow, deep_cloud, flat_cloud, layer_at};
+import package::lib::environment::{environment, prefiltered, trilinear_sampler};
+import package::lib::math::{PI, TAU};
+import package::lib::view::{pixel_ray, view};
+
+// Metres. The land around lies at least this far below the camera, which softens its horizon.
+const LEAST_DROP: f32 = 25.0;
+
+// Light, and the share that shows of whatever lies beyond the air.
+var sky_out: texture_storage_2d<rgba16float, write>;
+var veil_color_out: texture_storage_2d<rgba16float, write>;
+var veil_depths_out: texture_storage_2d<rgba16float, write>;
+var larger: texture_2d<f32>;
+
+// Adds a layer, with the air before it, in front of or behind those so far.
+fn with_layer(sum: Cloud, cloud: Cloud, origin: vec3f, heading: vec3f, uv: vec2f) -> Cloud {
+    let haze = haze_along(heading, origin.y + heading.y * cloud.distance, cloud.distance, uv);
+    let color = vec4(cloud.color.rgb * haze.through + haze.light * cloud.color.a, cloud.color.a);
+    let in_front = saturate(0.5 + 8.0 * (sum.distance - cloud.distance) / (sum.distance + cloud.distance + 1.0));
+    let shares = 1.0 - vec2(in_front * color.a, (1.0 - in_front) * sum.color.a);
+    let merged = sum.color * shares.x + color * shares.y;
+    let distance = (sum.distance * sum.color.a * shares.x + cloud.distance * color.a * shares.y) / max(merged.a, 1e-9);
+    return Cloud(merged, distance, max(sum.starts, cloud.starts));
+}
+
+struct Seen {
+    sky: vec4f,
+    clouds: Cloud,
+}
+
+// `origin` and `heading` are local.
+fn sky_along(origin: vec3f, heading: vec3f, uv: vec2f) -> Seen {
+    let to_land = max(air.height + origin.y, LEAST_DROP) / max(-heading.y, 1e-9);
+    let distance = min(to_land, SPACE);
+    let haze = haze_along(heading, origin.y + heading.y * distance, distance, uv);
+    var sky = vec4(haze.light, haze.through_fog);
+    @if(!BEYOND) {
+        let land = air.land + air.land_beam * key_visibility(origin + heading * distance);
+        sky = select(sky, vec4(haze.light + land * haze.through, 0.0), heading.y < 0.0);
+    }
+    var clouds: Cloud;
+    // Clouds are not looked for behind air that hides them.
+    let clearness = 9.0 / max(air.fogs.x * air.densities.z, 1e-9);
+    let limit = min(distance, select(SPACE, clearness, heading.y * clearness * air.inverse_heights.z < 0.5));
+    @if(PROBE) let effort = 0.5;
+    @if(!PROBE) let effort = 1.0;
+    @if(DEEP_CLOUDS) for (var index = 0u; index < air.layers.x; index++) {
+        let layer = layer_at(index);
+        let left = select(limit, min(limit, clouds.distance), clouds.color.a >= 1.0);
+        clouds = with_layer(clouds, deep_cloud(layer, origin, heading, left, ceil(layer.steps * effort)), origin, heading, uv);
+    }
+    @if(FLAT_CLOUDS) for (var index = air.layers.x; index < air.layers.y; index++) {
+        clouds = with_layer(clouds, flat_cloud(layer_at(index), origin, heading, limit), origin, heading, uv);
+    }
+    return Seen(sky * saturate(1.0 - clouds.color.a) + vec4(clouds.color.rgb, 0.0), clouds);
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let size = textureDimensions(sky_out);
+    let texel = min(thread.xy, size - 1);
+    let uv = (vec2f(texel) + 0.5) / vec2f(size);
+    @if(HALVE) { textureStore(sky_out, texel, textureSampleLevel(larger, air_sampler, uv, 0.0)); }
+    @if(!HALVE) { load_air(); }
+    @if(SHADE) {
+        let warped = 2.0 * uv - 1.0;
+        let across = SHADE_CORE * warped / (1.0 - abs(warped));
+        var shade = vec2(1.0, 0.0);
+        for (var index = air.layers.y; index > 0; index--) {
+            let own = cloud_shadow(layer_at(index - 1), air.key_right * across.x + air.key_up * across.y);
+            shade = vec2(shade.x * own.x, shade.y + shade.x * own.y);
+        }
+        textureStore(sky_out, texel, vec4(shade, 0.0, 0.0));
+    }
+    @if(PROBE) {
+        let angles = vec2((uv.x - 0.5) * TAU, uv.y * PI);
+        let in_map = vec3(cos(angles.x) * sin(angles.y), cos(angles.y), sin(angles.x) * sin(angles.y));
+        var beyond = vec3(0.0);
+        @if(BEYOND) { beyond = environment.tint; }
+        @if(BEYOND_MAP) { beyond *= textureSampleLevel(prefiltered, trilinear_sampler, in_map, 1.0).rgb; }
+        let seen = sky_along(vec3(0.0), to_local(in_map * environment.map_from_world), uv).sky;
+        textureStore(sky_out, texel, vec4(min(seen.rgb + beyond * seen.a, vec3(6e4)), 1.0));
+    }
+    @if(!HALVE && !SHADE && !PROBE) {
+        let ray = pixel_ray(uv * vec2f(view.size));
+        let seen = sky_along(to_local(ray.origin), to_local(normalize(ray.direction)), uv);
+        textureStore(sky_out, texel, min(seen.sky, vec4(6e4)));
+        @if(VEIL) { textureStore(veil_color_out, texel, min(seen.clouds.color, vec4(6e4))); }
+        @if(VEIL) { textureStore(veil_depths_out, texel, seen.clouds.starts); }
+    }
+}

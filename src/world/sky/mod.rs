@@ -1,0 +1,209 @@
+//! The sky, the air and the weather of one frame. Directions here have +Y up and north along -Z.
+
+mod air;
+mod airlight;
+mod atmosphere;
+mod bodies;
+mod bolt;
+mod clouds;
+mod daylight;
+mod ephemeris;
+pub mod noise;
+mod particles;
+mod sprites;
+mod stars;
+
+pub use air::Air;
+pub use airlight::slice_scale;
+pub use bodies::Bodies;
+pub use clouds::Layer;
+pub use daylight::Daylight;
+pub use particles::Motion;
+pub use sprites::Sprite;
+
+use super::{Environment, Light, View};
+use crate::color::LUMINANCE;
+use crate::error::Warning;
+use crate::scene::{self, Scene, Weather};
+use crate::weather::{History, Strike};
+use daylight::Source;
+use glam::{DMat3, DVec3, Vec3, Vec3A, vec3};
+use std::f32::consts::PI;
+
+/// Lux in the sun above the air, balanced so that it is white at noon.
+const SUNLIGHT: Vec3 = vec3(121_500.0, 124_000.0, 137_000.0);
+/// The eye sees dim light as bluish (the Purkinje shift). Its luminance is 1.
+const MOONLIGHT_TINT: Vec3 = vec3(0.97, 0.995, 1.14);
+/// Nits that starlight and airglow give any lit air.
+const AIRGLOW: Vec3 = vec3(0.0011, 0.0012, 0.0013);
+/// Degrees of the sun. Under this it lights no cloud, and the moon takes over as the key light.
+const LAST_SUNLIGHT: f32 = -5.0;
+const SNOW_ALBEDO: f32 = 0.78;
+const FLASH_COLOR: Vec3 = vec3(0.86, 0.92, 1.25);
+
+pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
+    let t = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    t * t * (3.0 - 2.0 * t)
+}
+
+fn luminance(color: Vec3A) -> f32 {
+    color.dot(LUMINANCE.into())
+}
+
+/// What a frame needs to know of the time before it.
+#[derive(Default)]
+pub struct Past {
+    pub history: History,
+    pub motion: Motion,
+}
+
+pub struct Sky {
+    pub weather: Weather,
+    pub settings: scene::Sky,
+    pub past: Past,
+    pub time: f64,
+    pub seed: u32,
+    /// From these axes to the scene's.
+    pub upright: DMat3,
+    /// Where the camera is.
+    pub eye: DVec3,
+    /// None where an environment stands in for the clear sky.
+    pub bodies: Option<Bodies>,
+    pub daylight: Daylight,
+    /// Wetness, puddles and snow cover.
+    pub surface: [f64; 3],
+    pub strikes: Vec<Strike>,
+    pub exposure: f32,
+}
+
+/// A light in the clouds.
+#[derive(Clone, Copy, Default)]
+pub struct Flash {
+    pub position: DVec3,
+    /// Exposed: lightning is as bright in the picture by day as by night.
+    pub color: Vec3,
+}
+
+impl Sky {
+    /// None if the scene has no weather.
+    pub fn new(scene: &Scene, view: &View, environment: &Environment, past: Past) -> Option<Self> {
+        let (weather, settings) = (scene.weather.clone()?, scene.sky.clone().unwrap_or_default());
+        let (upright, surface) = (scene.up.upright(), past.history.surface(&weather));
+        let eye = upright.transpose() * view.position;
+        let bodies = scene.environment.is_none().then(|| Bodies::new(&settings, weather.night, scene.time));
+        let wet_land = settings.ground_albedo.rgb().min(Vec3::splat(0.95)) * (1.0 - 0.35 * surface[0] as f32);
+        let albedo = wet_land.lerp(Vec3::splat(SNOW_ALBEDO), surface[2] as f32).into();
+        let air = Air::new(&weather, bodies.is_some().then_some(&settings), albedo);
+        let daylight = match &bodies {
+            Some(bodies) => {
+                let sun = Source { toward: bodies.toward_sun, lux: (SUNLIGHT * bodies.sun_strength).into() };
+                let moon = Source { toward: bodies.toward_moon, lux: (MOONLIGHT_TINT * bodies.moon_lux).into() };
+                let depression = LAST_SUNLIGHT - sun.toward.y.asin().to_degrees();
+                let key = if depression > 0.0 { (1, smoothstep(0.0, 3.0, depression)) } else { (0, 1.0) };
+                Daylight::new(air, &weather, [sun, moon], key, AIRGLOW.into(), Vec3A::ZERO)
+            }
+            None => {
+                let (toward, lux) = environment.sun.unwrap_or((upright.y_axis, Vec3::ZERO));
+                let sun = Source { toward: (upright.transpose() * toward).as_vec3().into(), lux: lux.into() };
+                let [around, above] = environment.means().map(Vec3A::from);
+                Daylight::new(air, &weather, [sun, Source { lux: Vec3A::ZERO, ..sun }], (0, 1.0), around, above * PI)
+            }
+        };
+        let strikes = past.history.strikes.until(scene.time, &weather.lightning, scene.seed, scene.up);
+        let (time, seed) = (scene.time, scene.seed);
+        let mut sky = Self {
+            weather,
+            settings,
+            past,
+            time,
+            seed,
+            upright,
+            eye,
+            bodies,
+            daylight,
+            surface,
+            strikes,
+            exposure: 1.0,
+        };
+        let natural = || if sky.bodies.is_some() { sky.natural_exposure() } else { 1.0 };
+        sky.exposure = scene.render.exposure.map_or_else(natural, |given| given.multiplier() as f32);
+        Some(sky)
+    }
+
+    /// Of the camera, in metres.
+    pub fn height(&self) -> f32 {
+        self.eye.y.clamp(-1e4, 5e4) as f32
+    }
+
+    /// An incident meter that gives way as light fails, so that storms, dusk and night stay darker than noon.
+    fn natural_exposure(&self) -> f32 {
+        let (daylight, height) = (&self.daylight, self.height());
+        let level = daylight.level(height);
+        // A low sun lights the clouds and the sky, and through any gap the ground, far more than its mean would say.
+        let beams =
+            daylight.beams(height + 600.0).map(|(toward, lux)| luminance(lux) * (0.9 - 0.1 * toward.y.max(0.0)));
+        let sunshine = level.through_clouds * level.through_fog;
+        let direct = beams.iter().sum::<f32>() * sunshine / (0.25 + 0.75 * sunshine);
+        // At twilight, the sky toward the sun is many times brighter than its mean.
+        let twilight = smoothstep(0.12, -0.03, daylight.sources[0].toward.y);
+        let diffuse = 2.2 * luminance(level.down) + (2.2 + 4.0 * twilight) * luminance(daylight.sky) * level.open;
+        let lux = direct + diffuse + 0.9 * luminance(level.rising) + 3.0 * self.weather.glow as f32 + 0.05;
+        let gloom =
+            (luminance(level.arriving) / luminance(daylight.level(5e4).arriving).max(1e-9) / 0.3).clamp(0.05, 1.0);
+        2.25 * PI / lux * (lux / 1.2e5).powf(0.105) * gloom.powf(0.38)
+    }
+
+    /// The sun or the moon, before fog and cloud. None if too little of it can reach anything.
+    pub fn key_light(&self, shadows: bool, highest: f32) -> Option<Light> {
+        let (Source { toward, .. }, lux) = (self.daylight.key(), self.daylight.key_lux(self.height()));
+        let level = self.daylight.level(highest.max(self.height()));
+        (luminance(lux) * level.through_clouds * level.through_fog * self.exposure > 1e-4).then(|| Light {
+            from_sky: true,
+            ..Light::directional(-(self.upright * toward.as_dvec3()).normalize(), lux.into(), shadows)
+        })
+    }
+
+    /// The brightest strike, where it leaves the cloud.
+    pub fn flash(&self) -> Flash {
+        let lit = self
+            .strikes
+            .iter()
+            .map(|strike| (strike.brightness(self.time), strike))
+            .filter(|(light, _)| *light > 0.004);
+        let flash = |(light, strike): (f64, &Strike)| Flash {
+            position: self.bolt_top(strike),
+            color: FLASH_COLOR * light as f32,
+        };
+        lit.max_by(|a, b| a.0.total_cmp(&b.0)).map(flash).unwrap_or_default()
+    }
+
+    /// The exposed radiance that a flash gives the air around the camera.
+    pub fn flash_in_air(&self) -> Vec3 {
+        let Flash { position, color } = self.flash();
+        color * 0.22 / (1.0 + (position.distance(self.eye) / 2500.0).powi(2)) as f32
+    }
+
+    /// All that `airlight` depends on.
+    pub fn signature(&self) -> String {
+        format!("{:?}", (&self.daylight, self.height(), self.exposure, self.flash_in_air()))
+    }
+
+    /// Lux on open, level ground, on average.
+    pub fn illuminance(&self) -> f32 {
+        luminance(self.daylight.on_ground())
+    }
+
+    pub fn warnings(&self, scene: &Scene) -> Vec<Warning> {
+        let skipped = &self.weather.derived.skipped;
+        let unknown = (!skipped.is_empty()).then(|| {
+            Warning::new("unknown-metar-group", format!("these METAR groups were skipped: {}", skipped.join(" ")))
+        });
+        let by_day = self.weather.night >= 1.0 && self.bodies.as_ref().is_none_or(|bodies| bodies.sun.elevation > 0.0);
+        let setting =
+            if scene.environment.is_some() { "`environment` lights the scene" } else { "`sky` has the sun up" };
+        unknown
+            .into_iter()
+            .chain(by_day.then(|| Warning::new("night-by-day", format!("the weather is of the night, but {setting}"))))
+            .collect()
+    }
+}
