@@ -1,6 +1,6 @@
 // The sky with its clouds, in one of four passes: as the camera sees it; with PROBE, all around for lighting;
 // with HALVE, the probe's next level; and with SHADE, the clouds' shadow map.
-import package::lib::air::{SHADE_CORE, SPACE, air, air_sampler, clear_depth, columns, frame_uv, haze_along, key_visibility, load_air, to_local};
+import package::lib::air::{SHADE_CORE, SPACE, air, air_sampler, haze_along, key_visibility, load_air, to_local};
 import package::lib::clouds::{Cloud, cloud_shadow, deep_cloud, flat_cloud, layer_at};
 import package::lib::environment::{environment, prefiltered, trilinear_sampler};
 import package::lib::math::{PI, TAU};
@@ -42,18 +42,15 @@ fn sky_along(origin: vec3f, heading: vec3f, uv: vec2f) -> Seen {
         sky = select(sky, vec4(haze.light + land * haze.through, 0.0), heading.y < 0.0);
     }
     var clouds: Cloud;
-    // Clouds are not looked for behind air that hides them.
-    let clearness = 9.0 / max(air.fogs.x * air.densities.z, 1e-9);
-    let limit = min(distance, select(SPACE, clearness, heading.y * clearness * air.inverse_heights.z < 0.5));
     @if(PROBE) let effort = 0.5;
     @if(!PROBE) let effort = 1.0;
     @if(DEEP_CLOUDS) for (var index = 0u; index < air.layers.x; index++) {
         let layer = layer_at(index);
-        let left = select(limit, min(limit, clouds.distance), clouds.color.a >= 1.0);
+        let left = select(distance, min(distance, clouds.distance), clouds.color.a >= 1.0);
         clouds = with_layer(clouds, deep_cloud(layer, origin, heading, left, ceil(layer.steps * effort)), origin, heading, uv);
     }
     @if(FLAT_CLOUDS) for (var index = air.layers.x; index < air.layers.y; index++) {
-        clouds = with_layer(clouds, flat_cloud(layer_at(index), origin, heading, limit), origin, heading, uv);
+        clouds = with_layer(clouds, flat_cloud(layer_at(index), origin, heading, distance), origin, heading, uv);
     }
     return Seen(sky * saturate(1.0 - clouds.color.a) + vec4(clouds.color.rgb, 0.0), clouds);
 }

@@ -1,6 +1,6 @@
 // Layers of cloud on shells around the earth. A layer is a field: roughly the metres that a point lies inside a
 // cloud. Rays skip by it, and integrate density between two samples in closed form, so they need no jitter.
-import package::lib::air::{BEAM_LOSS, air, henyey_greenstein, noise_billows, noise_map, noise_sampler};
+import package::lib::air::{BEAM_LOSS, air, columns, henyey_greenstein, noise_billows, noise_map, noise_sampler};
 import package::lib::math::{PI, square};
 import package::lib::table::table_floats;
 
@@ -134,9 +134,9 @@ fn cloud_radiance(layer: Layer, heading: vec3f, point: vec3f, to_key: f32, to_ze
     let share = saturate((point.y - layer.base) / layer.depth);
     // An overcast sky is darker toward the horizon (Moon and Spencer 1942).
     let limb = mix(1.0, 0.72 + 0.42 * abs(heading.y), layer.sheet * (1.0 - from_above));
-    let ambient = layer.above * mix(0.3 + 0.7 * from_above, 0.85 * from_above, layer.sheet) + layer.below * mix(0.34 - 0.2 * share, 1.0 - from_above, layer.sheet);
+    let ambient = layer.above * mix(0.3 + 0.7 * from_above, 0.85 * from_above, layer.sheet) + layer.below * mix(0.34 - 0.2 * share, (1.0 - from_above) * (1.0 - 0.14 * clamp(lump, -3.0, 3.0)), layer.sheet);
     let from_flash = point - air.flash_position;
-    let flash = air.flash_color * (1.0 - 0.22 * clamp(lump, -3.0, 3.0)) * (1.3 / (1.0 + dot(from_flash, from_flash) / square(330.0)) + 0.3 / (1.0 + dot(from_flash, from_flash) / square(2200.0)));
+    let flash = air.flash_color * (1.0 - 0.28 * clamp(lump, -3.0, 3.0)) * (1.5 / square(1.0 + dot(from_flash, from_flash) / square(380.0)) + 0.17 / (1.0 + dot(from_flash, from_flash) / square(1800.0)));
     return (layer.key * beam + ambient) * limb * (1.0 - 0.04 * (1.0 - exp(-0.2 * to_key)) * clamp(lump, -3.0, 3.0)) + flash;
 }
 
@@ -144,6 +144,13 @@ fn detail_at(layer: Layer, distance: f32) -> f32 {
     return 0.36 * saturate(1.5 - distance * air.pixel_angle * layer.billow_scale * 70.0);
 }
 
+@if(SUNLESS)
+fn lit_point(layer: Layer, heading: vec3f, point: vec3f, detail: f32, opacity: f32) -> vec3f {
+    let own = field_at(layer, point, true, detail);
+    return cloud_radiance(layer, heading, point, 100.0, layer.density * own.overhead, opacity, own.lump, 0.0);
+}
+
+@if(!SUNLESS)
 fn lit_point(layer: Layer, heading: vec3f, point: vec3f, detail: f32, opacity: f32) -> vec3f {
     let own = field_at(layer, point, true, detail);
     let toward = air.toward_key * layer.reach;
@@ -161,7 +168,8 @@ fn lit_point(layer: Layer, heading: vec3f, point: vec3f, detail: f32, opacity: f
 // `limit` is the distance beyond which nothing shows.
 fn deep_cloud(layer: Layer, origin: vec3f, heading: vec3f, limit: f32, steps: f32) -> Cloud {
     let span = span_between(layer.base + vec2(-2.5 * layer.relief, layer.depth + 2.0 * layer.billow), origin, heading);
-    let end = min(span.y, limit);
+    let hidden = dot(air.fogs, columns(origin.y + heading.y * span.x, span.x).zw) > 7.0;
+    let end = select(min(span.y, limit), 0.0, hidden);
     let detail = detail_at(layer, span.x);
     var distance = span.x;
     var before = field_at(layer, on_shell(origin + heading * distance), true, detail).inside;

@@ -125,6 +125,8 @@ fn read(words: &[Word]) -> Result<Report, Fault> {
     let unmistakable = time.is_some() || report.wind.is_some() || !report.layers.is_empty();
     match (understood > if unmistakable { 0 } else { plain_words }, heading.time) {
         (true, _) => Ok(report),
+        // A station whose sensors are down sends its status alone.
+        (false, Some(_)) if !body.is_empty() && report.skipped.is_empty() => Ok(report),
         (false, Some(time)) => Err((body.first().unwrap_or(time).offset, EXPECTED_GROUP)),
         (false, None) => Err((words[0].offset, EXPECTED)),
     }

@@ -133,9 +133,9 @@ fn screen_passes() {
 #[test]
 fn sky_and_weather() {
     validate(["SHADE", "HALVE"].map(|name| sky::light::pass(name, Effects::empty())));
-    validate(all::<5>().map(|on| sky::light::pass("PROBE", effects(Effects::OF_THE_SKY, &on) & Effects::OF_THE_SKY)));
+    validate(all::<6>().map(|on| sky::light::pass("PROBE", effects(Effects::OF_THE_SKY, &on) & Effects::OF_THE_SKY)));
     let seen = Effects::OF_THE_SKY | Effects::OF_THE_AIR;
-    validate(all::<7>().map(|on| sky::light::pass("VIEW", effects(seen, &on) & seen)));
+    validate(all::<8>().map(|on| sky::light::pass("VIEW", effects(seen, &on) & seen)));
     validate(all().flat_map(|[multisampled, sharp_sky]| sky::reflections::variants(multisampled, sharp_sky)));
     validate(all::<9>().flat_map(|on| {
         let effects = effects(Effects::OF_THE_AIR | Effects::SHELTER, &on[5..]);

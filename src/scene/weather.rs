@@ -79,6 +79,8 @@ pub struct Derived {
     pub pace: f64,
     /// It follows the clock through several reports.
     pub timed: bool,
+    /// Its METAR tells of no weather.
+    pub blank: bool,
     pub station: Option<String>,
     /// The METAR groups that were not understood.
     pub skipped: Vec<String>,

@@ -40,12 +40,16 @@ fn dated([day, hour, minute]: [u8; 3], near: f64) -> f64 {
     (-1..=1).filter_map(in_month).min_by(|a, b| (a - near).abs().total_cmp(&(b - near).abs())).unwrap_or(near)
 }
 
+fn is_blank(report: &Report) -> bool {
+    report.wind.is_none() && report.visibility.is_none() && report.layers.is_empty() && report.weather.is_empty()
+}
+
 /// Reports that tell of any weather, in order of time. Of two for one minute, the later is a correction.
 fn in_order<'a>(reports: &'a [Report], sky: &Sky) -> Vec<(f64, &'a Report)> {
     // Without a date, they are taken to be from a month of 31 days.
     let first_day = reports.iter().find_map(|report| report.time).map_or(0.0, |[day, ..]| f64::from(day - 1) * DAY);
     let mut near = sky.clock(0.0).unwrap_or(first_day);
-    let told = reports.iter().filter(|it| it.wind.is_some() || it.visibility.is_some() || !it.layers.is_empty());
+    let told = reports.iter().filter(|report| !is_blank(report));
     let date = |report: &'a Report| {
         near = dated(report.time?, near);
         Some((near, report))
@@ -96,6 +100,7 @@ pub fn played_back(metars: &Metars, sky: &Sky, time: f64) -> Weather {
             blend::weather(&described(before), &described(after), (clock - from) / (to - from))
         }
     };
+    weather.derived.blank = reports.iter().all(is_blank);
     weather.derived.timed = timed.len() > 1;
     weather.derived.skipped = reports.iter().flat_map(|report| report.skipped.clone()).take(20).collect();
     weather
@@ -129,7 +134,7 @@ fn described(report: &Report) -> Weather {
     } else if here().count() > 0 {
         5000.0
     } else {
-        20_000.0
+        10_000.0
     };
     weather.visibility = report.visibility.map_or(unreported, |metres| if metres > 0.0 { metres } else { 25.0 });
     weather.temperature = report.temperature.unwrap_or(if weather.snow > 0.0 { -2.0 } else { 15.0 });

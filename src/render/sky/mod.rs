@@ -52,6 +52,8 @@ bitflags::bitflags! {
         const STARS = 1 << 17;
         const SPRITES = 1 << 18;
         const LENS_DROPS = 1 << 19;
+        /// No beam reaches any cloud that can be seen.
+        const SUNLESS = 1 << 20;
 
     }
 }
@@ -75,8 +77,14 @@ impl Effects {
         Self::HAZE,
         Self::REFLECTIONS,
     ]);
-    pub const OF_THE_SKY: Self =
-        Self::all_of(&[Self::CLOUD_SHADE, Self::DEEP_CLOUDS, Self::FLAT_CLOUDS, Self::BEYOND, Self::BEYOND_MAP]);
+    pub const OF_THE_SKY: Self = Self::all_of(&[
+        Self::CLOUD_SHADE,
+        Self::DEEP_CLOUDS,
+        Self::FLAT_CLOUDS,
+        Self::SUNLESS,
+        Self::BEYOND,
+        Self::BEYOND_MAP,
+    ]);
     pub const OF_THE_PICTURE: Self = Self::all_of(&[
         Self::SKY,
         Self::SUN_DISC,
@@ -146,6 +154,7 @@ fn effects(world: &World, sky: &Sky, layers: &[Layer], data: &AirData, show: Sho
         (Effects::SNOW, snow),
         (Effects::DEEP_CLOUDS, data.layers[0] > 0),
         (Effects::FLAT_CLOUDS, data.layers[1] > data.layers[0]),
+        (Effects::SUNLESS, sky.daylight.level(sky.height() + 300.0).through_clouds < 1e-4),
         (Effects::BEYOND, sky.bodies.is_none()),
         (Effects::BEYOND_MAP, world.environment.map.is_some()),
     ]);

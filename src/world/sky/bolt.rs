@@ -25,11 +25,11 @@ fn grow([from, to]: [DVec3; 2], strength: [f64; 2], halvings: u32, (seed, node):
     let middle = from.midpoint(to) + offset([seed, node]) * DVec3::new(0.17, 0.07, 0.17) * length;
     grow([from, middle], [strength[0], half], halvings - 1, (seed, 2 * node), pieces);
     grow([middle, to], [half, strength[1]], halvings - 1, (seed, 2 * node + 1), pieces);
-    if (4..HALVINGS).contains(&halvings) && half > 0.04 && chance([seed, node, 3]) < 0.4 {
+    if (4..HALVINGS).contains(&halvings) && half > 0.02 && chance([seed, node, 3]) < 0.6 {
         let heading =
             ((middle - from).normalize_or_zero() + offset([!seed, node]) * 0.9 - DVec3::Y * 0.4).normalize_or_zero();
         let seed = (chance([seed, node, 4]) * 2e15) as u64;
-        grow([middle, middle + heading * length * 0.9], [half * 0.2, 0.0], halvings - 1, (seed, 1), pieces);
+        grow([middle, middle + heading * length * 1.15], [half * 0.2, 0.0], halvings - 1, (seed, 1), pieces);
     }
 }
 

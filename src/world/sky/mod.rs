@@ -147,7 +147,7 @@ impl Sky {
         // At twilight, the sky toward the sun is many times brighter than its mean.
         let twilight = smoothstep(0.12, -0.03, daylight.sources[0].toward.y);
         let diffuse = 2.2 * luminance(level.down) + (2.2 + 4.0 * twilight) * luminance(daylight.sky) * level.open;
-        let lux = direct + diffuse + 0.9 * luminance(level.rising) + 3.0 * self.weather.glow as f32 + 0.05;
+        let lux = direct + diffuse + 0.9 * luminance(level.rising) + 2.0 * self.weather.glow as f32 + 0.05;
         let gloom =
             (luminance(level.arriving) / luminance(daylight.level(5e4).arriving).max(1e-9) / 0.3).clamp(0.05, 1.0);
         2.25 * PI / lux * (lux / 1.2e5).powf(0.105) * gloom.powf(0.38)
@@ -180,7 +180,7 @@ impl Sky {
     /// The exposed radiance that a flash gives the air around the camera.
     pub fn flash_in_air(&self) -> Vec3 {
         let Flash { position, color } = self.flash();
-        color * 0.22 / (1.0 + (position.distance(self.eye) / 2500.0).powi(2)) as f32
+        color * 0.13 / (1.0 + (position.distance(self.eye) / 2500.0).powi(2)) as f32
     }
 
     /// All that `airlight` depends on.
@@ -194,16 +194,15 @@ impl Sky {
     }
 
     pub fn warnings(&self, scene: &Scene) -> Vec<Warning> {
-        let skipped = &self.weather.derived.skipped;
-        let unknown = (!skipped.is_empty()).then(|| {
-            Warning::new("unknown-metar-group", format!("these METAR groups were skipped: {}", skipped.join(" ")))
-        });
+        let (derived, skipped) = (&self.weather.derived, self.weather.derived.skipped.join(" "));
         let by_day = self.weather.night >= 1.0 && self.bodies.as_ref().is_none_or(|bodies| bodies.sun.elevation > 0.0);
         let setting =
             if scene.environment.is_some() { "`environment` lights the scene" } else { "`sky` has the sun up" };
-        unknown
-            .into_iter()
-            .chain(by_day.then(|| Warning::new("night-by-day", format!("the weather is of the night, but {setting}"))))
-            .collect()
+        let all = [
+            (!skipped.is_empty(), "unknown-metar-group", format!("these METAR groups were skipped: {skipped}")),
+            (derived.blank, "blank-metar", "the METAR reports no wind, visibility, weather or cloud".into()),
+            (by_day, "night-by-day", format!("the weather is of the night, but {setting}")),
+        ];
+        all.into_iter().filter(|(applies, ..)| *applies).map(|(_, code, message)| Warning::new(code, message)).collect()
     }
 }
