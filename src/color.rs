@@ -9,6 +9,10 @@ pub fn srgb_to_linear(encoded: f64) -> f64 {
     if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
 }
 
+pub fn decode_srgb(encoded: Vec3) -> Vec3 {
+    encoded.map(|value| srgb_to_linear(value.into()) as f32)
+}
+
 pub fn linear_to_srgb(linear: f64) -> f64 {
     if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
 }

@@ -56,6 +56,12 @@ impl Default for Material {
 }
 
 impl Material {
+    /// For formats that promise no winding, and may have no material. Vertex colours show as they are.
+    pub fn of_bare_mesh(colored: bool) -> Self {
+        let plain = Self::default();
+        Self { color: if colored { Vec4::ONE } else { plain.color }, double_sided: true, ..plain }
+    }
+
     pub fn map(&self, slot: Slot) -> Option<Map> {
         self.maps[slot as usize]
     }

@@ -19,6 +19,24 @@ pub struct MeshData {
     pub tangents_from: Option<usize>,
 }
 
+impl MeshData {
+    /// Ready to pack, or None if it has no triangle.
+    pub fn checked(mut self) -> Result<Option<Self>, String> {
+        if let Some(index) = self.indices.iter().find(|index| **index as usize >= self.positions.len()) {
+            return Err(format!("index {index} is out of range for {} vertices", self.positions.len()));
+        }
+        if let Some(vertex) = self.positions.iter().position(|position| !position.is_finite()) {
+            return Err(format!("the position of vertex {vertex} is not a finite number"));
+        }
+        // Some exporters write zeros where they have no normals.
+        if self.normals.iter().all(|normal| *normal == Vec3::ZERO) {
+            self.normals.clear();
+        }
+        self.uvs.iter_mut().flatten().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = Vec2::ZERO);
+        Ok((!self.indices.is_empty()).then_some(self))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Attributes {
     pub normals: bool,

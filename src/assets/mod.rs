@@ -2,12 +2,18 @@
 
 mod bounds;
 mod environment;
+mod fbx;
 mod gltf;
+mod ktx;
 mod map_sun;
+mod maps;
 mod material;
 mod mesh;
 pub mod mipmaps;
+mod model;
+mod ply;
 pub mod shapes;
+mod stl;
 pub mod studio;
 mod texture;
 
@@ -15,84 +21,21 @@ pub use bounds::Bounds;
 pub use environment::EnvironmentMap;
 pub use material::*;
 pub use mesh::{Attributes, Geometry, Mesh, outermost};
+pub use model::{Clip, Contents, MODEL_EXTENSIONS, Model, Part, conversion_advice};
 pub use texture::Texture;
 
-use crate::error::{Error, Result, Warning};
+use crate::error::{Error, Result};
 use crate::scene::Shape;
-use glam::DAffine3;
-use serde::Serialize;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// Extensions of the files that [`Model::load`] reads.
-pub const MODEL_EXTENSIONS: [&str; 2] = ["gltf", "glb"];
-
 /// Names an asset for the device's caches, within this process.
 fn unique_id() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
-#[derive(Default)]
-pub struct Model {
-    pub id: u64,
-    pub geometry: Geometry,
-    pub parts: Vec<Part>,
-    pub materials: Vec<Material>,
-    pub textures: Vec<Texture>,
-    pub contents: Contents,
-    pub warnings: Vec<Warning>,
-}
-
-/// A mesh in its place within a model.
-pub struct Part {
-    pub mesh: usize,
-    pub material: usize,
-    pub transform: DAffine3,
-    /// Its node's.
-    pub name: Option<String>,
-}
-
-/// What a file holds, for `inspect`.
-#[derive(Default, Serialize)]
-pub struct Contents {
-    pub material_names: Vec<String>,
-    pub animations: Vec<Clip>,
-    pub cameras: usize,
-    pub ignored_extensions: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct Clip {
-    pub name: String,
-    pub duration: f64,
-    pub channels: usize,
-}
-
-impl Model {
-    pub fn load(path: &Path) -> Result<Self> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        if path.is_file() && !MODEL_EXTENSIONS.contains(&extension.as_str()) {
-            return Err(Error::in_file(path, "a model must be a .gltf or .glb file; Blender exports both"));
-        }
-        gltf::load(path)
-    }
-
-    /// The other files that a model names, found without decoding any. A broken model has none.
-    pub fn dependencies(path: &Path, bytes: &[u8]) -> Vec<PathBuf> {
-        gltf::dependencies(path, bytes)
-    }
-
-    fn of_geometry(geometry: Geometry) -> Self {
-        Self { id: unique_id(), geometry, ..Self::default() }
-    }
-
-    pub fn bounds(&self) -> Bounds {
-        self.parts.iter().map(|part| self.geometry.meshes[part.mesh].bounds.transformed(&part.transform)).collect()
-    }
 }
 
 /// Loads each key once, while other keys load on other threads.

@@ -1,6 +1,6 @@
 //! Textures: channels of images packed into RGBA, with mipmaps, decoded in the background.
 
-use super::mipmaps;
+use super::{ktx, mipmaps};
 use crate::error::{Error, Result};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use std::io::Cursor;
@@ -14,7 +14,7 @@ pub struct Image {
     label: String,
     bytes: Vec<u8>,
     pub size: [u32; 2],
-    has_alpha: bool,
+    pub has_alpha: bool,
     decoded: OnceLock<Result<Decoded>>,
 }
 
@@ -24,21 +24,30 @@ struct Decoded {
 }
 
 fn decoder(bytes: &[u8]) -> image::ImageResult<impl ImageDecoder> {
-    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+    // TGA alone has no signature.
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::Tga).with_guessed_format()?;
     reader.no_limits();
     reader.into_decoder()
+}
+
+/// The size, and whether there is alpha.
+fn header(bytes: &[u8]) -> Result<([u32; 2], bool), String> {
+    use ImageFormat::{Bmp, Jpeg, Png, WebP};
+    if bytes.starts_with(ktx::SIGNATURE) {
+        return ktx::header(bytes);
+    }
+    match decoder(bytes) {
+        Ok(header) => Ok((header.dimensions().into(), header.color_type().has_alpha())),
+        Err(cause) if matches!(image::guess_format(bytes), Ok(Png | Jpeg | WebP | Bmp)) => Err(cause.to_string()),
+        Err(_) => Err("not a PNG, JPEG, WebP, KTX2, TGA or BMP image".into()),
+    }
 }
 
 impl Image {
     /// `label` names the image within the model that `owner` names.
     pub fn open(owner: String, label: String, bytes: Vec<u8>) -> Result<Self, String> {
         let fault = |cause: &dyn std::fmt::Display| format!("{label}: {cause}");
-        if !matches!(image::guess_format(&bytes), Ok(ImageFormat::Png | ImageFormat::Jpeg)) {
-            return Err(fault(&"not a PNG or a JPEG"));
-        }
-        let header = decoder(&bytes).map_err(|cause| fault(&cause))?;
-        let (size, has_alpha) = (<[u32; 2]>::from(header.dimensions()), header.color_type().has_alpha());
-        drop(header);
+        let (size, has_alpha) = header(&bytes).map_err(|cause| fault(&cause))?;
         if size.iter().any(|side| !(1..=MAX_SIDE).contains(side)) {
             return Err(fault(&format!("{}x{} is outside the limit of {MAX_SIDE} texels a side", size[0], size[1])));
         }
@@ -55,6 +64,9 @@ impl Image {
 
     fn decoded(&self) -> Result<&Decoded> {
         let decode = || {
+            if self.bytes.starts_with(ktx::SIGNATURE) {
+                return ktx::decode(&self.bytes).map(|(pixels, channels)| Decoded { pixels, channels });
+            }
             // The JPEG decoder would fill in what a truncated file lacks.
             let last = |marker: u8| self.bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
             if image::guess_format(&self.bytes).is_ok_and(|format| format == ImageFormat::Jpeg)

@@ -1,7 +1,7 @@
 //! A scene, its scripts and the command line, merged into one timeline.
 
 use super::Job;
-use crate::assets::MODEL_EXTENSIONS;
+use crate::assets::{MODEL_EXTENSIONS, conversion_advice};
 use crate::error::{Error, Origin, Result};
 use crate::scene::{self, Edit, FilePaths, KeyPath, Origins, Resolver, Settings};
 use crate::script::{Capture, Description, Request, Script, Span};
@@ -93,10 +93,9 @@ impl Project {
                 settings.apply(&Edit::new(&path, json!(input.to_string_lossy()), Path::new("")).map_err(Error::input)?);
             }
             _ => {
-                return Err(Error::in_file(
-                    &input,
-                    "expected a scene (.json), a script (.lua) or a model (.gltf, .glb)",
-                ));
+                let expected =
+                    format!("expected a scene (.json), a script (.lua) or a model (.{})", MODEL_EXTENSIONS.join(", ."));
+                return Err(Error::in_file(&input, conversion_advice(&input).unwrap_or(expected)));
             }
         }
         settings.apply_all(overrides.iter().map(|(.., edit)| edit));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Object {
-    /// A .gltf or .glb file.
+    /// A glTF, OBJ, FBX, STL or PLY file.
     #[schemars(extend("x-excludes" = ["shape", "radius", "height", "size"]))]
     pub model: Option<FilePath>,
     pub shape: Option<Shape>,

@@ -1,4 +1,4 @@
-//! Real models and maps. `CAVOK_CORPUS` names a folder with `gltf/` and `hdri/`.
+//! Real models and maps. `CAVOK_CORPUS` names a folder with models, `hdri/` and `metar/`.
 
 use crate::harness::*;
 use std::path::PathBuf;
@@ -20,12 +20,9 @@ fn files(folder: &str, extensions: &[&str]) -> Vec<PathBuf> {
 #[ignore = "needs the corpus"]
 fn every_model_renders_or_names_the_extension_that_it_needs() {
     let folder = Folder::new();
-    for model in files("gltf", &["gltf", "glb"]) {
+    for model in files("", &["gltf", "glb", "obj", "stl", "ply", "fbx"]) {
         let ran = Ran::of(folder.command("render --size 96x96 --set background=transparent -o a.exr").arg(&model));
-        if ran.code == 2
-            && (ran.stderr.contains("requires the extension") || ran.stderr.contains("not a PNG or a JPEG"))
-            || ran.stderr.contains("points, lines")
-        {
+        if ran.code == 2 && ran.stderr.contains("requires the extension") || ran.stderr.contains("points, lines") {
             continue;
         }
         ran.expect(0, &[]);

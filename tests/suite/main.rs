@@ -8,6 +8,7 @@ mod compare;
 mod corpus;
 mod determinism;
 mod farm;
+mod formats;
 mod harness;
 mod models;
 mod outputs;

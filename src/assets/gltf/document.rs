@@ -1,5 +1,7 @@
 //! A glTF file's JSON and buffers, with checked access to everything that an index names.
 
+use super::compression;
+use crate::assets::maps::Fetched;
 use crate::error::shown;
 use base64::Engine;
 use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentType};
@@ -11,8 +13,18 @@ use std::path::{Path, PathBuf};
 
 const MAX_FILE_BYTES: u64 = 8 << 30;
 /// Extensions that are read, and so may be required.
-pub const EXTENSIONS: [&str; 4] =
-    ["KHR_materials_emissive_strength", "KHR_materials_unlit", "KHR_mesh_quantization", "KHR_texture_transform"];
+pub const EXTENSIONS: [&str; 10] = [
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_basisu",
+    "KHR_texture_transform",
+];
 
 /// A fault within the file; the caller adds the file's name.
 pub type Parsed<T> = Result<T, String>;
@@ -21,7 +33,7 @@ pub struct Document {
     pub root: Root,
     /// Kept as plain JSON, since the `gltf` crate rejects channels that extensions define.
     pub animations: Value,
-    folder: PathBuf,
+    pub folder: PathBuf,
     buffers: Vec<Vec<u8>>,
 }
 
@@ -54,8 +66,6 @@ fn chunks(bytes: &[u8]) -> Parsed<Chunks<'_>> {
         let glb =
             gltf::Glb::from_slice(&bytes[..declared]).map_err(|cause| format!("not a valid GLB file: {cause}"))?;
         (glb.json, glb.bin)
-    } else if bytes.starts_with(b"version https://git-lfs") {
-        return Err("this is a Git LFS pointer; run `git lfs pull` to fetch the model".into());
     } else {
         (bytes.into(), None)
     })
@@ -108,24 +118,22 @@ impl Document {
         {
             scene.entry("nodes").or_insert(Value::Array(Vec::new()));
         }
+        let folder: PathBuf = path.parent().unwrap_or(Path::new("")).into();
+        let buffer = |(index, buffer): (usize, &Value)| match buffer["uri"].as_str() {
+            _ if compression::is_fallback(buffer) => Ok(Vec::new()),
+            Some(uri) => (Self::fetch(&folder, uri)
+                .and_then(|found| found.map_err(|file| format!("{} is missing", shown(&file)))))
+            .map_err(|cause| format!("buffer {index}: {cause}")),
+            None => Ok(binary.take().unwrap_or_default().into_owned()),
+        };
+        let mut buffers =
+            json["buffers"].as_array().into_iter().flatten().enumerate().map(buffer).collect::<Parsed<_>>()?;
+        compression::unpack(&mut json, &mut buffers)?;
         let root: Root = serde_json::from_value(json).map_err(|cause| format!("not valid glTF: {cause}"))?;
-
-        let folder = path.parent().unwrap_or(Path::new("")).into();
-        let mut document = Self { root, animations, folder, buffers: Vec::new() };
-        for (index, buffer) in document.root.buffers.iter().enumerate() {
-            let bytes = match &buffer.uri {
-                Some(uri) => {
-                    document.fetch(uri).and_then(|found| found.map_err(|file| format!("{} is missing", shown(&file))))
-                }
-                None => Ok(binary.take().unwrap_or_default().into_owned()),
-            };
-            document.buffers.push(bytes.map_err(|cause| format!("buffer {index}: {cause}"))?);
-        }
-        Ok(document)
+        Ok(Self { root, animations, folder, buffers })
     }
 
-    /// The bytes behind a URI, or else the path of the file that is missing.
-    pub fn fetch(&self, uri: &str) -> Parsed<Result<Vec<u8>, PathBuf>> {
+    pub fn fetch(folder: &Path, uri: &str) -> Parsed<Fetched> {
         if let Some(data) = uri.strip_prefix("data:") {
             let (_, encoded) = data.split_once(";base64,").ok_or("a data URI is not base64")?;
             let decoded = base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT.decode(encoded);
@@ -134,7 +142,7 @@ impl Document {
         if uri.contains("://") {
             return Err(format!("`{uri}` is not a relative file name, and cavok fetches nothing"));
         }
-        let file = file_named(&self.folder, uri);
+        let file = file_named(folder, uri);
         if file.exists() { read(&file).map(Ok) } else { Ok(Err(file)) }
     }
 

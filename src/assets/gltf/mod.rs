@@ -1,27 +1,51 @@
 //! glTF 2.0 models.
 
+mod compression;
 mod document;
 mod materials;
 mod primitives;
 
 pub use document::dependencies;
 
-use super::{Clip, Contents, Geometry, Model, Part};
-use crate::error::{Error, Result, Warning, shown};
+use super::maps::Maps;
+use super::{Clip, Contents, Model, Part};
 use document::{Document, EXTENSIONS, Parsed, item};
 use glam::{DAffine3, DMat4, DVec3, Mat4, Quat, Vec3};
 use gltf::json::{Index, Node, Root, Skin};
 use indexmap::IndexSet;
-use materials::Materials;
-use rayon::prelude::*;
 use std::path::Path;
 
-/// Device textures hold 2^28 texels, and the geometry of a model lives in one.
-const MAX_TEXELS: usize = 1 << 28;
+/// Of all nodes together, with their instances.
+const MAX_PARTS: usize = 8 << 20;
 
-pub fn load(path: &Path) -> Result<Model> {
-    let document = Document::parse(path, &crate::text::read_bytes(path, 8 << 30)?);
-    document.and_then(|document| convert(document, path)).map_err(|cause| Error::in_file(path, cause))
+pub fn load(path: &Path, bytes: Vec<u8>) -> Parsed<Model> {
+    let document = Document::parse(path, &bytes)?;
+    drop(bytes);
+    convert(&document, path)
+}
+
+/// Where a node's copies stand within it (`EXT_mesh_gpu_instancing`); or else its one.
+fn copies(document: &Document, node: &Node) -> Parsed<Vec<DAffine3>> {
+    let given = serde_json::json!(node.extensions)["EXT_mesh_gpu_instancing"]["attributes"].take();
+    let read =
+        |name: &str| given[name].as_u64().map(|index| document.floats::<4>(Index::new(index as u32))).transpose();
+    let columns = [read("TRANSLATION")?, read("ROTATION")?, read("SCALE")?];
+    let copy = |index: usize| {
+        let [shift, turn, scale] = [0, 1, 2].map(|part| columns[part].as_ref().map(|values| values[index]));
+        let [translation, scale] = [shift, scale].map(|value| value.map(|[x, y, z, _]| [x, y, z]));
+        let transform = local_transform(&Node {
+            translation,
+            rotation: turn.map(gltf::json::scene::UnitQuaternion),
+            scale,
+            ..Node::default()
+        });
+        if transform.is_finite() {
+            Ok(transform)
+        } else {
+            Err(format!("the transform of instance {index} is not finite"))
+        }
+    };
+    (0..columns.iter().flatten().map(Vec::len).min().unwrap_or(1)).map(copy).collect()
 }
 
 fn local_transform(node: &Node) -> DAffine3 {
@@ -91,7 +115,7 @@ fn contents(document: &Document, material_names: Vec<String>) -> Contents {
     }
 }
 
-fn convert(document: Document, path: &Path) -> Parsed<Model> {
+fn convert(document: &Document, path: &Path) -> Parsed<Model> {
     let root = &document.root;
     let placed = place_nodes(root)?;
 
@@ -99,55 +123,42 @@ fn convert(document: Document, path: &Path) -> Parsed<Model> {
     let (mut wanted, mut used_materials, mut parts) = (IndexSet::new(), IndexSet::new(), Vec::new());
     for (index, (node, transform)) in root.nodes.iter().zip(&placed).enumerate() {
         let (Some(mesh), Some(transform)) = (node.mesh, transform) else { continue };
+        let copies = copies(document, node).map_err(|cause| format!("node {index}: {cause}"))?;
         let posed_by = (node.skin.is_some() || node.weights.is_some()).then_some(index);
         for (number, primitive) in item(&root.meshes, mesh, "mesh")?.primitives.iter().enumerate() {
             let material = used_materials.insert_full(primitive.material).0;
             let mesh = wanted.insert_full((mesh.value(), number, material, posed_by)).0;
-            parts.push(Part {
+            let transform = if node.skin.is_some() { DAffine3::IDENTITY } else { *transform };
+            if parts.len() + copies.len() > MAX_PARTS {
+                return Err(format!("it has more than {MAX_PARTS} instances"));
+            }
+            parts.extend(copies.iter().map(|copy| Part {
                 mesh,
                 material,
-                transform: if node.skin.is_some() { DAffine3::IDENTITY } else { *transform },
+                transform: transform * *copy,
                 name: node.name.clone(),
-            });
+            }));
         }
     }
 
-    let (mut converter, mut materials, mut names) = (Materials::new(&document, path), Vec::new(), Vec::new());
+    let (mut maps, mut materials, mut names) = (Maps::new(path), Vec::new(), Vec::new());
     for index in used_materials {
         let default = gltf::json::Material::default();
         let given = index.map_or(Ok(&default), |index| item(&root.materials, index, "material"))?;
         let name = given.name.clone().or(index.map(|index| index.to_string())).unwrap_or("default".into());
-        materials.push(converter.convert(given).map_err(|cause| format!("material `{name}`: {cause}"))?);
+        materials.push(
+            materials::convert(document, &mut maps, given).map_err(|cause| format!("material `{name}`: {cause}"))?,
+        );
         names.push(name);
     }
-    let mut warnings = std::mem::take(&mut converter.warnings);
 
-    let pack = |&(mesh, number, material, posed_by): &(usize, usize, usize, Option<usize>)| {
+    let read = |(mesh, number, material, posed_by): (usize, usize, usize, Option<usize>)| {
         let (node, given) = (posed_by.map(|index| &root.nodes[index]), &root.meshes[mesh]);
-        let joints =
-            node.and_then(|node| node.skin).map(|skin| joint_matrices(&document, skin, &placed)).transpose()?;
+        let joints = node.and_then(|node| node.skin).map(|skin| joint_matrices(document, skin, &placed)).transpose()?;
         let weights = node.and_then(|node| node.weights.as_deref()).or(given.weights.as_deref()).unwrap_or_default();
         let pose = primitives::Pose { weights, joints: &joints.unwrap_or_default() };
-        let data = primitives::read(&document, &given.primitives[number], &materials[material], &pose);
-        Ok(data.map_err(|cause| format!("mesh {mesh}, primitive {number}: {cause}"))?.map(Geometry::pack))
+        let data = primitives::read(document, &given.primitives[number], &materials[material], &pose);
+        data.map_err(|cause| format!("mesh {mesh}, primitive {number}: {cause}"))
     };
-    let packed: Vec<Parsed<Option<Geometry>>> = Vec::from_iter(wanted).par_iter().map(pack).collect();
-    let packed = packed.into_iter().collect::<Parsed<Vec<_>>>()?;
-    if packed.iter().flatten().map(|geometry| geometry.texels.len()).sum::<usize>() > MAX_TEXELS {
-        return Err("its meshes exceed the limit of 4 GiB".into());
-    }
-
-    let mut numbers = 0..;
-    let renumbered: Vec<_> = packed.iter().map(|geometry| geometry.as_ref().and_then(|_| numbers.next())).collect();
-    let parts = parts.into_iter().filter_map(|part| Some(Part { mesh: renumbered[part.mesh]?, ..part })).collect();
-    if renumbered.contains(&None) {
-        let message = format!("{}: points, lines and empty primitives are not drawn", shown(path));
-        warnings.push(Warning::new("ignored-primitive", message));
-    }
-    let contents = contents(&document, names);
-    let ignored = |name| Warning::new("ignored-extension", format!("{}: the extension {name} is ignored", shown(path)));
-    warnings.extend(contents.ignored_extensions.iter().map(ignored));
-    let textures = converter.cook();
-    let geometry = Geometry::join(packed.into_iter().flatten());
-    Ok(Model { id: super::unique_id(), geometry, parts, materials, textures, contents, warnings })
+    Model::assemble(Vec::from_iter(wanted), read, parts, materials.clone(), maps, contents(document, names))
 }

@@ -42,9 +42,6 @@ impl Reader<'_> {
     fn triangles(&self, vertices: usize) -> Parsed<Vec<u32>> {
         let indices = self.primitive.indices.map(|accessor| self.document.indices(accessor)).transpose()?;
         let mut indices = indices.unwrap_or_else(|| (0..vertices as u32).collect());
-        if let Some(index) = indices.iter().find(|index| **index as usize >= vertices) {
-            return Err(format!("index {index} is out of range for {vertices} vertices"));
-        }
         let runs = indices.windows(3);
         Ok(match valid(&self.primitive.mode, "the mode")? {
             Mode::TriangleStrip => {
@@ -115,8 +112,7 @@ pub fn read(document: &Document, primitive: &Primitive, material: &Material, pos
     let uses_second_set = material.maps.iter().flatten().any(|map| map.placement.uv_set == 1);
     let mut mesh = MeshData {
         positions,
-        // Some exporters write zeros where they have no normals.
-        normals: if normals.iter().all(|normal| *normal == Vec3::ZERO) { Vec::new() } else { normals },
+        normals,
         tangents_from: normal_map.filter(|_| tangents.is_empty()).map(|map| map.placement.uv_set),
         tangents,
         uvs: [
@@ -130,9 +126,5 @@ pub fn read(document: &Document, primitive: &Primitive, material: &Material, pos
     if !pose.joints.is_empty() {
         reader.skin(&mut mesh, pose.joints)?;
     }
-    if let Some(vertex) = mesh.positions.iter().position(|position| !position.is_finite()) {
-        return Err(format!("the position of vertex {vertex} is not a finite number"));
-    }
-    mesh.uvs.iter_mut().flatten().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = glam::Vec2::ZERO);
-    Ok(Some(mesh))
+    mesh.checked()
 }

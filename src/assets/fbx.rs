@@ -1,0 +1,232 @@
+//! FBX, and OBJ with its MTL, both through ufbx. Models are turned to +Y up, and FBX is scaled to metres.
+
+use super::maps::{Maps, Source, Sources};
+use super::mesh::MeshData;
+use super::{Alpha, Contents, Material, Model, Part, Placement, Sampling, Slot, Wrap};
+use crate::error::shown;
+use glam::{Affine2, DAffine3, Vec2, Vec3};
+use indexmap::IndexSet;
+use std::path::{Path, PathBuf};
+use ufbx::{MaterialMap, Scene, SceneRoot};
+
+/// Files name others as they lay on their author's disk: with backslashes, in any case, or by an absolute path.
+fn locate(model: &Path, name: &str) -> PathBuf {
+    let (folder, name) = (model.parent().unwrap_or(model), name.trim().trim_matches('"').replace('\\', "/"));
+    let in_any_case = |relative: &str| {
+        relative.split('/').try_fold(folder.to_path_buf(), |folder, part| {
+            let alike = |path: &PathBuf| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(part));
+            Some(folder.join(part))
+                .filter(|path| path.exists())
+                .or_else(|| Some(folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(alike).min()?))
+        })
+    };
+    let last = name.rsplit('/').next().unwrap_or_default();
+    let places = [name.clone(), last.into(), format!("textures/{last}"), format!("../textures/{last}")];
+    let found = places.iter().filter_map(|place| in_any_case(place)).find(|path| path.is_file());
+    found.unwrap_or_else(|| folder.join(&name))
+}
+
+fn is_obj(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"))
+}
+
+/// Text with a byte-order mark, or with line ends of `\r` alone, in the form that ufbx reads.
+fn plain_text(bytes: &[u8]) -> std::borrow::Cow<'_, [u8]> {
+    match encoding_rs::Encoding::for_bom(bytes).is_some() || !bytes.contains(&b'\n') {
+        true => encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n").into_bytes().into(),
+        false => bytes.into(),
+    }
+}
+
+/// Also gives the material libraries that it asked for.
+fn parse(path: &Path, bytes: &[u8], names_only: bool) -> Result<(SceneRoot, Vec<PathBuf>), String> {
+    let mut libraries = Vec::new();
+    let mut open = |name: &str, about: &ufbx::OpenFileInfo| {
+        libraries.extend((about.type_ == ufbx::OpenFileType::ObjMtl).then(|| locate(path, name)));
+        let bytes =
+            crate::text::read_bytes(libraries.last().filter(|_| about.type_ == ufbx::OpenFileType::ObjMtl)?, 1 << 30)
+                .ok()?;
+        Some(ufbx::Stream::Read(Box::new(std::io::Cursor::new(plain_text(&bytes).into_owned()))))
+    };
+    let options = ufbx::LoadOpts {
+        ignore_geometry: names_only,
+        ignore_animation: true,
+        load_external_files: true,
+        ignore_missing_external_files: true,
+        open_file_cb: ufbx::OpenFileCb::Mut(&mut open),
+        file_format: if is_obj(path) { ufbx::FileFormat::Obj } else { ufbx::FileFormat::Fbx },
+        index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
+        evaluate_skinning: !names_only && !is_obj(path),
+        generate_missing_normals: true,
+        use_blender_pbr_material: true,
+        target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
+        target_unit_meters: 1.0,
+        ..Default::default()
+    };
+    let scene = ufbx::load_memory(&if is_obj(path) { plain_text(bytes) } else { bytes.into() }, options);
+    let scene = scene.map_err(|error| {
+        format!("it is damaged or truncated: {} {}", error.description, error.info()).trim_end().to_string()
+    })?;
+    Ok((scene, libraries))
+}
+
+fn file_of(path: &Path, texture: &ufbx::Texture) -> PathBuf {
+    let names = [&texture.relative_filename, &texture.absolute_filename, &texture.filename];
+    locate(path, names.into_iter().find(|name| !name.is_empty()).map_or("", |name| name))
+}
+
+pub fn dependencies(path: &Path, bytes: &[u8]) -> Vec<PathBuf> {
+    let Ok((scene, libraries)) = parse(path, bytes, true) else { return Vec::new() };
+    let outside = scene.textures.iter().filter(|texture| texture.has_file && texture.content.is_empty());
+    outside.map(|texture| file_of(path, texture)).chain(libraries).collect()
+}
+
+fn source(maps: &mut Maps, path: &Path, map: &MaterialMap, is_color: bool) -> Result<Option<Source>, String> {
+    let Some(texture) = map.texture.as_ref().and_then(|texture| texture.file_textures.iter().next()) else {
+        return Ok(None);
+    };
+    let wrap = [texture.wrap_u, texture.wrap_v]
+        .map(|mode| if mode == ufbx::WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat });
+    let given = &texture.texture_to_uv;
+    let moved = Affine2::from_cols_array(
+        &[given.m00, given.m10, given.m01, given.m11, given.m03, given.m13].map(|value| value as f32),
+    );
+    // Their v runs up the image, and the meshes' is flipped already.
+    let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+    let transform = if texture.has_uv_transform { flip * moved * flip } else { Affine2::IDENTITY };
+    let (placement, file) =
+        (Placement { uv_set: 0, transform, sampling: Sampling { wrap, nearest: false } }, file_of(path, texture));
+    maps.source(shown(&file), placement, is_color, || match file.is_file() {
+        _ if !texture.content.is_empty() => Ok(Ok(texture.content.to_vec())),
+        true => crate::text::read_bytes(&file, 4 << 30).map(Ok).map_err(|error| error.message),
+        false => Ok(Err(file.clone())),
+    })
+}
+
+fn material(maps: &mut Maps, path: &Path, given: &ufbx::Material) -> Result<Material, String> {
+    let pbr = &given.pbr;
+    let number = |map: &MaterialMap, otherwise: f32| if map.has_value { map.value_vec4.x as f32 } else { otherwise };
+    let color = |map: &MaterialMap, otherwise: f32| match map.value_vec4 {
+        ufbx::Vec4 { x, y, z, .. } if map.has_value => glam::dvec3(x, y, z).as_vec3().max(Vec3::ZERO),
+        _ => Vec3::splat(otherwise),
+    };
+    let mut read = |map: &MaterialMap, is_color| source(maps, path, map, is_color);
+    let mut sources = Sources {
+        color: read(&pbr.base_color, true)?,
+        opacity: read(&pbr.opacity, false)?.or(read(&given.fbx.transparency_factor, false)?),
+        normal: read(&pbr.normal_map, false)?,
+        // Older materials keep shininess there, which runs the other way.
+        roughness: if given.features.roughness_as_glossiness.enabled { None } else { read(&pbr.roughness, false)? },
+        metallic: read(&pbr.metalness, false)?,
+        emissive: read(&pbr.emission_color, false)?,
+        occlusion: None,
+    };
+    sources.opacity = sources.opacity.map(|map| map.channel(if maps.has_alpha(map) { 3 } else { 0 }));
+    // A map takes the place of its value.
+    let unless_mapped = |map: Option<Source>, value: Vec3| if map.is_some() { Vec3::ONE } else { value };
+    let dissolve = ["obj|d", "Opacity"].into_iter().find_map(|name| ufbx::find_prop(&given.element.props, name));
+    let opacity = dissolve.map_or(number(&pbr.opacity, 1.0), |property| property.value_vec4.x as f32).clamp(0.0, 1.0);
+    let mut material = Material {
+        color: unless_mapped(sources.color, color(&pbr.base_color, 0.8)).min(Vec3::ONE).extend(opacity),
+        metallic: if sources.metallic.is_some() { 1.0 } else { number(&pbr.metalness, 0.0).clamp(0.0, 1.0) },
+        roughness: if sources.roughness.is_some() { 1.0 } else { number(&pbr.roughness, 0.5).clamp(0.0, 1.0) },
+        emissive: unless_mapped(sources.emissive, color(&pbr.emission_color, 0.0)) * number(&pbr.emission_factor, 1.0),
+        alpha: match sources.opacity {
+            Some(_) => Alpha::Blend,
+            None if opacity < 1.0 => Alpha::Fade,
+            None => Alpha::Opaque,
+        },
+        ..Material::of_bare_mesh(false)
+    };
+    maps.attach(&mut material, sources);
+    Ok(material)
+}
+
+/// The triangles of one material of a mesh.
+fn triangles(mesh: &ufbx::Mesh, part: &ufbx::MeshPart, in_srgb: bool) -> MeshData {
+    let (mut corners, mut scratch) = (Vec::with_capacity(3 * part.num_triangles), vec![0; 3 * mesh.max_face_triangles]);
+    for face in &part.face_indices {
+        let count = ufbx::triangulate_face(&mut scratch, mesh, mesh.faces[*face as usize]) as usize;
+        corners.extend(scratch[..3 * count].iter().map(|corner| *corner as usize));
+    }
+    let vector = |ufbx::Vec3 { x, y, z }| glam::dvec3(x, y, z).as_vec3();
+    let color = |ufbx::Vec4 { x, y, z, .. }| {
+        let stored = glam::dvec3(x, y, z).as_vec3();
+        if in_srgb { crate::color::decode_srgb(stored) } else { stored }.extend(1.0)
+    };
+    let given = |exists: bool| corners.iter().copied().take_while(move |_| exists);
+    let smooth = mesh.skinned_normal.exists && (!mesh.generated_normals || mesh.face_smoothing.contains(&true));
+    let uvs = given(mesh.vertex_uv.exists)
+        .map(|corner| mesh.vertex_uv[corner])
+        .map(|uv| Vec2::new(uv.x as f32, 1.0 - uv.y as f32));
+    MeshData {
+        positions: given(true).map(|corner| vector(mesh.skinned_position[corner])).collect(),
+        normals: given(smooth).map(|corner| vector(mesh.skinned_normal[corner])).collect(),
+        uvs: [uvs.collect(), Vec::new()],
+        colors: given(mesh.vertex_color.exists).map(|corner| color(mesh.vertex_color[corner])).collect(),
+        indices: (0..corners.len() as u32).collect(),
+        ..MeshData::default()
+    }
+}
+
+fn convert(path: &Path, scene: &Scene, mut maps: Maps) -> Result<Model, String> {
+    let (mut wanted, mut used, mut parts) = (IndexSet::new(), IndexSet::new(), Vec::new());
+    for (node, mesh) in
+        scene.nodes.iter().filter(|node| node.visible).filter_map(|node| Some((node, node.mesh.as_ref()?)))
+    {
+        let m = &node.geometry_to_world;
+        let placed = DAffine3::from_cols_array(&[
+            m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22, m.m03, m.m13, m.m23,
+        ]);
+        if !placed.is_finite() {
+            return Err(format!("the transform of `{}` is not finite", node.element.name));
+        }
+        for part in mesh.material_parts.iter().filter(|part| part.num_faces > 0) {
+            let given = node.materials.iter().nth(part.index as usize).map(|material| material.element.typed_id);
+            let material = used.insert_full(given.ok_or(mesh.vertex_color.exists)).0;
+            parts.push(Part {
+                mesh: wanted.insert_full((mesh.element.typed_id, part.index, material)).0,
+                material,
+                transform: if mesh.skinned_is_local { placed } else { DAffine3::IDENTITY },
+                name: Some(node.element.name.to_string()).filter(|name| !name.is_empty()),
+            });
+        }
+    }
+    let (mut materials, mut material_names) = (Vec::new(), Vec::new());
+    for given in used.into_iter().map(|id| id.map(|id| &scene.materials[id as usize])) {
+        let name = given.map_or("default".into(), |given| given.element.name.to_string());
+        let converted =
+            given.map_or_else(|colored| Ok(Material::of_bare_mesh(colored)), |given| material(&mut maps, path, given));
+        materials.push(converted.map_err(|cause| format!("material `{name}`: {cause}"))?);
+        material_names.push(name);
+    }
+    let read = |(mesh, part, material): (u32, u32, usize)| {
+        let mesh = &scene.meshes[mesh as usize];
+        let tangents_from = materials[material].map(Slot::Normal).map(|_| 0);
+        (
+            format!("mesh `{}`", mesh.element.name),
+            MeshData { tangents_from, ..triangles(mesh, &mesh.material_parts[part as usize], is_obj(path)) },
+        )
+    };
+    let meshes: Vec<_> = wanted.into_iter().map(read).collect();
+    let contents = Contents { material_names, cameras: scene.cameras.len(), ..Contents::default() };
+    Model::assemble(
+        meshes,
+        |(label, data)| data.checked().map_err(|cause| format!("{label}: {cause}")),
+        parts,
+        materials,
+        maps,
+        contents,
+    )
+}
+
+pub fn load(path: &Path, bytes: &[u8]) -> Result<Model, String> {
+    let ((scene, libraries), mut maps) = (parse(path, bytes, false)?, Maps::new(path));
+    for library in libraries.iter().filter(|library| !library.is_file()) {
+        maps.warn("missing-texture", format!("the material library {} is missing", shown(library)));
+    }
+    if scene.meshes.is_empty() {
+        return Err("it has no mesh".into());
+    }
+    convert(path, &scene, maps)
+}
