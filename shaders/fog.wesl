@@ -1,9 +1,9 @@
 // The fog volume: one thread walks each ray of a coarse grid over the frame, through shadows, noise, volumes and
 // lamps. Four neighbours sample a slice at different depths, and SMOOTH then averages them.
-import package::lib::air::{air, air_sampler, clear_depth, columns, from_local, haze_phase, key_visibility, load_air, noise_billows, noise_sampler, slice_end, table_uv, through_clouds, to_local};
+import package::lib::air::{air, air_sampler, clear_depth, columns, distance_to_land, from_local, haze_phase, key_visibility, load_air, noise_billows, noise_sampler, slice_end, table_uv, through_clouds, to_local};
 import package::lib::environment::angle_of;
 import package::lib::lighting::{Lamp, lamp_at, lamp_falloff, lamp_view_at, lights};
-import package::lib::math::{max3, square};
+import package::lib::math::{max3, square, hidden_zero};
 import package::lib::shadows::{lamp_shadow, mote, sun_shadow};
 import package::lib::table::table_floats;
 import package::lib::view::{Ray, pixel_ray, view};
@@ -89,11 +89,12 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     ray.direction = normalize(ray.direction);
     let heading = to_local(ray.direction);
     let lift = to_local(ray.origin).y;
+    let last = max(distance_to_land(lift, heading), air.deepest / max(-heading.y, 1e-9));
     let table = table_uv(heading);
     let phase = haze_phase(dot(heading, air.toward_key));
     let jitter = (f32(((cell.x ^ cell.y) & 1) * 2 + (cell.y & 1)) + 0.5) / 4.0;
     @if(KEY_SHADOWS) let key = lights.suns[0];
-    @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps);
+    @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps) + hidden_zero(heading.x);
 
     var stretch = vec2(0.0);
     var before = vec4(0.0);
@@ -101,8 +102,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var light = vec3(0.0);
     var opacity = vec3(1e-20);
     var excess = 0.0;
-    for (var slice = 1.0; slice < air.slices; slice += 1.0) {
-        stretch = vec2(stretch.y, slice_end(slice));
+    for (var slice = 1.0; slice < air.slices + f32(hidden_zero(heading.x)); slice += 1.0) {
+        stretch = vec2(stretch.y, max(min(slice_end(slice), last), stretch.y * 1.00001));
         let span = stretch.y - stretch.x;
         let reached = columns(lift + heading.y * stretch.y, stretch.y);
         let amounts = max(reached - before, vec4(1e-9));
@@ -119,7 +120,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 
         var extra = vec4(0.0);
         @if(FOG_VOLUMES) let beam = air.key * (lit * key_visibility(place));
-        @if(FOG_VOLUMES) for (var index = 0u; index < air.volumes; index++) { extra += volume_depth(index, ray, stretch, jitter, beam, phase, max(plain.g + extra.a, 0.0)); }
+        @if(FOG_VOLUMES) for (var index = 0u; index < air.volumes + hidden_zero(heading.x); index++) { extra += volume_depth(index, ray, stretch, jitter, beam, phase, max(plain.g + extra.a, 0.0)); }
         // Patches smaller than a slice average out.
         @if(FOG_NOISE) { extra += vec4(source, 1.0) * (fog * clamp(-0.8 * lump_at(point), -air.noise, air.noise) * saturate(1.5 - 4.0 * span * air.noise_scale)); }
         extra.a = max(extra.a, -plain.g);

@@ -3,7 +3,7 @@
 // level, which is free of noise and keeps the sun's power. At roughness 1 the lobe is the cosine.
 import package::lib::brdf::ggx_distribution;
 import package::lib::environment::{equirect, equirect_sampler, equirect_uv};
-import package::lib::math::{PI, TAU, basis_around, square, unit};
+import package::lib::math::{PI, TAU, basis_around, square, hidden_zero, unit};
 
 struct Level {
     alpha: f32,
@@ -71,7 +71,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let source_angle = TAU * PI / (extent.x * extent.y);
     let texel_angle = 4.0 * PI / (6.0 * square(f32(textureDimensions(faces).x)));
     let alpha = level.alpha;
-    let samples = f32(level.samples);
+    let samples = f32(level.samples + hidden_zero(basis[2].x));
     let golden_turn = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
     var around = vec2(1.0, 0.0);
     var sum = vec4(0.0);

@@ -1,13 +1,10 @@
 // The sky with its clouds, in one of four passes: as the camera sees it; with PROBE, all around for lighting;
 // with HALVE, the probe's next level; and with SHADE, the clouds' shadow map.
-import package::lib::air::{SHADE_CORE, SPACE, air, air_sampler, haze_along, key_visibility, load_air, to_local};
+import package::lib::air::{air, air_sampler, distance_to_land, haze_along, key_visibility, load_air, to_local};
 import package::lib::clouds::{Cloud, cloud_shadow, deep_cloud, flat_cloud, layer_at};
 import package::lib::environment::{environment, prefiltered, trilinear_sampler};
-import package::lib::math::{PI, TAU};
+import package::lib::math::{PI, TAU, gradient_noise, hidden_zero};
 import package::lib::view::{pixel_ray, view};
-
-// Metres. The land around lies at least this far below the camera, which softens its horizon.
-const LEAST_DROP: f32 = 25.0;
 
 // Light, and the share that shows of whatever lies beyond the air.
 var sky_out: texture_storage_2d<rgba16float, write>;
@@ -33,23 +30,25 @@ struct Seen {
 
 // `origin` and `heading` are local.
 fn sky_along(origin: vec3f, heading: vec3f, uv: vec2f) -> Seen {
-    let to_land = max(air.height + origin.y, LEAST_DROP) / max(-heading.y, 1e-9);
-    let distance = min(to_land, SPACE);
+    let distance = distance_to_land(origin.y, heading);
     let haze = haze_along(heading, origin.y + heading.y * distance, distance, uv);
     var sky = vec4(haze.light, haze.through_fog);
-    @if(!BEYOND) {
-        let land = air.land + air.land_beam * key_visibility(origin + heading * distance);
-        sky = select(sky, vec4(haze.light + land * haze.through, 0.0), heading.y < 0.0);
-    }
+    let land = air.land + air.land_beam * key_visibility(origin + heading * distance);
+    @if(!BEYOND) let own_land = 1.0;
+    // Under a closed sky, a map's sunlit ground must light nothing, nor glow along the horizon.
+    @if(BEYOND && PROBE) let own_land = saturate(1.0 - 5.0 * air.sunshine);
+    @if(BEYOND && !PROBE) let own_land = saturate(1.0 - 5.0 * air.sunshine) * smoothstep(-0.08, -0.03, heading.y);
+    sky = mix(sky, vec4(haze.light + land * haze.through, 0.0), select(0.0, own_land, heading.y < 0.0));
     var clouds: Cloud;
+    let layers = air.layers + hidden_zero(heading.x);
     @if(PROBE) let effort = 0.5;
     @if(!PROBE) let effort = 1.0;
-    @if(DEEP_CLOUDS) for (var index = 0u; index < air.layers.x; index++) {
+    @if(DEEP_CLOUDS) for (var index = 0u; index < layers.x; index++) {
         let layer = layer_at(index);
         let left = select(distance, min(distance, clouds.distance), clouds.color.a >= 1.0);
-        clouds = with_layer(clouds, deep_cloud(layer, origin, heading, left, ceil(layer.steps * effort)), origin, heading, uv);
+        clouds = with_layer(clouds, deep_cloud(layer, origin, heading, left, ceil(layer.steps * effort), gradient_noise(uv * vec2f(textureDimensions(sky_out)))), origin, heading, uv);
     }
-    @if(FLAT_CLOUDS) for (var index = air.layers.x; index < air.layers.y; index++) {
+    @if(FLAT_CLOUDS) for (var index = layers.x; index < layers.y; index++) {
         clouds = with_layer(clouds, flat_cloud(layer_at(index), origin, heading, distance), origin, heading, uv);
     }
     return Seen(sky * saturate(1.0 - clouds.color.a) + vec4(clouds.color.rgb, 0.0), clouds);
@@ -64,9 +63,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     @if(!HALVE) { load_air(); }
     @if(SHADE) {
         let warped = 2.0 * uv - 1.0;
-        let across = SHADE_CORE * warped / (1.0 - abs(warped));
+        let across = air.shade_core * warped / (1.0 - abs(warped));
         var shade = vec2(1.0, 0.0);
-        for (var index = air.layers.y; index > 0; index--) {
+        for (var index = air.layers.y + hidden_zero(across.x); index > 0; index--) {
             let own = cloud_shadow(layer_at(index - 1), air.key_right * across.x + air.key_up * across.y);
             shade = vec2(shade.x * own.x, shade.y + shade.x * own.y);
         }

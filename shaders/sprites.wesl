@@ -2,7 +2,7 @@
 // BOLTS, which the air dims; or else stars.
 import package::lib::air::{air, from_local, haze_before, haze_phase, key_visibility, load_air, to_local};
 import package::lib::lighting::{lamp_at, lamp_falloff, lamp_view_at, lights};
-import package::lib::math::{max3, square, unit};
+import package::lib::math::{max3, square, hidden_zero, unit};
 import package::lib::shadows::{lamp_shadow, mote, sun_shadow};
 import package::lib::sprites::pack_sprite;
 import package::lib::table::table_floats;
@@ -31,16 +31,34 @@ var<private> canvas: Canvas;
 var sprite_list: texture_2d<u32>;
 @if(MULTISAMPLED) var depths: texture_depth_multisampled_2d;
 @if(!MULTISAMPLED) var depths: texture_depth_2d;
+var glass_depths: texture_depth_2d;
+@if(MULTISAMPLED) var blended: texture_multisampled_2d<f32>;
+@if(!MULTISAMPLED) var blended: texture_2d<f32>;
 var<storage, read_write> sprite_sums: array<atomic<u32>>;
+
+fn covered_texel(pixel: vec2i) -> vec2i {
+    return clamp(pixel, canvas.covered.xy, canvas.covered.zw - 1) - canvas.covered.xy;
+}
+
+fn decoded_depth(stored: f32, pixel: vec2i) -> f32 {
+    let x = stored * canvas.depth_terms.x + canvas.depth_terms.y;
+    let nothing = stored == 0.0 || any(covered_texel(pixel) + canvas.covered.xy != pixel);
+    return select(select(1.0 / max(x, 1e-18), x, canvas.orthographic != 0.0), 1e18, nothing);
+}
 
 fn depth_at(pixel: vec2i) -> f32 {
     @if(!DEPTHS) return 1e18;
-    @if(DEPTHS) {
-        let inside = clamp(pixel, canvas.covered.xy, canvas.covered.zw - 1);
-        let stored = textureLoad(depths, inside - canvas.covered.xy, 0);
-        let x = stored * canvas.depth_terms.x + canvas.depth_terms.y;
-        return select(select(1.0 / max(x, 1e-18), x, canvas.orthographic != 0.0), 1e18, stored == 0.0 || any(inside != pixel));
+    @if(DEPTHS) return decoded_depth(textureLoad(depths, covered_texel(pixel), 0), pixel);
+}
+
+// The share that shows of something at a depth. It fades as it nears a surface.
+fn unhidden(pixel: vec2i, depth: f32) -> f32 {
+    var share = saturate((depth_at(pixel) - depth) / (0.01 * depth + 0.02));
+    @if(GLASS) {
+        let behind = depth > decoded_depth(textureLoad(glass_depths, covered_texel(pixel), 0), pixel);
+        share *= select(1.0, 1.0 - textureLoad(blended, covered_texel(pixel), 0).a, behind);
     }
+    return share;
 }
 
 // Walks along the stroke's longer axis, and across it only as far as it reaches.
@@ -61,7 +79,7 @@ fn draw(ends: vec4f, radius: f32, color: vec4f, depth: f32) {
         let offset = vec2(along, f32(across) + 0.5 - turned.y);
         let gap = offset - run * saturate(dot(offset, run) * inverse_length);
         let pixel = select(vec2(at.x, across), vec2(across, at.x), steep);
-        let clear = saturate((depth_at(pixel) - depth) / (0.01 * depth + 0.02));
+        let clear = unhidden(pixel, depth);
         let words = pack_sprite(min(color * (square(saturate(1.0 - dot(gap, gap) / (radius * radius))) * clear), vec4(4.0)));
         if any(words != vec2u(0)) && across >= 0 && across < size.y {
             let address = 2 * (pixel.y * canvas.size.x + pixel.x);
@@ -79,7 +97,7 @@ fn lit(position: vec3f, response: vec2f) -> vec3f {
     @if(KEY_SHADOWS) { key *= sun_shadow(lights.suns[0], mote(position, lights.suns[0].toward, air.forward), 1); }
     let even = 0.12 * (1.0 - response.y) + 0.02;
     var light = air.ambient * response.x + key * (even + response.y * haze_phase(0.9 * dot(to_local(heading), air.toward_key)));
-    @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps);
+    @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps) + hidden_zero(position.x);
     @if(LAMP_SHADOWS || PLAIN_LAMPS) for (var index = 0u; index < counts.y; index++) {
         let lamp = lamp_at(index);
         let squared = dot(lamp.position - position, lamp.position - position) + 0.01;

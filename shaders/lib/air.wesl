@@ -5,10 +5,9 @@ import package::lib::math::{PI, square};
 // Metres, as in `airlight.rs`.
 const NEAR_SLICES: f32 = 3.0;
 const SPACE: f32 = 1e6;
+const LEAST_DROP: f32 = 25.0;
 // As in `daylight.rs`.
 const BEAM_LOSS: f32 = 0.5;
-// Metres from the camera within which the clouds' shadow map has half of its texels.
-const SHADE_CORE: f32 = 1500.0;
 
 struct Air {
     // Rows from a position to its place in the frame, times w.
@@ -65,6 +64,10 @@ struct Air {
     sunshine: f32,
     // The part of `high` that is not gas.
     dust: vec3f,
+    // Metres from the camera within which the clouds' shadow map has half of its texels.
+    shade_core: f32,
+    // Metres from the camera down to the lowest object.
+    deepest: f32,
     // Directions in the scene's axes, with angular radii; and radiances.
     sun: vec4f,
     moon: vec4f,
@@ -134,6 +137,11 @@ fn slice_end(slice: f32) -> f32 {
     return select(NEAR_SLICES * (exp2(slice / air.slice_scale) - 1.0), SPACE, slice + 1.5 > air.slices);
 }
 
+// The least drop softens the horizon of the land around.
+fn distance_to_land(lift: f32, heading: vec3f) -> f32 {
+    return min(max(air.height + lift, LEAST_DROP) / max(-heading.y, 1e-9), SPACE);
+}
+
 fn slice_place(distance: f32) -> f32 {
     return (log2(1.0 + distance / NEAR_SLICES) * air.slice_scale + 0.5) / air.slices;
 }
@@ -153,10 +161,13 @@ fn frame_uv(position: vec3f) -> vec2f {
 fn haze_along(heading: vec3f, gain: f32, distance: f32, uv: vec2f) -> Haze {
     let amounts = columns(gain, distance);
     var fog = dot(air.fogs, amounts.zw);
-    @if(FOG_VOLUME) let cell = textureSampleLevel(fog_volume, air_sampler, vec3(uv, slice_place(distance)), 0.0);
+    // A ray that dives into shallow fog meets all of it within one slice, so it takes the end of that slice.
+    let dive = dot(air.fogs * amounts.zw, saturate(-0.2 * gain * air.inverse_heights.zw - 0.2));
+    let slice = slice_place(distance) + min(1.5 * dive / (fog + clear_depth(amounts).g + 1e-12), 1.0) / air.slices;
+    @if(FOG_VOLUME) let cell = textureSampleLevel(fog_volume, air_sampler, vec3(uv, slice), 0.0);
     @if(FOG_VOLUME) let source = cell.rgb;
     @if(FOG_VOLUME) { fog += cell.a; }
-    @if(!FOG_VOLUME) let cell = textureSampleLevel(airlight, air_sampler, vec3(table_uv(heading), slice_place(distance)), 0.0);
+    @if(!FOG_VOLUME) let cell = textureSampleLevel(airlight, air_sampler, vec3(table_uv(heading), slice), 0.0);
     @if(!FOG_VOLUME) let source = cell.rgb + air.lobe_tint * (cell.a * haze_phase(dot(heading, air.toward_key)));
     let through = exp(-max(clear_depth(amounts) + fog, vec3(0.0)));
     return Haze(through, max(source, vec3(0.0)) * (1.0 - through), exp(-max(fog, 0.0)));
@@ -184,7 +195,7 @@ fn through_clouds(place: vec3f) -> f32 {
     @if(!CLOUD_SHADE) return air.sunshine;
     @if(CLOUD_SHADE) {
         let across = vec2(dot(place, air.key_right), dot(place, air.key_up));
-        let shade = textureSampleLevel(cloud_shade, air_sampler, 0.5 + 0.5 * across / (abs(across) + SHADE_CORE), 0.0);
+        let shade = textureSampleLevel(cloud_shade, air_sampler, 0.5 + 0.5 * across / (abs(across) + air.shade_core), 0.0);
         let lost_at = 1000.0 * shade.y / max(1.0 - shade.x, 1e-3);
         return mix(shade.x, 1.0, saturate((air.height + place.y - lost_at) / 200.0 + 0.5));
     }

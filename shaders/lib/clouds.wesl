@@ -1,5 +1,5 @@
 // Layers of cloud on shells around the earth. A layer is a field: roughly the metres that a point lies inside a
-// cloud. Rays skip by it, and integrate density between two samples in closed form, so they need no jitter.
+// cloud. Rays skip by it, and integrate density between two samples in closed form, so few steps serve.
 import package::lib::air::{BEAM_LOSS, air, columns, henyey_greenstein, noise_billows, noise_map, noise_sampler};
 import package::lib::math::{PI, square};
 import package::lib::table::table_floats;
@@ -38,6 +38,7 @@ struct Layer {
     sheet: f32,
     mottling: f32,
     penumbra: f32,
+    closed: f32,
 }
 
 // Premultiplied light and opacity, their mean distance, and the inverse distances at which each quarter starts.
@@ -66,12 +67,17 @@ fn layer_at(index: u32) -> Layer {
     let g = table_floats(cloud_layers, 9 * index + 6);
     let h = table_floats(cloud_layers, 9 * index + 7);
     let i = table_floats(cloud_layers, 9 * index + 8);
-    return Layer(a.x, a.y, a.z, a.w, b, c.xy, c.z, c.w, d.x, d.y, d.z, d.w, e.xyz, e.w, f.xyz, f.w, g.xyz, g.w, h.xyz, h.w, i.x, i.y, i.z);
+    return Layer(a.x, a.y, a.z, a.w, b, c.xy, c.z, c.w, d.x, d.y, d.z, d.w, e.xyz, e.w, f.xyz, f.w, g.xyz, g.w, h.xyz, h.w, i.x, i.y, i.z, i.w);
+}
+
+// Metres of drop for each square metre of distance. Seen from above, layers flatten to meet the flat ground's horizon.
+fn curvature() -> f32 {
+    return 0.5 / EARTH_RADIUS * clamp(1.0 - air.height / 2500.0, 0.01, 1.0);
 }
 
 // x and z are from the camera; y is the height over the curved ground.
 fn on_shell(place: vec3f) -> vec3f {
-    return vec3(place.x, air.height + place.y + dot(place.xz, place.xz) * (0.5 / EARTH_RADIUS), place.z);
+    return vec3(place.x, air.height + place.y + dot(place.xz, place.xz) * curvature(), place.z);
 }
 
 // `detail` is the weight of the finer billows, which `fine` leaves out altogether.
@@ -91,11 +97,12 @@ fn field_at(layer: Layer, point: vec3f, fine: bool, detail: f32) -> Field {
     let top = layer.depth * (1.0 - layer.unevenness * clamp(0.95 - 0.45 * dot(map, layer.channels) * inverseSqrt(dot(layer.channels, layer.channels)), 0.0, 2.0)) - layer.billow;
     let floor = rise + layer.relief * (0.6 * lump + 0.5 * map.y);
     let dome = layer.depth * (sqrt(0.25 + 2.0 * max(footprint, 0.0) / (layer.taper + 1e-3)) - 0.42);
-    let body = min(side, top - rise) + layer.billow * lump;
+    let core = layer.depth * (1.22 * layer.closed - 1.0 - abs(share - 0.22)) + layer.softness * layer.closed;
+    let body = max(min(side, top - rise) + layer.billow * lump, core);
     // A rounded minimum, since a step would miss a sharp ridge of the field.
     let inside = min(body, floor) - 0.5 * layer.softness * square(saturate(1.0 - abs(body - floor) / (2.0 * layer.softness)));
-    let overhead = (max(min(dome, top) - rise, 0.0) + max(inside, 0.0)) * exp(layer.mottling * (0.6 * map.y + 0.4 * map.x + 0.55 * lump));
-    return Field(inside, overhead, lump, footprint + layer.billow * lump);
+    let overhead = (max(max(min(dome, top), 0.4 * layer.depth * layer.closed) - rise, 0.0) + max(inside, 0.0)) * exp(layer.mottling * (0.6 * map.y + 0.4 * map.x + 0.55 * lump));
+    return Field(inside, overhead, lump, footprint + layer.billow * lump + 2.0 * layer.softness * layer.closed);
 }
 
 // The mean density over a step, as a share of the layer's, if the field is linear along it.
@@ -108,7 +115,7 @@ fn filled(softness: f32, before: f32, after: f32) -> f32 {
 
 // The first span of a ray that lies between two heights. It is empty if its end is not past its start.
 fn span_between(heights: vec2f, origin: vec3f, heading: vec3f) -> vec2f {
-    let curve = max(dot(heading.xz, heading.xz), 1e-4) * (0.5 / EARTH_RADIUS);
+    let curve = max(dot(heading.xz, heading.xz), 1e-4) * curvature();
     let gaps = air.height + origin.y - heights;
     let squares = square(heading.y) - 4.0 * curve * gaps;
     let q = -0.5 * (heading.y + select(-1.0, 1.0, heading.y >= 0.0) * sqrt(max(squares, vec2(1e-20))));
@@ -130,7 +137,7 @@ fn cloud_radiance(layer: Layer, heading: vec3f, point: vec3f, to_key: f32, to_ze
     let from_above = 1.0 / (1.0 + RESISTANCE * to_zenith);
     let heap = (0.045 + 0.045 * facing) * exp(-0.2 * to_key) + (0.056 + 0.014 * facing) / (1.0 + 0.09 * to_key);
     let sheet = max(air.toward_key.y, 0.02) / PI * from_above * mix(0.9, 0.5 + 0.2 * facing, from_above) + 0.04 * exp(-0.22 * to_key);
-    let beam = sharp * exp(-to_key) + bulk * (0.5 * blunt * exp(-0.3 * to_key) + mix(heap, sheet, layer.sheet));
+    let beam = (sharp * exp(-to_key) + bulk * 0.5 * blunt * exp(-0.3 * to_key)) * (1.0 - 0.5 * layer.sheet * bulk) + bulk * (mix(heap, sheet, layer.sheet));
     let share = saturate((point.y - layer.base) / layer.depth);
     // An overcast sky is darker toward the horizon (Moon and Spencer 1942).
     let limb = mix(1.0, 0.72 + 0.42 * abs(heading.y), layer.sheet * (1.0 - from_above));
@@ -165,14 +172,15 @@ fn lit_point(layer: Layer, heading: vec3f, point: vec3f, detail: f32, opacity: f
     return cloud_radiance(layer, heading, point, to_key, layer.density * own.overhead, opacity, own.lump, facing);
 }
 
-// `limit` is the distance beyond which nothing shows.
-fn deep_cloud(layer: Layer, origin: vec3f, heading: vec3f, limit: f32, steps: f32) -> Cloud {
+// `limit` is the distance beyond which nothing shows. `random` staggers the steps in soft layers, which would show contours.
+fn deep_cloud(layer: Layer, origin: vec3f, heading: vec3f, limit: f32, steps: f32, random: f32) -> Cloud {
     let span = span_between(layer.base + vec2(-2.5 * layer.relief, layer.depth + 2.0 * layer.billow), origin, heading);
     let hidden = dot(air.fogs, columns(origin.y + heading.y * span.x, span.x).zw) > 7.0;
     let end = select(min(span.y, limit), 0.0, hidden);
     let detail = detail_at(layer, span.x);
     var distance = span.x;
     var before = field_at(layer, on_shell(origin + heading * distance), true, detail).inside;
+    var stagger = select(1.0, 0.5 + 1.0 * random, layer.softness > 2.0 * layer.billow);
     var depth = 0.0;
     var opacity = 0.0;
     var weights = vec3(0.0);
@@ -182,7 +190,8 @@ fn deep_cloud(layer: Layer, origin: vec3f, heading: vec3f, limit: f32, steps: f3
         // The least step grows as the steps run out, so that the last one reaches the end.
         let paced = (end - distance) / (steps - taken) * mix(0.12, 1.0, square((taken + 1.0) / steps));
         let width = min(air.pixel_angle * distance, 0.035 * layer.depth);
-        let step = min(max(max(-0.6 * before, paced), 0.3 * layer.billow + 2.0 * width), end - distance);
+        let step = min(max(max(-0.6 * before, paced), 0.3 * layer.billow + 2.0 * width) * stagger, end - distance);
+        stagger = 1.0;
         let after = field_at(layer, on_shell(origin + heading * (distance + step)), true, detail * saturate(1.25 - paced * layer.billow_scale * 22.0)).inside;
         // An edge is never sharper than a ray is wide.
         let thinning = 1.0 / (1.0 + 0.8 * layer.density * width);
@@ -255,5 +264,6 @@ fn cloud_shadow(layer: Layer, place: vec3f) -> vec2f {
         let through = sums.x * exp(-BEAM_LOSS * layer.density * step * air.slant * fill);
         sums = vec2(through, sums.y + (sums.x - through) * height * 0.001);
     }
-    return mix(vec2(1.0, 0.0), sums, smoothstep(-layer.penumbra, layer.penumbra, deepest));
+    // The bright rims of a cloud that stands apart send some of the beam into its shadow.
+    return mix(vec2(1.0, 0.0), sums, smoothstep(-layer.penumbra, layer.penumbra, deepest) * (0.87 + 0.13 * layer.sheet));
 }

@@ -3,7 +3,7 @@ import package::constants::{PLAIN_SUNS, SHADOWED_SUNS, SHADOW_TAPS};
 import package::lib::air::{key_visibility, to_local};
 import package::lib::brdf::{ggx_distribution, ggx_visibility, multiple_scattering, schlick_weight};
 import package::lib::environment::{environment, level_for, prefiltered, trilinear_sampler};
-import package::lib::math::{PI, square, unit};
+import package::lib::math::{PI, square, hidden_zero, unit};
 import package::lib::shadows::{LampView, Sun, lamp_shadow, sun_shadow};
 import package::lib::surface::Surface;
 import package::lib::table::{table_floats, table_words};
@@ -120,7 +120,7 @@ fn shadowed_sun_light(sun: Sun, surface: Surface, response: Response, clouded: f
 // With `occluded` 0, nothing casts a shadow.
 fn direct_light(surface: Surface, response: Response, occluded: f32) -> vec3f {
     var light = vec3(0.0);
-    @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps);
+    @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps) + hidden_zero(surface.to_eye.x);
     var clouded = 1.0;
     @if(OUTDOORS) { clouded = key_visibility(to_local(surface.position)); }
     // Written out, since the driver does not unroll a loop around the cascades' own.

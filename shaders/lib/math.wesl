@@ -41,3 +41,9 @@ fn hash4(keys: vec3u) -> vec4f {
     state = (state ^ (state >> 15)) * 0x846ca68bu;
     return unpack4x8unorm(state ^ (state >> 16));
 }
+
+// To add to a loop's bound; `own` is any finite value of the thread. If a bound is a plain uniform, Mesa bakes
+// uniforms into the shader, and compiles it again whenever one of them changes.
+fn hidden_zero(own: f32) -> u32 {
+    return u32(own > 3e38);
+}

@@ -22,15 +22,21 @@ fn ripple(place: vec2f, shift: f32) -> vec2f {
     return offset / distance * wave * square(1.0 - fract(phase)) * f32(random.z < air.surface.w);
 }
 
-// The share of what falls that reaches a surface. Its edge is ragged, as drops drift and splash.
+// The share of what falls that reaches a surface. Its edge is soft and ragged, as drops drift and splash.
 fn exposure_to_sky(surface: Surface, scatter: vec2f) -> f32 {
     @if(!SHELTER) return 1.0;
     @if(SHELTER) {
-        let wander = from_local(vec3(scatter.x, 0.0, scatter.y));
-        var point = surface;
-        point.position += wander - surface.face_normal * (dot(wander, surface.face_normal) - 0.02);
-        point.normal = lights.shelter.toward;
-        return sun_shadow(lights.shelter, point, 2);
+        var open = 0.0;
+        var wander = scatter + vec2(0.11, 0.0);
+        for (var tap = 0; tap < 3; tap++) {
+            let aside = from_local(vec3(wander.x, 0.0, wander.y));
+            var point = surface;
+            point.position += aside - surface.face_normal * (dot(aside, surface.face_normal) - 0.02);
+            point.normal = lights.shelter.toward;
+            open += sun_shadow(lights.shelter, point, 1);
+            wander = mat2x2(-0.5, 0.866, -0.866, -0.5) * wander * 1.45;
+        }
+        return 1.0 - square(1.0 - open / 3.0) * (1.0 - 0.3 * open / 3.0);
     }
 }
 
@@ -44,7 +50,7 @@ fn weathered(dry: Surface) -> Surface {
     let width = pixel_size(dry.depth) * inverseSqrt(max(dot(dry.face_normal, dry.to_eye), 0.004));
     let broad = textureSampleLevel(noise_map, noise_sampler, place / GROUND_PERIOD, 0.0) * saturate(1.3 - width * 1.2);
     let fine = textureSampleLevel(noise_map, noise_sampler, place.yx * (13.0 / GROUND_PERIOD), 0.0) * saturate(1.3 - width * 14.0);
-    let open = exposure_to_sky(dry, 0.035 * fine.xy + 0.02 * broad.xw);
+    let open = exposure_to_sky(dry, 0.045 * fine.xy);
 
     @if(WET) {
         let soaked = air.surface.x * dry.weathering.x * open * smoothstep(-0.55, 0.05, facing);
@@ -58,10 +64,10 @@ fn weathered(dry: Surface) -> Surface {
         let darkened = dry.color.rgb * 0.42 / (1.0 - 0.5 * saturate(dry.color.rgb));
         surface.color = vec4(mix(dry.color.rgb, darkened, damp * dry.weathering.w), dry.color.a);
         let level = smoothstep(0.3, 0.95, facing);
-        let film = min(dry.roughness, mix(0.3, 0.17, level) + 0.035 * clamp(fine.w - water, -2.0, 2.5) * level);
+        let film = min(dry.roughness, mix(0.3, 0.17, level) + 0.035 * clamp(fine.x - water, -2.0, 2.5) * level);
         let rain_blur = 0.07 * air.surface.w * saturate(width * 25.0);
         surface.roughness = mix(mix(dry.roughness, film, damp * damp), 0.03 + rain_blur, puddle);
-        var slope = 0.012 * fine.xw * damp * level * (1.0 - puddle);
+        var slope = 0.012 * fine.xz * damp * level * (1.0 - puddle);
         @if(RIPPLES) {
             let rings = ripple(place * 4.0, 0.0) + ripple(place * 4.0, 0.37) + ripple(place.yx * 4.0, 0.71).yx;
             slope += rings * 0.2 * saturate(1.3 - width * 30.0) * max(puddle, 0.25 * damp * level) * open;
@@ -72,7 +78,7 @@ fn weathered(dry: Surface) -> Surface {
     }
     @if(SNOW) {
         let lying = air.surface.z * dry.weathering.z * open * smoothstep(0.25, 0.8, 0.5 * (facing + dot(dry.normal, up)));
-        let snow = smoothstep(0.0, 1.0, (lying * 1.9 - 0.45 + 0.13 * broad.y + 0.13 * fine.y + 0.07 * fine.w - 0.5) / (0.3 + min(width, 0.7)) + 0.5) * saturate(lying * 8.0);
+        let snow = smoothstep(0.0, 1.0, (lying * 1.9 - 0.45 + 0.13 * broad.y + 0.13 * fine.y + 0.07 * fine.x - 0.5) / (0.3 + min(width, 0.7)) + 0.5) * saturate(lying * 8.0);
         let drifts = 0.07 * broad.xy + 0.03 * fine.xy;
         surface.color = mix(surface.color, vec4(vec3(0.86, 0.88, 0.91) * (1.0 + 0.014 * broad.y + 0.008 * fine.y), 1.0), snow);
         surface.normal = unit(mix(surface.normal, dry.smooth_normal + from_local(vec3(drifts.x, 0.0, drifts.y)), snow));

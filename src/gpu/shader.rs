@@ -1,5 +1,6 @@
 //! Shader variants: linked from WESL modules, specialised by flags and constants, and reflected.
 
+use naga::AddressSpace::{Handle, Storage, Uniform};
 use std::borrow::Cow;
 use wesl::{ModulePath, ResolveError};
 
@@ -41,6 +42,10 @@ const MODULES: &[(&str, &str)] = &modules![
     "lib/view",
     "lib/weathering",
 ];
+
+/// Mesa 22.3 crashes if a branch depends on a stage's fourth uniform buffer, so a spare one takes that place.
+const SAFE_UNIFORMS: usize = 3;
+const SPARE: &str = "spare_uniform";
 
 /// One module with its compile-time switches. Mesa's CPU driver pays for branches that no pixel takes,
 /// so whatever is off must be absent from the text.
@@ -93,19 +98,32 @@ impl Variant {
         // The linker's order varies between runs, and the driver's disk cache needs the same text every time.
         let mut declarations: Vec<_> = linked.global_declarations.drain(..).map(|each| each.to_string()).collect();
         declarations.sort();
+        let crowded = declarations.iter().filter(|each| each.starts_with("var<uniform>")).count() > SAFE_UNIFORMS;
+        if crowded {
+            let entries =
+                declarations.iter_mut().filter(|each| each.contains("@compute") || each.contains("@fragment"));
+            entries.for_each(|entry| *entry = entry.replacen('{', &format!("{{ _ = {SPARE};"), 1));
+            declarations.push(format!("var<uniform> {SPARE}: f32;"));
+        }
         let text = declarations.join("\n");
         let mut module = naga::front::wgsl::parse_str(&text).map_err(|cause| cause.emit_to_string(&text))?;
 
-        let mut slots = Vec::new();
-        for (_, variable) in module.global_variables.iter_mut() {
-            use naga::AddressSpace::{Handle, Storage, Uniform};
+        let mut variables: Vec<_> = module.global_variables.iter_mut().map(|(_, variable)| variable).collect();
+        variables.sort_by_key(|variable| (variable.space != Uniform, variable.name.as_deref() != Some(SPARE)));
+        if crowded {
+            variables[..=SAFE_UNIFORMS].rotate_left(1);
+        }
+        let mut slots = Vec::<Slot>::new();
+        for variable in variables {
             if matches!(variable.space, Uniform | Storage { .. } | Handle) {
                 variable.binding = Some(naga::ResourceBinding { group: 0, binding: slots.len() as u32 });
                 let size = match module.types[variable.ty].inner {
                     naga::TypeInner::Struct { span, .. } if variable.space == Uniform => Some(span.into()),
                     _ => None,
                 };
-                slots.push(Slot { name: variable.name.clone().unwrap_or_default(), size });
+                // Any buffer will do for the spare.
+                let name = variable.name.clone().filter(|name| name != SPARE).unwrap_or_else(|| slots[0].name.clone());
+                slots.push(Slot { name, size });
             }
         }
         let workgroup_size = module.entry_points[0].workgroup_size;

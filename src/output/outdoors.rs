@@ -1,6 +1,6 @@
 //! The sky and the weather of a frame, as the report gives them.
 
-use crate::scene::Genus;
+use crate::scene::{Genus, Weather};
 use crate::weather::{StrikeEntry, to_metar};
 use crate::world::{Sky, World};
 use serde::{Deserialize, Serialize};
@@ -90,7 +90,7 @@ impl OutdoorsEntry {
                 puddles,
                 snow_cover,
                 illuminance: sky.illuminance().into(),
-                metar: to_metar(weather, clock),
+                metar: to_metar(&Weather { visibility: sky.daylight.air.visibility, ..weather.clone() }, clock),
             }),
             lightning: Some(new_strikes.map(|strike| strike.heard_from(world.view.position, weather)).collect()),
         }

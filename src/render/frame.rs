@@ -2,7 +2,7 @@
 
 use super::debug::Dump;
 use super::lights::{Lighting, Rig};
-use super::materials::Features;
+use super::materials::{Coverage, Features};
 use super::occlusion::{self, Occlusion};
 use super::pending::{Assembly, Tile, Truth};
 use super::residency::Residency;
@@ -14,7 +14,7 @@ use super::stage::{Stage, ViewExtras, upload_view};
 use super::visibility::{self, DrawList, Purpose};
 use super::{HDR, Request, Show, blend};
 use crate::error::Result;
-use crate::gpu::{Bindings, Buffer, DEPTH, Frame, Resource, Targets, TextureDesc};
+use crate::gpu::{Bindings, Buffer, DEPTH, Frame, Resource, Targets, Texture, TextureDesc};
 use crate::world::{Rect, View};
 use glam::DVec2;
 
@@ -145,7 +145,10 @@ impl Passes<'_, '_> {
             }
             let bindings = samples.and(&outputs).bind("view", &upload_view(self.frame, &view, extras));
             if sample == 0 {
-                let lit = bindings.clone().and(&self.lighting.bindings(self.frame, None));
+                let mut lit = bindings.clone().and(&self.lighting.bindings(self.frame, None));
+                if layers.blended && self.outdoors.effects.contains(Effects::SPRITES) {
+                    lit = lit.bind("glass_depths", &self.glass_depths(&view.cropped(list.covered))?);
+                }
                 sprites =
                     self.outdoors.sprites.draw(self.frame, self.lighting.rig, (&view, rect, list.covered), &lit)?;
             }
@@ -219,6 +222,18 @@ impl Passes<'_, '_> {
             self.assembly.counters.add("blend_passes", 1);
         }
         Ok(Sample { layers, bindings, counters, overview: Overview { occlusion, reflections } })
+    }
+
+    /// Of the nearest blended surfaces, which dim the particles behind them.
+    fn glass_depths(&mut self, view: &View) -> Result<Texture> {
+        let roles = &self.stage.roles;
+        let blended = (0..roles.len()).filter(|index| roles[*index].in_color == Coverage::Blended);
+        let list =
+            DrawList::new(self.frame, self.stage, view, visibility::cull(self.stage, view, Purpose::Shelter, blended))?;
+        let depths = self.frame.texture(TextureDesc::target(view.size, DEPTH, 1));
+        let uniform = Bindings::default().bind("view", &upload_view(self.frame, view, ViewExtras::default()));
+        list.rasterise(self.frame, "particles", self.stage, &uniform, Targets::new(None, &depths, view.size))?;
+        Ok(depths)
     }
 
     /// Copies out the texture that is bound to a name. With none, the picture stays black.

@@ -141,7 +141,7 @@ fn sky_and_weather() {
         let effects = effects(Effects::OF_THE_AIR | Effects::SHELTER, &on[5..]);
         let rig = Rig { key_shadows: on[0], shadowed_lamps: on[1], plain_lamps: on[2], effects, ..Rig::default() };
         let samples = on[3].then_some(if on[4] { 4 } else { 1 });
-        let sprites = sky::sprites::KINDS.map(|(kind, ..)| sky::sprites::variant(kind, rig, samples));
+        let sprites = sky::sprites::KINDS.map(|(kind, ..)| sky::sprites::variant(kind, rig, samples, on[0] != on[1]));
         sky::fog::variants(rig, on[3], on[4]).into_iter().chain(sprites)
     }));
 }

@@ -168,7 +168,7 @@ impl Rule {
             _ if self.allows("boolean") => "true or false".into(),
             _ if self.format == "path" => "a file name".into(),
             _ if self.allows("string") => "a string".into(),
-            _ if self.entries().is_some() => "a map keyed by name".into(),
+            _ if self.entries().is_some() => r#"a map keyed by name, as in {"name": ...}"#.into(),
             _ => format!("a map with the keys {}", self.properties.keys().cloned().collect::<Vec<_>>().join(", ")),
         }
     }
@@ -205,7 +205,12 @@ impl Rule {
             (Value::Object(map), _) if self.allows("object") => self.normalize_map(map, folder),
             (value, Some(key)) => {
                 let expanded = self.normalize_map(Map::from_iter([(key.clone(), value)]), folder);
-                expanded.map_err(|fault| Fault::here(fault.message))
+                let keys = self.properties.keys().cloned().collect::<Vec<_>>().join(", ");
+                let hint = |message: &str| match message.starts_with("expected") && !message.contains("did you mean") {
+                    true => format!("; or give a map with any of {keys}; or null to remove it"),
+                    false => String::new(),
+                };
+                expanded.map_err(|fault| Fault::here(format!("{}{}", fault.message, hint(&fault.message))))
             }
             (Value::Array(items), _) if self.allows("array") => self.normalize_list(items, folder),
             // Lua writes an empty list and an empty map alike.
@@ -338,7 +343,9 @@ impl Rule {
                     self.rivals(key).for_each(|rival| drop(map.shift_remove(rival)));
                     rule.merge(map.entry(key).or_insert(Value::Null), value);
                 }
-                _ if self.keeps_null => drop(map.insert(key.clone(), Value::Null)),
+                rule if self.keeps_null || rule.is_some_and(|rule| rule.keeps_null) => {
+                    drop(map.insert(key.clone(), Value::Null))
+                }
                 _ => drop(map.shift_remove(key)),
             }
         }

@@ -105,7 +105,7 @@ pub fn parse_time(text: &str) -> Result<(DateTime, Option<Offset>), String> {
     let refuse = |cause: &dyn std::fmt::Display| {
         format!("expected a date and a time such as \"2026-06-21T19:30:00+02:00\", found \"{text}\": {cause}")
     };
-    let pieces = Pieces::parse(text.trim()).map_err(|cause| refuse(&cause))?;
+    let pieces = Pieces::parse(text.trim()).map_err(|_| refuse(&"it is not a real date and time, in that order"))?;
     let wall = pieces.date().to_datetime(pieces.time().ok_or_else(|| refuse(&"it has no time of day"))?);
     if !YEARS.contains(&wall.year()) {
         return Err(refuse(&format!("the year must be from {} to {}", YEARS.start(), YEARS.end())));

@@ -110,7 +110,7 @@ impl Default for Weather {
             dry_time: Positive(30.0),
             lens_drops: 0.0,
             night: 0.0,
-            glow: 0.0,
+            glow: 0.004,
             derived: Derived::default(),
         }
     }

@@ -46,7 +46,8 @@ fn state_over(before: &Weather, given: &Value, sky: &Sky, time: f64) -> Weather 
     fields.retain(|key, _| !SOURCES.contains(&key.as_str()) && key != "transitions");
     let held = HELD.map(|key| fields.contains_key(key));
     RULES.child("weather").expect("a scene has `weather`").merge(&mut state, &fields.into());
-    state["clouds"].as_object_mut().into_iter().for_each(|layers| layers.retain(|_, layer| !layer.is_null()));
+    let layers = state["clouds"].as_object().into_iter().flatten().filter(|(_, layer)| !layer.is_null());
+    state["clouds"] = layers.map(|(name, layer)| (name.clone(), layer.clone())).collect();
 
     let mut state: Weather = typed(state);
     state.derived.held = [0, 1, 2].map(|index| if held[index] { 1.0 } else { state.derived.held[index] });

@@ -85,11 +85,13 @@ fn shadows_and_lamps_show_in_fog() {
 
     let lamp = json!({ "type": "spot", "position": [0, 5, -10], "intensity": 100, "outer_angle": 20 });
     let layer = json!({ "lights": { "lamp": lamp }, "render": { "exposure": 1 }, "sky": { "sun": { "elevation": -60 }, "moon": { "elevation": -60 } } });
-    let image = Folder::with(&merged(&outdoors(json!({ "visibility": 300 })), layer)).linear("");
+    let folder = Folder::with(&merged(&outdoors(json!({ "visibility": 300 })), layer));
+    let [lit, dark] = ["", "--set lights.lamp=null"].map(|flags| folder.linear(flags));
+    let added = |x, y| luminance(lit.at(x, y)) - luminance(dark.at(x, y));
     // Extinction, times lux 3 m down, times the phase at a right angle, times the width of the cone.
     let expected = 0.01 * 100.0 / 9.0 * 0.03 * 1.9;
-    assert_near(luminance(image.middle()) / expected, 1.0, 0.35);
-    assert!(luminance(image.at(8, 16)) < 0.1 * expected);
+    assert_near(added(24, 16) / expected, 1.0, 0.35);
+    assert!(added(8, 16) < 0.1 * expected);
 }
 
 #[test]

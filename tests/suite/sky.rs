@@ -216,11 +216,9 @@ fn clouds_hide_what_is_in_them_and_show_in_mirrors() {
     let weather = json!({ "clouds": { "cumulus": 0.4 } });
     let folder =
         Folder::with(&merged(&outdoors(weather), json!({ "objects": { "mirror": mirror }, "camera": { "fov": 90 } })));
-    let image = folder.linear("");
-    let gaps = (0..48 * 10).map(|index| {
-        (luminance(image.at(index % 48, index / 48)) - luminance(image.at(index % 48, 31 - index / 48))).abs()
-    });
-    assert!(gaps.sum::<f64>() / 480.0 < 0.07);
+    let image = folder.linear("--size 192x128");
+    let gap = |(x, y)| (luminance(image.at(x, y)) - luminance(image.at(x, 127 - y))).abs();
+    assert_near((0..192 * 40).map(|index| gap((index % 192, index / 192))).sum::<f64>() / 7680.0, 0.0, 0.07);
 }
 
 #[test]

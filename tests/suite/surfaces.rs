@@ -50,7 +50,7 @@ fn snow_settles_by_slope_shelter_and_mask() {
     let [left, right] =
         albedos(&folder, "--set objects.roof.visible=false --set objects.floor.material.weathering.mask=mask.png");
     assert!(left > 0.8 && (right - 0.3).abs() < 0.003, "{left} {right}");
-    folder.run("render scene.json --set ground.weathering.mask=scene.json").expect(2, &["not a PNG or a JPEG"]);
+    folder.run("render scene.json --set ground.weathering.mask=scene.json").expect(2, &["not a PNG, JPEG"]);
 }
 
 #[test]
@@ -111,4 +111,12 @@ fn drops_land_on_the_lens_only_in_rain() {
     let added =
         |flags: &str| folder.linear(&format!("{flags} --set weather.lens_drops=1")).distance(&folder.linear(flags));
     assert!(added("") > 0.003 && added("--set weather.rain=0") == 0.0);
+}
+
+#[test]
+fn tinted_glass_dims_the_rain_behind_it() {
+    let folder = Folder::with(&against_black(json!({ "rain": 20 })));
+    let pane = r##"--set objects.pane={"shape":"box","size":[9,9,0.01],"position":[0,2,-0.3],"material":{"color":"#000","unlit":true,"opacity":0.8}}"##;
+    let [open, behind] = ["", pane].map(|flags| roughness(&folder.linear(flags), [2, 0]).sqrt());
+    assert_near(behind / open, 0.2, 0.06);
 }

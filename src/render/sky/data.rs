@@ -57,7 +57,10 @@ pub struct AirData {
     volumes: u32,
     fog_color: Vec3,
     sunshine: f32,
-    dust: Vec4,
+    dust: Vec3,
+    shade_core: f32,
+    deepest: f32,
+    padding: Vec3,
     pub discs: [Vec4; 2],
     pub disc_radiances: [Vec4; 2],
 }
@@ -104,7 +107,10 @@ impl AirData {
             },
             flash_color: flash.color,
             fog_color: air.fog_color.into(),
-            dust: gases.haze.extend(0.0),
+            dust: gases.haze.into(),
+            shade_core: 1500.0
+                + 1.5 * height.max(0.0)
+                + (world.view.pixel_size(0.0) * world.view.extent().y / 2.0) as f32,
             sunshine: level.through_clouds,
             ..Self::zeroed()
         }
@@ -131,6 +137,9 @@ impl AirData {
             time: (sky.time % TIME_PERIOD) as f32,
             orthographic: f32::from(view.orthographic),
             lens_drops: weather.lens_drops as f32 * (2.0 * rain).min(1.0),
+            deepest: Some(world.layout.bounds())
+                .filter(|all| !all.is_empty())
+                .map_or(0.0, |all| (sky.eye.y + all.support(-sky.upright.y_axis)) as f32),
             forward: view.forward().as_vec3(),
             lamp_reach: lamps.map(reach).fold(0.0, f64::max) as f32,
             surface: DVec3::from(sky.surface).as_vec3().extend(rain),

@@ -32,12 +32,15 @@ struct CanvasData {
 pub struct Lists(Vec<(usize, Texture, u32)>);
 
 /// `samples` is that of the depths, if there are any.
-pub fn variant(kind: &'static str, rig: Rig, samples: Option<u32>) -> Variant {
+pub fn variant(kind: &'static str, rig: Rig, samples: Option<u32>, glass: bool) -> Variant {
     let (variant, samples) = match kind {
         "STARS" => (Variant::new("sprites"), None),
         _ => (rig.for_air("sprites", Effects::OF_THE_AIR | Effects::SHELTER).flag(kind, true), samples),
     };
-    variant.flag("DEPTHS", samples.is_some()).flag("MULTISAMPLED", samples > Some(1))
+    variant
+        .flag("DEPTHS", samples.is_some())
+        .flag("GLASS", glass && samples.is_some())
+        .flag("MULTISAMPLED", samples > Some(1))
 }
 
 impl Lists {
@@ -86,7 +89,12 @@ impl Lists {
                 .bind("sprite_list", table)
                 .bind("sprite_sums", target);
             let pass = if flag == "STARS" { "sky" } else { "particles" };
-            frame.compute(pass, &variant(flag, rig, samples), &bindings, Work::Over([*count, 1]))?;
+            frame.compute(
+                pass,
+                &variant(flag, rig, samples, bindings.find("glass_depths").is_some()),
+                &bindings,
+                Work::Over([*count, 1]),
+            )?;
         }
         Ok(sums)
     }

@@ -16,6 +16,8 @@ const SIZE: [u32; 2] = [24, 65];
 const NEAR: f32 = 3.0;
 const FAR: f32 = 60_000.0;
 const SPACE: f32 = 1e6;
+/// Rays end on the land, which lies at least this far below the camera.
+const LEAST_DROP: f32 = 25.0;
 /// The moon's disc is shown dimmed, and its full aureole would drown it.
 const MOON_AUREOLE: f32 = 0.3;
 
@@ -53,9 +55,10 @@ impl Sky {
         let end = |slice: u32| {
             if slice + 1 < slices { NEAR * ((slice as f32 / slice_scale(slices)).exp2() - 1.0) } else { SPACE }
         };
+        let to_land = height.max(LEAST_DROP) / (-rise).max(1e-9);
         let (mut through, mut past_ozone) = (Vec3A::ONE, Vec3A::ONE);
         let stretch = |slice: u32| {
-            let (from, to) = (end(slice - 1), end(slice));
+            let (from, to) = (end(slice - 1).min(to_land), end(slice).min(to_land));
             let before = air.columns(height, rise, from);
             let depths_to =
                 |distance| air.depths((air.columns(height, rise, distance) - before).as_vec4().max(Vec4::splat(1e-9)));

@@ -48,6 +48,11 @@ fn form(genus: Genus) -> Form {
     }
 }
 
+/// How far the last gaps in a layer have closed.
+pub fn closure(cover: f32) -> f32 {
+    super::smoothstep(0.88, 1.0, cover)
+}
+
 /// The optical depth of a typical cloud of a layer, from top to base.
 pub fn mean_depth(layer: &CloudLayer) -> Option<f32> {
     let (form, cover) = (form(layer.genus?), layer.cover as f32);
@@ -87,7 +92,8 @@ pub struct Layer {
     mottling: f32,
     /// Half the width of its shadow's edge.
     penumbra: f32,
-    padding: f32,
+    /// At 1, a core with no gaps runs through it.
+    closed: f32,
 }
 
 /// The value that a share of a normal distribution lies above, by the logistic approximation.
@@ -167,6 +173,7 @@ impl Sky {
             * super::smoothstep(2.0, 0.0, (drift.length() / size) as f32);
         // Drawn as a sheet, a deep layer has a sharper edge.
         let fringe = if steps == 0.0 && form.steps > 0.0 { 0.3 * form.fringe } else { form.fringe };
+        let lapse = self.settings.rate * (self.weather.wind.speed + 0.5) / size;
         // Metres for each deviation of the map.
         let spread = 0.2 * length;
         let (top, bottom) = (self.daylight.level(base + depth), self.daylight.level(base));
@@ -180,7 +187,7 @@ impl Sky {
             density: given.density? as f32,
             channels: channels * spread,
             map_offset: (place / period + home).fract_gl().as_vec2(),
-            threshold: (quantile(cover) + fitted - fringe) * spread,
+            threshold: (quantile(cover.min(0.95)) - 3.5 * closure(cover) + fitted - fringe) * spread,
             taper: form.taper * spread,
             billow: form.billows[0] * length,
             billow_scale: billow_period.recip() as f32,
@@ -196,9 +203,12 @@ impl Sky {
             reach: depth.min(length),
             sheet: super::smoothstep(0.55, 1.0, cover),
             mottling: if genus == Genus::Cumulonimbus { 0.42 } else { 0.2 },
-            // The edge of a cloud that grows within seconds would otherwise cross a scene in one frame.
-            penumbra: 30.0 + 2.5 * spread * self.weather.derived.pace as f32,
-            padding: 0.0,
+            // The edge of a cloud that grows within seconds, or races in a time-lapse, would
+            // otherwise cross a scene in one frame.
+            penumbra: 50.0
+                + 10.0 * self.daylight.slant()
+                + spread * (2.5 * self.weather.derived.pace + lapse).min(2.0) as f32,
+            closed: closure(cover),
         })
     }
 

@@ -2,7 +2,7 @@
 //! and their r add up as resistances do (the two-stream model; Bohren 1987).
 
 use super::Air;
-use super::clouds::mean_depth;
+use super::clouds::{closure, mean_depth};
 use crate::scene::Weather;
 use glam::{Vec3A, vec3a};
 use std::f32::consts::PI;
@@ -75,7 +75,8 @@ impl Daylight {
         let sky = of_sun * sources[0].lux + of_moon * sources[1].lux + of_ambient * ambient + backdrop;
         let slab = |layer: &crate::scene::CloudLayer| {
             let (base, depth, optical_depth) = (layer.base? as f32, layer.depth? as f32, mean_depth(layer)?);
-            Some(Slab { base, depth, cover: layer.cover as f32, optical_depth })
+            let cover = layer.cover as f32;
+            Some(Slab { base, depth, cover: cover + (1.0 - cover) * closure(cover), optical_depth })
         };
         let (slabs, glow) = (weather.clouds.values().filter_map(slab).collect(), GLOW_COLOR * weather.glow as f32);
         let mut daylight = Self { air, sources, key, ambient, sky, clear: sky, glow, slabs };

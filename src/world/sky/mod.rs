@@ -34,8 +34,8 @@ use std::f32::consts::PI;
 const SUNLIGHT: Vec3 = vec3(121_500.0, 124_000.0, 137_000.0);
 /// The eye sees dim light as bluish (the Purkinje shift). Its luminance is 1.
 const MOONLIGHT_TINT: Vec3 = vec3(0.97, 0.995, 1.14);
-/// Nits that starlight and airglow give any lit air.
-const AIRGLOW: Vec3 = vec3(0.0011, 0.0012, 0.0013);
+/// Nits that starlight, airglow and far towns give any lit air.
+const AIRGLOW: Vec3 = vec3(0.005, 0.0056, 0.0068);
 /// Degrees of the sun. Under this it lights no cloud, and the moon takes over as the key light.
 const LAST_SUNLIGHT: f32 = -5.0;
 const SNOW_ALBEDO: f32 = 0.78;
@@ -103,9 +103,12 @@ impl Sky {
                 Daylight::new(air, &weather, [sun, moon], key, AIRGLOW.into(), Vec3A::ZERO)
             }
             None => {
+                // A closed sky draws on far more than the one sunset that the map shows.
+                let closed = 0.93 * weather.cloud_cover().powi(3) as f32;
+                let greyed = |color: Vec3| Vec3A::from(color).lerp(Vec3A::splat(color.dot(LUMINANCE)), closed);
                 let (toward, lux) = environment.sun.unwrap_or((upright.y_axis, Vec3::ZERO));
-                let sun = Source { toward: (upright.transpose() * toward).as_vec3().into(), lux: lux.into() };
-                let [around, above] = environment.means().map(Vec3A::from);
+                let sun = Source { toward: (upright.transpose() * toward).as_vec3().into(), lux: greyed(lux) };
+                let [around, above] = environment.means().map(greyed);
                 Daylight::new(air, &weather, [sun, Source { lux: Vec3A::ZERO, ..sun }], (0, 1.0), around, above * PI)
             }
         };
@@ -144,13 +147,17 @@ impl Sky {
             daylight.beams(height + 600.0).map(|(toward, lux)| luminance(lux) * (0.9 - 0.1 * toward.y.max(0.0)));
         let sunshine = level.through_clouds * level.through_fog;
         let direct = beams.iter().sum::<f32>() * sunshine / (0.25 + 0.75 * sunshine);
+        let sun_rise = daylight.sources[0].toward.y;
         // At twilight, the sky toward the sun is many times brighter than its mean.
-        let twilight = smoothstep(0.12, -0.03, daylight.sources[0].toward.y);
+        let twilight = smoothstep(0.12, -0.03, sun_rise) * smoothstep(-0.3, -0.17, sun_rise);
         let diffuse = 2.2 * luminance(level.down) + (2.2 + 4.0 * twilight) * luminance(daylight.sky) * level.open;
-        let lux = direct + diffuse + 0.9 * luminance(level.rising) + 2.0 * self.weather.glow as f32 + 0.05;
-        let gloom =
-            (luminance(level.arriving) / luminance(daylight.level(5e4).arriving).max(1e-9) / 0.3).clamp(0.05, 1.0);
-        2.25 * PI / lux * (lux / 1.2e5).powf(0.105) * gloom.powf(0.38)
+        // A clear sky with no moon should not pass for dusk.
+        let floor = 2.0 * self.weather.glow as f32 + 0.14 * level.open + 1e-4;
+        let lux = direct + diffuse + 0.9 * luminance(level.rising) + floor;
+        let gloom = luminance(level.arriving) / luminance(daylight.level(5e4).arriving).max(1e-9) / 0.3;
+        // Night is dark enough as it is.
+        let gloom = gloom.clamp(0.05, 1.0).max(0.6 * smoothstep(-0.05, -0.2, sun_rise));
+        2.25 * PI / lux * (lux.max(0.3) / 1.2e5).powf(0.105) * gloom.powf(0.38)
     }
 
     /// The sun or the moon, before fog and cloud. None if too little of it can reach anything.
@@ -180,7 +187,7 @@ impl Sky {
     /// The exposed radiance that a flash gives the air around the camera.
     pub fn flash_in_air(&self) -> Vec3 {
         let Flash { position, color } = self.flash();
-        color * 0.13 / (1.0 + (position.distance(self.eye) / 2500.0).powi(2)) as f32
+        color * 0.17 / (1.0 + (position.distance(self.eye) / 2500.0).powi(2)) as f32
     }
 
     /// All that `airlight` depends on.

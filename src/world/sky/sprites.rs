@@ -9,7 +9,7 @@ use glam::{DVec2, DVec3, Vec2, Vec3, Vec3A};
 /// Pixels. A thinner stroke would flicker as it crossed them.
 const LEAST_RADIUS: f64 = 0.9;
 /// The eye resolves finer than a pixel does, so to it a star stands out more from the sky.
-const ACUITY: f32 = 5.0;
+const ACUITY: f32 = 3.0;
 
 /// `Sprite` in `sprites.wesl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -60,7 +60,10 @@ impl Sky {
                 smoothstep(1.0, 1.1, toward.as_vec3().distance(bodies.toward_moon.into()) / bodies.radii[1]);
             // Bright stars spread, as they do in a lens, and so keep their colour.
             let radius = 0.8 * f64::from(luminance(light)).powf(0.3).max(0.9);
-            Some(Sprite::stroke(view, [pixel; 2], radius.min(12.0), beside_moon.into())?.glowing(light.into()))
+            Some(
+                Sprite::stroke(view, [pixel; 2], radius.min(1.0 + view.extent().y / 400.0), beside_moon.into())?
+                    .glowing(light.into()),
+            )
         };
         STARS.iter().filter_map(sprite).collect()
     }
