@@ -166,13 +166,19 @@ impl View {
         if sides.into_iter().any(outside) {
             return None;
         }
-        if corners.iter().any(|corner| corner.z > corner.w) {
-            return Some(Rect::whole(self.size));
+        let (mut min, mut max) = (DVec2::INFINITY, DVec2::NEG_INFINITY);
+        let past_near = |corner: DVec4| corner.w - corner.z;
+        for (index, corner) in corners.into_iter().enumerate().filter(|(_, corner)| past_near(*corner) >= 0.0) {
+            // Edges end where they cross the near plane, so that the ground does not cover the sky.
+            let behind = [1, 2, 4].map(|bit| corners[index ^ bit]).into_iter().filter(|end| past_near(*end) < 0.0);
+            let cuts = behind.map(|end| corner.lerp(end, past_near(corner) / (past_near(corner) - past_near(end))));
+            for point in cuts.chain([corner]) {
+                let pixel = (dvec2(point.x, -point.y) / point.w + 1.0) / 2.0 * self.extent();
+                (min, max) = (min.min(pixel), max.max(pixel));
+            }
         }
-        let pixels = corners.map(|corner| (dvec2(corner.x, -corner.y) / corner.w + 1.0) / 2.0 * self.extent());
         let fit = |pixel: DVec2| pixel.clamp(DVec2::ZERO, self.extent()).as_uvec2().to_array();
         // The margin covers the rasteriser's rounding and the jitter of samples.
-        let min = fit(pixels.into_iter().fold(DVec2::INFINITY, DVec2::min) - 1.0);
-        Some(Rect { min, max: fit(pixels.into_iter().fold(DVec2::NEG_INFINITY, DVec2::max) + 2.0) })
+        Some(Rect { min: fit(min - 1.0), max: fit(max + 2.0) })
     }
 }
