@@ -17,7 +17,7 @@ fn locate(model: &Path, name: &str) -> PathBuf {
             let alike = |path: &PathBuf| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(part));
             Some(folder.join(part))
                 .filter(|path| path.exists())
-                .or_else(|| Some(folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(alike).min()?))
+                .or_else(|| folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(alike).min())
         })
     };
     let last = name.rsplit('/').next().unwrap_or_default();
@@ -182,7 +182,7 @@ fn convert(path: &Path, scene: &Scene, mut maps: Maps) -> Result<Model, String> 
             return Err(format!("the transform of `{}` is not finite", node.element.name));
         }
         for part in mesh.material_parts.iter().filter(|part| part.num_faces > 0) {
-            let given = node.materials.iter().nth(part.index as usize).map(|material| material.element.typed_id);
+            let given = node.materials.get(part.index as usize).map(|material| material.element.typed_id);
             let material = used.insert_full(given.ok_or(mesh.vertex_color.exists)).0;
             parts.push(Part {
                 mesh: wanted.insert_full((mesh.element.typed_id, part.index, material)).0,

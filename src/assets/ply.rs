@@ -3,7 +3,7 @@
 use super::mesh::MeshData;
 use glam::{Vec2, Vec3, Vec4};
 use ply_rs_bw::parser::{Parser, Reader};
-use ply_rs_bw::ply::{ElementDef, Property, PropertyAccess, PropertyAccessResult};
+use ply_rs_bw::ply::{ElementDef, Encoding, Property, PropertyAccess, PropertyAccessResult};
 
 /// The place of a vertex's property among its position, normal, texture coordinates and colour.
 fn slot(name: &str) -> Option<usize> {
@@ -73,27 +73,40 @@ fn mesh_of(vertices: &[Vertex], element: &ElementDef) -> MeshData {
     }
 }
 
+/// The parser's first sentence and the line that it quotes, without its grammar.
+fn in_brief(cause: impl ToString) -> String {
+    let lines: Vec<_> =
+        cause.to_string().lines().take(2).map(|line| line.trim().replace("String: '", "It is: ")).collect();
+    lines.join(" ")
+}
+
 pub fn read(bytes: &[u8]) -> Result<MeshData, String> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
     let end =
         bytes.windows(10).take(1 << 20).position(|word| word == b"end_header").filter(|_| bytes.starts_with(b"ply"));
     let (header, body) = bytes.split_at(end.ok_or("not a PLY file: it lacks `ply` or `end_header`")? + 10);
+    let body = &body[body.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()..];
     let body = body.strip_prefix(b"\r\n").or(body.get(1..)).unwrap_or_default();
     // Some exporters write remarks without `comment`.
     let header = String::from_utf8_lossy(header);
     let known =
         |line: &&str| ["ply", "format", "element", "property", "end_header"].iter().any(|word| line.starts_with(word));
-    let header: String = header.lines().map(str::trim).filter(known).flat_map(|line| [line, "\n"]).collect();
+    let header: String =
+        header.split(['\r', '\n']).map(str::trim).filter(known).flat_map(|line| [line, "\n"]).collect();
     let header = Parser::<Vertex>::new()
         .read_header(&mut Reader::new(header.as_bytes()))
-        .map_err(|cause| format!("its header: {cause}"))?;
+        .map_err(|cause| format!("in its header: {}", in_brief(cause)))?;
+    // Text from classic Mac OS.
+    let lines = (header.encoding == Encoding::Ascii && !body.contains(&b'\n'))
+        .then(|| body.iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect::<Vec<_>>());
+    let body = lines.as_deref().unwrap_or(body);
 
     let (mut mesh, mut indices, mut reader) = (MeshData::default(), Vec::new(), Reader::new(body));
     for (name, element) in &header.elements {
         if element.count > body.len() {
             return Err(format!("it is truncated: it declares {} of `{name}` in {} bytes", element.count, body.len()));
         }
-        let fault = |cause| format!("in its list of `{name}`: {cause}");
+        let fault = |cause| format!("in its list of `{name}`: {}", in_brief(cause));
         if name == "vertex" {
             mesh = mesh_of(
                 &Parser::new().read_payload_for_element(&mut reader, element, &header).map_err(fault)?,

@@ -77,7 +77,7 @@ fn albedo(folder: &Folder) -> Image {
 
 #[test]
 fn every_format_puts_the_triangle_in_the_same_place() {
-    let files: [(&str, Vec<u8>); 10] = [
+    let files: [(&str, Vec<u8>); 11] = [
         ("a.obj", OBJ.into()),
         ("a.OBJ", format!("\u{feff}{}", OBJ.replace('\n', "\r")).into()),
         ("a.fbx", FBX.into()),
@@ -85,7 +85,8 @@ fn every_format_puts_the_triangle_in_the_same_place() {
         ("a.STL", STL.replace('\n', "\r\n").to_uppercase().into()),
         ("a.stl", binary_stl()),
         ("a.ply", text_ply().into()),
-        ("a.Ply", text_ply().replace('\n', "\r\n").into()),
+        ("a.Ply", text_ply().replace('\n', " \r\n").into()),
+        ("a.ply", text_ply().replace('\n', "\r").into()),
         ("a.ply", binary_ply("binary_little_endian", u32::to_le_bytes)),
         ("a.ply", binary_ply("binary_big_endian", u32::to_be_bytes)),
     ];
@@ -115,12 +116,13 @@ fn the_colours_of_a_ply_are_srgb() {
 
 #[test]
 fn broken_and_unknown_files_are_named_with_the_cause() {
-    let cases: [(&str, Vec<u8>, &str); 9] = [
+    let cases: [(&str, Vec<u8>, &str); 10] = [
         ("a.stl", binary_stl()[..100].into(), "truncated"),
         ("a.stl", STL[..90].into(), "truncated"),
         ("a.stl", STL.replace("vertex 1", "vertex nan").into(), "finite"),
         ("a.ply", text_ply().replace("0 1 2", "0 1 7").into(), "out of range"),
         ("a.ply", text_ply().replace("vertex 3", "vertex 4000000000").into(), "truncated"),
+        ("a.ply", text_ply().replace("float y", "flot y").into(), "property flot y"),
         ("a.obj", OBJ.replace("3/3", "7/3").into(), "damaged"),
         ("a.fbx", FBX[..600].into(), "truncated"),
         ("a.step", "ISO-10303-21;".into(), "FreeCAD"),
