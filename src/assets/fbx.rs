@@ -2,6 +2,7 @@
 
 use super::maps::{Maps, Source, Sources};
 use super::mesh::MeshData;
+use super::nodes::Node;
 use super::{Alpha, Contents, Material, Model, Part, Placement, Sampling, Slot, Wrap};
 use crate::error::shown;
 use glam::{Affine2, DAffine3, Vec2, Vec3};
@@ -188,7 +189,7 @@ fn convert(path: &Path, scene: &Scene, mut maps: Maps) -> Result<Model, String> 
                 mesh: wanted.insert_full((mesh.element.typed_id, part.index, material)).0,
                 material,
                 transform: if mesh.skinned_is_local { placed } else { DAffine3::IDENTITY },
-                name: Some(node.element.name.to_string()).filter(|name| !name.is_empty()),
+                node: Some(node.element.typed_id as usize),
             });
         }
     }
@@ -210,6 +211,12 @@ fn convert(path: &Path, scene: &Scene, mut maps: Maps) -> Result<Model, String> 
     };
     let meshes: Vec<_> = wanted.into_iter().map(read).collect();
     let contents = Contents { material_names, cameras: scene.cameras.len(), ..Contents::default() };
+    let node = |node: &ufbx::Node| Node {
+        name: Some(node.element.name.to_string()).filter(|name| !name.is_empty()),
+        parent: node.parent.as_ref().map(|parent| parent.element.typed_id as usize),
+        origin: glam::dvec3(node.node_to_world.m03, node.node_to_world.m13, node.node_to_world.m23),
+    };
+    let nodes = (0..scene.nodes.len()).map(|index| node(&scene.nodes[index])).collect();
     Model::assemble(
         meshes,
         |(label, data)| data.checked().map_err(|cause| format!("{label}: {cause}")),
@@ -218,6 +225,7 @@ fn convert(path: &Path, scene: &Scene, mut maps: Maps) -> Result<Model, String> 
         maps,
         contents,
     )
+    .map(|model| Model { nodes, ..model })
 }
 
 pub fn load(path: &Path, bytes: &[u8]) -> Result<Model, String> {

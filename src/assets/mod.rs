@@ -11,6 +11,7 @@ mod material;
 mod mesh;
 pub mod mipmaps;
 mod model;
+mod nodes;
 mod ply;
 pub mod shapes;
 mod stl;
@@ -25,7 +26,7 @@ pub use model::{Clip, Contents, MODEL_EXTENSIONS, Model, Part, conversion_advice
 pub use texture::Texture;
 
 use crate::error::{Error, Result};
-use crate::scene::Shape;
+use crate::scene::{ModelSource, Shape};
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
@@ -56,7 +57,7 @@ impl<K: Eq + Hash, V: Clone> Shelf<K, V> {
 
 #[derive(Default)]
 pub struct Assets {
-    models: Shelf<PathBuf, Result<Arc<Model>>>,
+    models: Shelf<ModelSource, Result<Arc<Model>>>,
     environments: Shelf<PathBuf, Result<Arc<EnvironmentMap>>>,
     masks: Shelf<PathBuf, Result<Arc<Model>>>,
     shapes: Shelf<(Shape, u32), Arc<Model>>,
@@ -65,8 +66,8 @@ pub struct Assets {
 }
 
 impl Assets {
-    pub fn model(&self, path: &Path) -> Result<Arc<Model>> {
-        self.models.get(path.into(), || Model::load(path).map(Arc::new))
+    pub fn model(&self, source: &ModelSource) -> Result<Arc<Model>> {
+        self.models.get(source.clone(), || Model::load(source).map(Arc::new))
     }
 
     pub fn environment(&self, path: &Path) -> Result<Arc<EnvironmentMap>> {
@@ -87,8 +88,8 @@ impl Assets {
     }
 
     /// Frees the models that a new scene does not use.
-    pub fn keep_models(&self, used: impl Fn(&Path) -> bool) {
-        self.models.0.lock().expect("no holder panics").retain(|path, _| used(path));
+    pub fn keep_models(&self, used: impl Fn(&ModelSource) -> bool) {
+        self.models.0.lock().expect("no holder panics").retain(|source, _| used(source));
     }
 
     /// See [`shapes::geometry`].

@@ -2,9 +2,12 @@
 
 use super::maps::Maps;
 use super::mesh::MeshData;
+use super::nodes::{self, Node};
 use super::{Bounds, Geometry, Material, Texture, fbx, gltf, ply, stl, unique_id};
 use crate::error::{Error, Result, Warning};
+use crate::scene::ModelSource;
 use glam::DAffine3;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -25,6 +28,7 @@ pub struct Model {
     pub id: u64,
     pub geometry: Geometry,
     pub parts: Vec<Part>,
+    pub nodes: Vec<Node>,
     pub materials: Vec<Material>,
     pub textures: Vec<Texture>,
     pub contents: Contents,
@@ -36,8 +40,7 @@ pub struct Part {
     pub mesh: usize,
     pub material: usize,
     pub transform: DAffine3,
-    /// Its node's.
-    pub name: Option<String>,
+    pub node: Option<usize>,
 }
 
 /// What a file holds, for `inspect`.
@@ -46,6 +49,8 @@ pub struct Contents {
     pub material_names: Vec<String>,
     pub animations: Vec<Clip>,
     pub cameras: usize,
+    pub scenes: Vec<String>,
+    pub variants: Vec<String>,
     pub ignored_extensions: Vec<String>,
 }
 
@@ -67,7 +72,8 @@ pub fn conversion_advice(path: &Path) -> Option<String> {
 }
 
 impl Model {
-    pub fn load(path: &Path) -> Result<Self> {
+    pub fn load(source: &ModelSource) -> Result<Self> {
+        let path = source.file.0.as_path();
         if path.is_file() && !MODEL_EXTENSIONS.contains(&extension(path).as_str()) {
             let general =
                 format!("a model must be one of .{}; Blender converts most others", MODEL_EXTENSIONS.join(", ."));
@@ -83,10 +89,13 @@ impl Model {
             _ if bytes.starts_with(b"version https://git-lfs") => {
                 Err("this is a Git LFS pointer; run `git lfs pull` to fetch the model".into())
             }
+            "gltf" | "glb" => gltf::load(source, bytes),
+            _ if source.scene.is_some() || source.variant.is_some() => {
+                Err("only glTF has a `scene` or a `variant` to choose".into())
+            }
             "obj" | "fbx" => fbx::load(path, &bytes),
             "stl" => bare(stl::read, bytes),
-            "ply" => bare(ply::read, bytes),
-            _ => gltf::load(path, bytes),
+            _ => bare(ply::read, bytes),
         };
         loaded.map_err(|cause| Error::in_file(path, cause))
     }
@@ -107,7 +116,7 @@ impl Model {
     fn of_mesh(path: &Path, mesh: MeshData) -> Result<Self, String> {
         let (material, part) = (
             Material::of_bare_mesh(!mesh.colors.is_empty()),
-            Part { mesh: 0, material: 0, transform: DAffine3::IDENTITY, name: None },
+            Part { mesh: 0, material: 0, transform: DAffine3::IDENTITY, node: None },
         );
         let contents = Contents { material_names: vec!["default".into()], ..Contents::default() };
         Self::assemble(vec![mesh], MeshData::checked, vec![part], vec![material], Maps::new(path), contents)
@@ -138,7 +147,16 @@ impl Model {
             .iter()
             .for_each(|name| maps.warn("ignored-extension", format!("the extension {name} is ignored")));
         let ((textures, warnings), geometry) = (maps.cook(), Geometry::join(packed.into_iter().flatten()));
-        Ok(Self { id: unique_id(), geometry, parts, materials, textures, contents, warnings })
+        Ok(Self { id: unique_id(), geometry, parts, nodes: Vec::new(), materials, textures, contents, warnings })
+    }
+
+    /// The nodes that hold a part, directly or not; each after its parent.
+    pub fn shown_nodes(&self) -> Vec<usize> {
+        nodes::holding(&self.nodes, self.parts.iter().filter_map(|part| part.node))
+    }
+
+    pub fn node_names(&self) -> IndexSet<&str> {
+        self.shown_nodes().into_iter().filter_map(|node| self.nodes[node].name.as_deref()).collect()
     }
 
     pub fn bounds(&self) -> Bounds {

@@ -3,6 +3,7 @@
 use crate::assets::{Alpha, Bounds, MODEL_EXTENSIONS, Material, Model};
 use crate::error::Result;
 use crate::job::{Job, Plan, Worlds};
+use crate::scene::{FilePath, ModelSource};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -47,7 +48,7 @@ fn material(name: &str, material: &Material) -> Value {
 }
 
 fn model(file: &Path) -> Result<Value> {
-    let model = Model::load(file)?;
+    let model = Model::load(&ModelSource { file: FilePath(file.into()), scene: None, variant: None })?;
     model.textures.iter().try_for_each(|texture| texture.verify())?;
     let (meshes, contents) = (&model.geometry.meshes, &model.contents);
     Ok(json!({
@@ -57,7 +58,9 @@ fn model(file: &Path) -> Result<Value> {
         "cameras": contents.cameras,
         "bounds": bounds(model.bounds()),
         "materials": contents.material_names.iter().zip(&model.materials).map(|(name, own)| material(name, own)).collect::<Vec<_>>(),
-        "nodes": model.parts.iter().filter_map(|part| part.name.as_ref()).collect::<indexmap::IndexSet<_>>(),
+        "nodes": model.node_names(),
+        "scenes": contents.scenes,
+        "variants": contents.variants,
         "animations": contents.animations,
         "ignored_extensions": contents.ignored_extensions,
         "warnings": model.warnings.iter().filter(|warning| warning.code != "ignored-extension").collect::<Vec<_>>(),

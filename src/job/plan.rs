@@ -38,7 +38,7 @@ pub struct PlannedFrame {
 #[derive(Default)]
 pub struct Needs {
     /// Each file, and a setting that names it.
-    pub models: IndexMap<PathBuf, KeyPath>,
+    pub models: IndexMap<scene::ModelSource, KeyPath>,
     pub environments: IndexSet<PathBuf>,
     pub masks: IndexSet<PathBuf>,
     pub studio: bool,
@@ -250,8 +250,8 @@ impl Plan {
     fn note_needs(&mut self, scene: &Scene) -> Result<()> {
         let needs = &mut self.needs;
         for (name, object) in &scene.objects {
-            if let Some(file) = object.model.as_ref().filter(|file| !needs.models.contains_key(&file.0)) {
-                needs.models.insert(file.0.clone(), KeyPath::of(&["objects", name, "model"]));
+            if let Some(source) = object.source().filter(|source| !needs.models.contains_key(source)) {
+                needs.models.insert(source, KeyPath::of(&["objects", name, "model"]));
             }
         }
         needs.masks.extend(scene.weather_masks().map(|file| file.0.clone()));

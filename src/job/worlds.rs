@@ -4,8 +4,8 @@ use super::plan::{Plan, PlannedFrame};
 use super::spool::Ticket;
 use crate::assets::{Assets, Model};
 use crate::error::{Result, Warning, suggestion};
-use crate::scene::{self, Edit, Fault, KeyPath, PartName, Target};
-use crate::world::{Layout, Motion, Past, Tour, View, World};
+use crate::scene::{self, Edit, Fault, KeyPath, ModelSource, PartName, Target};
+use crate::world::{Layout, Motion, Past, Tour, View, World, check_names};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -22,9 +22,9 @@ impl Worlds {
     /// Textures are still decoding when this returns.
     pub fn load(plan: &Plan, assets: Arc<Assets>) -> Result<Self> {
         let (origins, needs) = (&plan.project.origins, &plan.needs);
-        assets.keep_models(|path| needs.models.contains_key(path));
-        let model = |(file, setting): &(&PathBuf, &KeyPath)| {
-            assets.model(file).map_err(|error| error.at(origins.find(setting)))
+        assets.keep_models(|source| needs.models.contains_key(source));
+        let model = |(source, setting): &(&ModelSource, &KeyPath)| {
+            assets.model(source).map_err(|error| error.at(origins.find(setting)))
         };
         let environment = |file: &PathBuf| {
             assets
@@ -70,6 +70,7 @@ impl Worlds {
         };
         if aims_at_objects
             || scene.output.sheet.is_some()
+            || scene.objects.values().any(|object| object.edits_its_model())
             || scene.overlays.values().any(|overlay| overlay.part.is_some())
         {
             let cells = plan.cells(&scene).map_err(|fault| plan.explain(fault, frame))?;
@@ -112,6 +113,10 @@ impl Worlds {
     ) -> Result<(Layout, View)> {
         let scene = plan.scene(frame.capture, changes, cell)?;
         scene::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
+        for (name, object) in scene.objects.iter().filter(|(_, object)| object.edits_its_model()) {
+            let model = self.assets.model(&object.source().expect("only models have edits"))?;
+            check_names(name, object, &model).map_err(|fault| plan.explain(fault, frame))?;
+        }
         let layout = Layout::new(Arc::new(scene), &self.assets)?;
         let view = self.view(plan, frame, &layout, cell)?;
         self.assets.release_unused();

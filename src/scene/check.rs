@@ -112,6 +112,15 @@ fn check_object(name: &str, object: &Object) -> Result<(), Fault> {
         };
         return fault(&["objects", name, key], message);
     }
+    let of_models = [
+        ("scene", object.scene.is_some()),
+        ("variant", object.variant.is_some()),
+        ("materials", !object.materials.is_empty()),
+        ("parts", !object.parts.is_empty()),
+    ];
+    if let Some((key, _)) = of_models.iter().find(|(_, given)| *given && object.model.is_none()) {
+        return fault(&["objects", name, key], "applies only to an object with a `model`");
+    }
     let sides = if object.shape == Some(Shape::Box) { 3 } else { 2 };
     if object.size.as_ref().is_some_and(|size| size.len() != sides) {
         return fault(&["objects", name, "size"], format!("this shape has {sides} sides"));

@@ -128,7 +128,8 @@ impl Scene {
     }
 
     pub fn weather_masks(&self) -> impl Iterator<Item = &FilePath> {
-        let all = self.objects.values().map(|object| &object.material.weathering).chain([&self.ground.weathering]);
+        let materials = self.objects.values().flat_map(|object| object.all_materials());
+        let all = materials.map(|material| &material.weathering).chain([&self.ground.weathering]);
         all.filter_map(|weathering| weathering.mask.as_ref())
     }
 

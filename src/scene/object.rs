@@ -1,6 +1,7 @@
 //! The settings of objects, their materials and the ground.
 
-use super::{Color, FilePath, Fraction, Positive, Scale};
+use super::{Color, FilePath, Fraction, PartName, Positive, Scale};
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,10 @@ pub struct Object {
     /// A glTF, OBJ, FBX, STL or PLY file.
     #[schemars(extend("x-excludes" = ["shape", "radius", "height", "size"]))]
     pub model: Option<FilePath>,
+    /// One of a glTF file's scenes, by name or by number from 0. Default: the file's own choice.
+    pub scene: Option<PartName>,
+    /// One of a glTF file's material variants.
+    pub variant: Option<String>,
     pub shape: Option<Shape>,
     /// Of a sphere, cylinder, capsule or cone, in metres. Default: 0.5.
     pub radius: Option<Positive>,
@@ -33,12 +38,61 @@ pub struct Object {
     pub visible: bool,
     /// A shape's material. On a model, the keys given replace the factors of all its materials.
     pub material: Material,
+    /// Changes to a model's materials by name, made after `material`.
+    pub materials: IndexMap<String, Material>,
+    /// Changes to a model's nodes by name, which reach all that is under them.
+    pub parts: IndexMap<String, PartEdit>,
+}
+
+impl Object {
+    pub fn source(&self) -> Option<ModelSource> {
+        Some(ModelSource { file: self.model.clone()?, scene: self.scene.clone(), variant: self.variant.clone() })
+    }
+
+    pub fn edits_its_model(&self) -> bool {
+        !self.materials.is_empty() || !self.parts.is_empty()
+    }
+
+    pub fn all_materials(&self) -> impl Iterator<Item = &Material> {
+        let of_parts = self.parts.values().filter_map(|part| part.material.as_ref());
+        [&self.material].into_iter().chain(self.materials.values()).chain(of_parts)
+    }
+}
+
+/// The settings that decide what is read from a file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ModelSource {
+    pub file: FilePath,
+    pub scene: Option<PartName>,
+    pub variant: Option<String>,
+}
+
+/// Moves are in the object's axes, from where the file has the node, and about the node's origin.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PartEdit {
+    pub visible: bool,
+    /// In the model's units.
+    pub position: [f64; 3],
+    /// Degrees about the fixed X, then Y, then Z axis.
+    pub rotation: [f64; 3],
+    pub scale: Scale,
+    /// The keys given replace the factors of its materials.
+    pub material: Option<Material>,
+}
+
+impl Default for PartEdit {
+    fn default() -> Self {
+        Self { visible: true, position: [0.0; 3], rotation: [0.0; 3], scale: Scale::Uniform(1.0), material: None }
+    }
 }
 
 impl Default for Object {
     fn default() -> Self {
         Self {
             model: None,
+            scene: None,
+            variant: None,
             shape: None,
             radius: None,
             height: None,
@@ -50,6 +104,8 @@ impl Default for Object {
             parent: None,
             visible: true,
             material: Material::default(),
+            materials: IndexMap::new(),
+            parts: IndexMap::new(),
         }
     }
 }
@@ -72,6 +128,9 @@ pub struct Material {
     /// Base colour.
     #[schemars(extend("default" = [0.8, 0.8, 0.8]))]
     pub color: Option<Color>,
+    /// Multiplies the base colour.
+    #[schemars(extend("default" = [1, 1, 1]))]
+    pub tint: Option<Color>,
     /// Below 1, the surface is blended over what lies behind it.
     #[schemars(extend("default" = 1))]
     pub opacity: Option<Fraction>,

@@ -61,8 +61,8 @@ pub enum Place {
     Object(String),
 }
 
-/// One instance within a model: its number from 0, or the name of its node.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// Something within a model, by its number from 0 or by its name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum PartName {
     Number(#[schemars(range(max = u32::MAX))] u32),

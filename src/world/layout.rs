@@ -1,9 +1,10 @@
 //! Where every object and mesh stands in one frame.
 
+use super::edits::{self, Edited};
 use crate::assets::{Alpha, Assets, Bounds, Material, Mesh, Model};
 use crate::error::Result;
 use crate::scene::{self, Object, PartName, Scene, Shape};
-use glam::{Affine2, DAffine3, DMat3, DQuat, DVec3, EulerRot, Vec2, dvec3};
+use glam::{Affine2, DAffine3, DMat3, DQuat, DVec3, Vec2, dvec3};
 use indexmap::IndexMap;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -38,9 +39,8 @@ pub struct Layout {
 }
 
 fn local_transform(object: &Object) -> DAffine3 {
-    let [x, y, z] = object.rotation.map(f64::to_radians);
     let given = object.orientation.and_then(|turn| glam::DVec4::from(turn).try_normalize());
-    let turn = given.map_or(DQuat::from_euler(EulerRot::XYZEx, x, y, z), DQuat::from_vec4);
+    let turn = given.map_or(edits::turn_of(object.rotation), DQuat::from_vec4);
     DAffine3::from_scale_rotation_translation(object.scale.vector(), turn, object.position.into())
 }
 
@@ -60,19 +60,24 @@ fn shape_form(shape: Shape, object: &Object, upright: DMat3) -> (f32, DMat3) {
 
 fn overridden(mut material: Material, given: &scene::Material) -> Material {
     material.color = given.color.map_or(material.color, |color| color.rgb().extend(material.color.w));
+    material.color *= given.tint.map_or(glam::Vec3::ONE, scene::Color::rgb).extend(1.0);
     material.metallic = given.metallic.map_or(material.metallic, |metallic| metallic.0);
     material.roughness = given.roughness.map_or(material.roughness, |roughness| roughness.0);
     material.emissive =
         given.emissive.map_or(material.emissive, scene::Color::rgb) * given.emissive_strength.unwrap_or(1.0);
     material.unlit = given.unlit.unwrap_or(material.unlit);
     material.double_sided = given.double_sided.unwrap_or(material.double_sided);
-    material.checker = given.checker.as_ref().map(|checker| {
-        (checker.color.rgb(), Affine2::from_scale(Vec2::from(checker.squares.map(|count| count.0 as f32))))
-    });
-    material.shadow_catcher = given.shadow_catcher == Some(true);
+    material.checker = given
+        .checker
+        .as_ref()
+        .map(|checker| {
+            (checker.color.rgb(), Affine2::from_scale(Vec2::from(checker.squares.map(|count| count.0 as f32))))
+        })
+        .or(material.checker);
+    material.shadow_catcher = given.shadow_catcher.unwrap_or(material.shadow_catcher);
     match (given.opacity, material.alpha) {
         _ if material.shadow_catcher => material.alpha = Alpha::Opaque,
-        (Some(opacity), Alpha::Blend) => material.color.w = opacity.0,
+        (Some(opacity), Alpha::Blend | Alpha::Fade) => material.color.w = opacity.0,
         (Some(opacity), Alpha::Mask { .. }) if opacity.0 < 1.0 => {
             (material.color.w, material.alpha) = (opacity.0, Alpha::Blend)
         }
@@ -104,8 +109,8 @@ impl Layout {
             if let Some(shape) = object.shape {
                 let (barrel, form) = shape_form(shape, object, upright);
                 let plain = Material { double_sided: shape == Shape::Plane, ..Material::default() };
-                let plain = layout.weathered(plain, &object.material.weathering, Affine2::IDENTITY, assets)?;
-                layout.materials.push(overridden(plain, &object.material));
+                let material = layout.changed(plain, &object.material, assets)?;
+                layout.materials.push(material);
                 layout.add(
                     &assets.shape(shape, barrel),
                     0,
@@ -113,29 +118,56 @@ impl Layout {
                     transform * DAffine3::from_mat3(form),
                     (Some(index), 0),
                 );
-            } else if let Some(file) = &object.model {
-                let (model, as_is) = (assets.model(&file.0)?, object.material == scene::Material::default());
+            } else if let Some(source) = object.source() {
+                let model = assets.model(&source)?;
+                let as_is = object.material == scene::Material::default() && object.materials.is_empty();
                 let first = if as_is { *shared.entry(model.id).or_insert(first_material) } else { first_material };
-                if first == first_material {
-                    for own in &model.materials {
-                        let own =
-                            layout.weathered(own.clone(), &object.material.weathering, Affine2::IDENTITY, assets)?;
-                        layout.materials.push(overridden(own, &object.material));
-                    }
+                let unshared =
+                    model.materials.iter().zip(&model.contents.material_names).filter(|_| first == first_material);
+                for (own, name) in unshared {
+                    let mut changes = [&object.material].into_iter().chain(object.materials.get(name));
+                    let material = changes.try_fold(own.clone(), |own, given| layout.changed(own, given, assets))?;
+                    layout.materials.push(material);
                 }
-                let transform = transform * DAffine3::from_mat3(upright);
-                for (number, part) in model.parts.iter().enumerate() {
-                    layout.add(
-                        &model,
-                        part.mesh,
-                        first + part.material,
-                        transform * part.transform,
-                        (Some(index), number),
-                    );
-                }
+                layout.add_parts(&model, index, first, assets)?;
             }
         }
         Ok(layout)
+    }
+
+    /// The model's materials, as the object has them, start at `first_material`.
+    fn add_parts(&mut self, model: &Arc<Model>, index: usize, first_material: usize, assets: &Assets) -> Result<()> {
+        let (object, upright) = (self.scene.objects[index].clone(), self.scene.up.upright());
+        let transform = self.placed[index].0 * DAffine3::from_mat3(upright);
+        let (edited, mut painted) = (edits::of_nodes(model, &object, upright), HashMap::new());
+        for (number, part) in model.parts.iter().enumerate() {
+            let edit = part.node.and_then(|node| edited.get(node)).unwrap_or(&Edited::NONE);
+            let own = first_material + part.material;
+            let material = edit.painted_by.map_or(own, |by| *painted.entry((by, own)).or_insert(self.materials.len()));
+            if let Some(given) = edit.painted_by.and_then(|by| object.parts[by].material.as_ref())
+                && material == self.materials.len()
+            {
+                let changed = self.changed(self.materials[own].clone(), given, assets)?;
+                self.materials.push(changed);
+            }
+            if edit.visible {
+                self.add(
+                    model,
+                    part.mesh,
+                    material,
+                    transform * edit.transform * part.transform,
+                    (Some(index), number),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn changed(&mut self, mut material: Material, given: &scene::Material, assets: &Assets) -> Result<Material> {
+        if given.weathering != scene::Weathering::default() {
+            material = self.weathered(material, &given.weathering, Affine2::IDENTITY, assets)?;
+        }
+        Ok(overridden(material, given))
     }
 
     /// `placement` takes texture coordinates to the mask's.
@@ -228,7 +260,8 @@ impl Layout {
     }
 
     pub fn part_name(&self, instance: &Instance) -> Option<&String> {
-        self.models[instance.model].parts.get(instance.part)?.name.as_ref()
+        let model = &self.models[instance.model];
+        model.nodes[model.parts.get(instance.part)?.node?].name.as_ref()
     }
 
     fn family<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Instance> {

@@ -1,11 +1,13 @@
 //! The world at one time: settings and assets resolved into instances, lights and a view.
 
 mod camera;
+mod edits;
 mod layout;
 mod lights;
 pub mod sky;
 mod view;
 
+pub use edits::check_names;
 pub use layout::{Instance, Layout};
 pub use lights::{Environment, Light, environment_settings};
 pub use sky::{Motion, Past, Sky};

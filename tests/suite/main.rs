@@ -7,6 +7,7 @@ mod commands;
 mod compare;
 mod corpus;
 mod determinism;
+mod edits;
 mod farm;
 mod formats;
 mod harness;

@@ -1,5 +1,6 @@
 //! glTF 2.0 models.
 
+mod choices;
 mod compression;
 mod document;
 mod materials;
@@ -8,20 +9,20 @@ mod primitives;
 pub use document::dependencies;
 
 use super::maps::Maps;
-use super::{Clip, Contents, Model, Part};
+use super::{Clip, Contents, Model, Part, nodes};
+use crate::scene::ModelSource;
 use document::{Document, EXTENSIONS, Parsed, item};
 use glam::{DAffine3, DMat4, DVec3, Mat4, Quat, Vec3};
-use gltf::json::{Index, Node, Root, Skin};
+use gltf::json::{Index, Node, Root, Scene, Skin};
 use indexmap::IndexSet;
-use std::path::Path;
 
 /// Of all nodes together, with their instances.
 const MAX_PARTS: usize = 8 << 20;
 
-pub fn load(path: &Path, bytes: Vec<u8>) -> Parsed<Model> {
-    let document = Document::parse(path, &bytes)?;
+pub fn load(source: &ModelSource, bytes: Vec<u8>) -> Parsed<Model> {
+    let document = Document::parse(&source.file.0, &bytes)?;
     drop(bytes);
-    convert(&document, path)
+    convert(&document, source)
 }
 
 /// Where a node's copies stand within it (`EXT_mesh_gpu_instancing`); or else its one.
@@ -60,9 +61,8 @@ fn local_transform(node: &Node) -> DAffine3 {
     )
 }
 
-/// The transform of every node of the default scene; None for the nodes outside it.
-fn place_nodes(root: &Root) -> Parsed<Vec<Option<DAffine3>>> {
-    let scene = root.scene.map(|index| item(&root.scenes, index, "scene")).transpose()?.or(root.scenes.first());
+/// The transform of every node of a scene; None for the nodes outside it.
+fn place_nodes(root: &Root, scene: Option<&Scene>) -> Parsed<Vec<Option<DAffine3>>> {
     let roots = scene.map(|scene| scene.nodes.clone()).unwrap_or_else(|| {
         let children: IndexSet<_> = root.nodes.iter().flat_map(|node| node.children.iter().flatten()).collect();
         (0..root.nodes.len() as u32).map(Index::new).filter(|index| !children.contains(index)).collect()
@@ -81,6 +81,16 @@ fn place_nodes(root: &Root) -> Parsed<Vec<Option<DAffine3>>> {
         pending.extend(node.children.iter().flatten().map(|child| (*child, transform)));
     }
     Ok(placed)
+}
+
+fn tree(root: &Root, placed: &[Option<DAffine3>]) -> Vec<nodes::Node> {
+    let mut tree = vec![nodes::Node::default(); placed.len()];
+    for (index, (node, transform)) in root.nodes.iter().zip(placed).enumerate() {
+        let Some(transform) = transform else { continue };
+        (tree[index].name, tree[index].origin) = (node.name.clone(), transform.translation);
+        node.children.iter().flatten().for_each(|child| tree[child.value()].parent = Some(index));
+    }
+    tree
 }
 
 fn joint_matrices(document: &Document, skin: Index<Skin>, placed: &[Option<DAffine3>]) -> Parsed<Vec<Mat4>> {
@@ -111,13 +121,16 @@ fn contents(document: &Document, material_names: Vec<String>) -> Contents {
         material_names,
         animations: document.animations.as_array().into_iter().flatten().enumerate().map(clip).collect(),
         cameras: document.root.cameras.len(),
+        scenes: choices::scenes(&document.root),
+        variants: choices::variants(&document.root),
         ignored_extensions: ignored.cloned().collect(),
     }
 }
 
-fn convert(document: &Document, path: &Path) -> Parsed<Model> {
+fn convert(document: &Document, source: &ModelSource) -> Parsed<Model> {
     let root = &document.root;
-    let placed = place_nodes(root)?;
+    let placed = place_nodes(root, choices::scene(root, source.scene.as_ref())?)?;
+    let variant = source.variant.as_ref().map(|name| choices::variant(root, name)).transpose()?;
 
     // A primitive is packed once, unless a node gives it a pose of its own.
     let (mut wanted, mut used_materials, mut parts) = (IndexSet::new(), IndexSet::new(), Vec::new());
@@ -126,7 +139,7 @@ fn convert(document: &Document, path: &Path) -> Parsed<Model> {
         let copies = copies(document, node).map_err(|cause| format!("node {index}: {cause}"))?;
         let posed_by = (node.skin.is_some() || node.weights.is_some()).then_some(index);
         for (number, primitive) in item(&root.meshes, mesh, "mesh")?.primitives.iter().enumerate() {
-            let material = used_materials.insert_full(primitive.material).0;
+            let material = used_materials.insert_full(choices::material(primitive, variant)).0;
             let mesh = wanted.insert_full((mesh.value(), number, material, posed_by)).0;
             let transform = if node.skin.is_some() { DAffine3::IDENTITY } else { *transform };
             if parts.len() + copies.len() > MAX_PARTS {
@@ -136,12 +149,12 @@ fn convert(document: &Document, path: &Path) -> Parsed<Model> {
                 mesh,
                 material,
                 transform: transform * *copy,
-                name: node.name.clone(),
+                node: Some(index),
             }));
         }
     }
 
-    let (mut maps, mut materials, mut names) = (Maps::new(path), Vec::new(), Vec::new());
+    let (mut maps, mut materials, mut names) = (Maps::new(&source.file.0), Vec::new(), Vec::new());
     for index in used_materials {
         let default = gltf::json::Material::default();
         let given = index.map_or(Ok(&default), |index| item(&root.materials, index, "material"))?;
@@ -161,4 +174,5 @@ fn convert(document: &Document, path: &Path) -> Parsed<Model> {
         data.map_err(|cause| format!("mesh {mesh}, primitive {number}: {cause}"))
     };
     Model::assemble(Vec::from_iter(wanted), read, parts, materials.clone(), maps, contents(document, names))
+        .map(|model| Model { nodes: tree(root, &placed), ..model })
 }
