@@ -2,7 +2,6 @@
 // roughness in a 4x4 pattern, which SMOOTH averages. Alpha is 1 where there is wet ground.
 import package::lib::air::{air, air_sampler, frame_uv, from_local, load_air};
 import package::lib::environment::{environment, level_for, prefiltered, trilinear_sampler};
-import package::lib::groups::{groups, sample_bytes};
 import package::lib::heavens::sky_image;
 import package::lib::math::{bayer_order, max3, square};
 import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};

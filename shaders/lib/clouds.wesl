@@ -180,7 +180,7 @@ fn deep_cloud(layer: Layer, origin: vec3f, heading: vec3f, limit: f32, steps: f3
     let detail = detail_at(layer, span.x);
     var distance = span.x;
     var before = field_at(layer, on_shell(origin + heading * distance), true, detail).inside;
-    var stagger = select(1.0, 0.5 + 1.0 * random, layer.softness > 2.0 * layer.billow);
+    var stagger = select(1.0, 0.5 + random, layer.softness > 2.0 * layer.billow);
     var depth = 0.0;
     var opacity = 0.0;
     var weights = vec3(0.0);

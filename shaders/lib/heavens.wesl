@@ -1,7 +1,7 @@
 // What the last pass adds at full size: the discs of the sun and the moon, and drops on the lens.
 import package::lib::air::{air, from_local, noise_map, noise_sampler};
 import package::lib::environment::{environment, prefiltered, trilinear_sampler};
-import package::lib::math::{basis_around, hash4, square};
+import package::lib::math::{hash4, square};
 import package::lib::view::view;
 
 // Light, and the share that shows of whatever lies beyond the air.

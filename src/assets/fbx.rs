@@ -43,10 +43,11 @@ fn plain_text(bytes: &[u8]) -> std::borrow::Cow<'_, [u8]> {
 fn parse(path: &Path, bytes: &[u8], names_only: bool) -> Result<(SceneRoot, Vec<PathBuf>), String> {
     let mut libraries = Vec::new();
     let mut open = |name: &str, about: &ufbx::OpenFileInfo| {
-        libraries.extend((about.type_ == ufbx::OpenFileType::ObjMtl).then(|| locate(path, name)));
-        let bytes =
-            crate::text::read_bytes(libraries.last().filter(|_| about.type_ == ufbx::OpenFileType::ObjMtl)?, 1 << 30)
-                .ok()?;
+        if about.type_ != ufbx::OpenFileType::ObjMtl {
+            return None;
+        }
+        libraries.push(locate(path, name));
+        let bytes = crate::text::read_bytes(libraries.last()?, 1 << 30).ok()?;
         Some(ufbx::Stream::Read(Box::new(std::io::Cursor::new(plain_text(&bytes).into_owned()))))
     };
     let options = ufbx::LoadOpts {

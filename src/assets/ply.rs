@@ -53,7 +53,7 @@ impl PropertyAccess for Face {
             return PropertyAccessResult::Ignored;
         }
         // A negative index is out of range too.
-        self.0 = property.to_u32_list().unwrap_or(vec![u32::MAX; 3]);
+        self.0 = property.to_u32_list().unwrap_or_else(|| vec![u32::MAX; 3]);
         PropertyAccessResult::Set
     }
 }

@@ -7,7 +7,7 @@ mod lights;
 pub mod sky;
 mod view;
 
-pub use edits::check_names;
+pub use edits::{check_names, turn_of};
 pub use layout::{Instance, Layout};
 pub use lights::{Environment, Light, environment_settings};
 pub use sky::{Motion, Past, Sky};

@@ -5,7 +5,7 @@ use crate::scene::{FogVolume, UpAxis, VolumeShape};
 use crate::world::sky::{slice_scale, smoothstep};
 use crate::world::{Sky, View, World};
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, DQuat, DVec3, EulerRot, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4, vec3};
+use glam::{DAffine3, DVec3, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4, vec3};
 use std::f32::consts::PI;
 
 /// Metres, as in `lib/weathering.wesl`.
@@ -172,11 +172,10 @@ impl AirData {
 
 /// What `volume_depth` reads in `fog.wesl`.
 pub fn fog_shape(volume: &FogVolume, view: &View) -> [Vec4; 5] {
-    let [x, y, z] = volume.rotation.map(f64::to_radians);
     let (radii, middle) =
         (DVec3::from(volume.size.map(|side| side.0.max(1e-3) / 2.0)), DVec3::from(volume.position) - view.position);
     let inverse =
-        DAffine3::from_scale_rotation_translation(radii, DQuat::from_euler(EulerRot::XYZEx, x, y, z), middle).inverse();
+        DAffine3::from_scale_rotation_translation(radii, crate::world::turn_of(volume.rotation), middle).inverse();
     let [first, second, third] = [0, 1, 2].map(|row| glam::DMat4::from(inverse).row(row).as_vec4());
     let form = Vec4::new(volume.softness as f32, f32::from(volume.shape == VolumeShape::Box), 0.0, 0.0);
     [first, second, third, volume.color.rgb().min(Vec3::ONE).extend(volume.density as f32), form]

@@ -29,7 +29,6 @@ pub struct Bodies {
     /// The share of the moon's disc.
     pub illuminated: f64,
     pub from_catalogue: DMat3,
-    pub clock: Option<f64>,
 }
 
 impl Bodies {
@@ -75,7 +74,6 @@ impl Bodies {
             moon_lux: (FULL_MOON * dimming * (MOON_DISTANCE / moon.2).powi(2)) as f32,
             illuminated: (1.0 + phase.to_radians().cos()) / 2.0,
             from_catalogue: ephemeris::horizon_from_catalogue(clock.unwrap_or(TIMELESS + settings.rate * time), &place),
-            clock,
         }
     }
 }

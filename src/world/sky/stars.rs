@@ -30,7 +30,7 @@ pub static STARS: LazyLock<Vec<Star>> = LazyLock::new(|| {
 /// The colour of a B-V index, with a luminance of 1.
 fn tint(colour_index: f32) -> Vec3 {
     let colour = black_body(colour_index) / black_body(SUN_COLOUR_INDEX);
-    colour / colour.dot(vec3(0.2126, 0.7152, 0.0722))
+    colour / colour.dot(crate::color::LUMINANCE)
 }
 
 /// Planck's law at the dominant wavelengths of the primaries, each up to a factor that white balance cancels.
