@@ -1,12 +1,11 @@
 // Groups each pixel's samples by surface.
 import package::lib::geometry::batch;
-import package::lib::groups::{BACKGROUND_TAG, sample_id};
+import package::lib::groups::{BACKGROUND_TAG, sample_depths, sample_id};
 import package::lib::view::{linear_depth, pixel_size, view};
 
 // Samples of one patch that are more pixel widths apart in depth than this lie on different folds of it.
 const FOLD: f32 = 4.0;
 
-var depths: texture_depth_multisampled_2d;
 // Padded to the blocks of `gather.wesl`.
 var groups_out: texture_storage_2d<r32uint, write>;
 
@@ -19,10 +18,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     @if(MULTISAMPLED) {
         id = vec4(id.x, sample_id(at, 1), sample_id(at, 2), sample_id(at, 3));
         let key = id & vec4((1u << batch.key_bits) - 1);
-        let depth = vec4(
-            linear_depth(textureLoad(depths, at, 0)), linear_depth(textureLoad(depths, at, 1)),
-            linear_depth(textureLoad(depths, at, 2)), linear_depth(textureLoad(depths, at, 3)),
-        );
+        let stored = sample_depths(at);
+        let depth = vec4(linear_depth(stored.x), linear_depth(stored.y), linear_depth(stored.z), linear_depth(stored.w));
         leader = vec4u(0, 1, 2, 3);
         for (var first = 0u; first < 3; first++) {
             let near = abs(depth - depth[first]) < vec4(FOLD * pixel_size(depth[first]));

@@ -1,17 +1,18 @@
 // From shaded samples to the output: background, blended layers, accumulation, tone map and dither, in one pass.
-import package::lib::air::{air_sampler, load_air};
-import package::lib::environment::{environment, equirect, equirect_sampler, equirect_uv};
-import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes};
-import package::lib::heavens::{lens_drops, moon_disc, sky_image, sun_disc};
+@if(SKY || REFLECTIONS || LENS_DROPS) import package::lib::air::{air_sampler, load_air};
+import package::lib::environment::{environment, equirect, equirect_sampler, equirect_uv, prefiltered, trilinear_sampler};
+@if(BLENDED) import package::lib::fragments::{Layer, heads, sorted_layers};
+import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths};
+@if(SKY || LENS_DROPS) import package::lib::heavens::{lens_drops, moon_disc, sky_image, sun_disc};
 import package::lib::math::{gradient_noise, max3};
 import package::lib::sprites::unpack_sprites;
 import package::lib::tonemap::{encode_srgb, tonemap};
-import package::lib::view::{pixel_ray, view};
+import package::lib::view::{linear_depth, pixel_ray, view};
 
 struct Resolve {
     // Linear and premultiplied. It lies behind the tone-mapped picture.
     background: vec4f,
-    // The pixels of this dispatch. Samples are addressed from its corner.
+    // The pixels of this dispatch.
     rect: vec4u,
     // One over the number of samples.
     weight: f32,
@@ -22,12 +23,16 @@ struct Resolve {
     reflection_placement: vec4f,
     // Of the whole frame.
     inverse_size: vec2f,
+    // Where the textures of samples start, and their width.
+    corner: vec2u,
+    width: u32,
+    // See `lib/refraction.wesl`.
+    depth_scale: f32,
 }
 
 var<uniform> resolve: Resolve;
 var radiance: texture_2d_array<f32>;
-@if(MULTISAMPLED) var blended: texture_multisampled_2d<f32>;
-@if(!MULTISAMPLED) var blended: texture_2d<f32>;
+var behind_out: texture_storage_2d<rgba16float, write>;
 var gloss: texture_2d<f32>;
 var reflections: texture_2d<f32>;
 var<storage> star_words: array<vec2u>;
@@ -67,6 +72,7 @@ fn backdrop(pixel: vec2u) -> vec4f {
         let uv = equirect_uv(environment.map_from_world * pixel_ray(vec2f(pixel) + 0.5).direction);
         color *= textureSampleLevel(equirect, equirect_sampler, uv, environment.backdrop_level);
     }
+    @if(BACKDROP_PROBE) { color = textureSampleLevel(prefiltered, trilinear_sampler, environment.map_from_world * pixel_ray(vec2f(pixel) + 0.5).direction, 0.0); }
     @if(SKY) {
         var beyond = color.rgb;
         @if(SUN_DISC || MOON_DISC) let direction = normalize(pixel_ray(vec2f(pixel) + 0.5).direction);
@@ -96,9 +102,16 @@ fn finished(front: vec4f, color: vec4f) -> vec4f {
     @if(!SPRITES && !LENS_DROPS) return compress(color);
 }
 
+// A background colour lies behind the tone map, where alpha alone reaches it. The rest of the layer's effect is added here.
+@if(BLENDED)
+fn through(layer: Layer, color: vec4f) -> vec4f {
+    let tinted = resolve.background.rgb * (1.0 - color.a) * (layer.passed - 1.0 + layer.cover);
+    return vec4(max(layer.own + layer.passed * color.rgb + tinted, vec3(0.0)), mix(color.a, 1.0, layer.cover));
+}
+
 // `mirrored` belongs to the group of the first sample.
 @if(GEOMETRY)
-fn sample_color(pixel: vec2u, sample: i32, byte: u32, behind: vec4f, mirrored: vec3f, front: vec4f) -> vec4f {
+fn sample_color(pixel: vec2u, byte: u32, behind: vec4f, mirrored: vec3f) -> vec4f {
     var color = behind;
     @if(OPAQUE) {
         let shaded = textureLoad(radiance, pixel, byte & 3, 0);
@@ -107,8 +120,7 @@ fn sample_color(pixel: vec2u, sample: i32, byte: u32, behind: vec4f, mirrored: v
         @if(CATCHERS) { solid = select(solid, mix(behind, vec4(0.0, 0.0, 0.0, 1.0), -shaded.a), shaded.a <= 0.0); }
         color = select(solid, behind, byte == BACKGROUND_TAG << 2);
     }
-    @if(BLENDED) { color = over(textureLoad(blended, pixel, sample), color); }
-    return finished(front, color);
+    return color;
 }
 
 fn pixel_color(pixel: vec2u) -> vec4f {
@@ -117,7 +129,7 @@ fn pixel_color(pixel: vec2u) -> vec4f {
     let front = foreground(pixel);
     @if(!GEOMETRY) return finished(front, behind);
     @if(GEOMETRY) {
-        let at = pixel - resolve.rect.xy;
+        let at = pixel - resolve.corner;
         var bytes = vec4u(0);
         @if(OPAQUE) { bytes = sample_bytes(textureLoad(groups, at, 0).x); }
         var mirrored = vec3(0.0);
@@ -128,10 +140,14 @@ fn pixel_color(pixel: vec2u) -> vec4f {
             let uv = (in_frame(pixel) + shift) * resolve.reflection_placement.xy + resolve.reflection_placement.zw;
             mirrored = textureSampleLevel(reflections, air_sampler, uv, 0.0).rgb * water.x;
         }
-        let first = sample_color(at, 0, bytes.x, behind, mirrored, front);
-        @if(!MULTISAMPLED) return first;
-        @if(MULTISAMPLED) return 0.25 * ((first + sample_color(at, 1, bytes.y, behind, mirrored, front))
-            + (sample_color(at, 2, bytes.z, behind, mirrored, front) + sample_color(at, 3, bytes.w, behind, mirrored, front)));
+        var colors = mat4x4(sample_color(at, bytes.x, behind, mirrored), behind, behind, behind);
+        @if(MULTISAMPLED) { colors = mat4x4(colors[0], sample_color(at, bytes.y, behind, mirrored), sample_color(at, bytes.z, behind, mirrored), sample_color(at, bytes.w, behind, mirrored)); }
+        @if(BLENDED) {
+            let layers = sorted_layers(heads[at.y * resolve.width + at.x]);
+            colors = mat4x4(through(layers[0], colors[0]), through(layers[1], colors[1]), through(layers[2], colors[2]), through(layers[3], colors[3]));
+        }
+        @if(!MULTISAMPLED) return finished(front, colors[0]);
+        @if(MULTISAMPLED) return 0.25 * ((finished(front, colors[0]) + finished(front, colors[1])) + (finished(front, colors[2]) + finished(front, colors[3])));
     }
 }
 
@@ -158,5 +174,13 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var sum = pixel_color(pixel);
     @if(READ_SUM) { sum += sums[address]; }
     @if(WRITE_SUM) if all(pixel == resolve.rect.xy + thread.xy) { sums[address] = sum; }
-    @if(!WRITE_SUM) { present(pixel, address, sum * resolve.weight); }
+    @if(!WRITE_SUM && !BEHIND) { present(pixel, address, sum * resolve.weight); }
+    @if(BEHIND) {
+        var nearness = 0.0;
+        @if(OPAQUE) {
+            let stored = sample_depths(pixel - resolve.corner).x;
+            nearness = select(resolve.depth_scale / linear_depth(stored), 0.0, stored == 0.0);
+        }
+        textureStore(behind_out, pixel, min(vec4(sum.rgb + resolve.background.rgb * (1.0 - sum.a), nearness), vec4(65000.0)));
+    }
 }

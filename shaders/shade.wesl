@@ -1,16 +1,19 @@
-// Shades the groups of one batch; with TRUTH, writes their depth, normal and object instead.
-import package::lib::air::{air, load_air};
-import package::lib::debug::shown;
+// Shades the groups of one batch; with FRAGMENTS, its blended fragments; with TRUTH, writes depth, normal and object.
+@if(OUTDOORS) import package::lib::air::{air, haze_before, load_air};
+@if(SHOW) import package::lib::debug::shown;
+@if(FRAGMENTS) import package::lib::fragments::{Layer, links, pack_layer};
 import package::lib::geometry::{batch, instance_at};
-import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_id, unpack_entry};
-import package::lib::lighting::{caught_shadow, response_of};
+import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths, sample_id, unpack_entry};
+import package::lib::lighting::{caught_shadow, radiance_of};
 import package::lib::math::max3;
-import package::lib::surface::surface_at;
-import package::lib::table::table_words;
-import package::lib::view::{SAMPLE_X, SAMPLE_Y, view};
-import package::lib::weathering::weathered;
+@if(REFRACTS) import package::lib::refraction::refracted;
+import package::lib::response::response_of;
+import package::lib::surface::{Surface, surface_at};
+import package::lib::table::{table_place, table_words};
+import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};
+@if(WET || SNOW) import package::lib::weathering::weathered;
 
-// The list's length is in w.
+// The list's length is in w. Fragments start at y.
 var<storage> counter: vec4u;
 var list: texture_2d<u32>;
 // The instance that owns each block of triangle numbers.
@@ -18,22 +21,57 @@ var owners: texture_2d<u32>;
 // A layer for each sample. Alpha scales the colour, which takes it past the range of half floats.
 // An alpha from -1 to 0 is the depth of a caught shadow.
 var radiance: texture_storage_2d_array<rgba16float, write>;
+var fragment_colors_out: texture_storage_2d<rgba32uint, write>;
 // For `reflections.wesl`, of the surface at each pixel's first sample.
 var gloss: texture_storage_2d<rgba16float, write>;
 var<storage, read_write> normals_and_depths: array<vec4f>;
 var<storage, read_write> objects: array<u32>;
 
+// What a surface sends to the eye, and the share that it passes of what is behind it.
+fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
+    @if(SHOW) var own = shown(surface, pixel);
+    @if(!SHOW) var own = radiance_of(surface, pixel);
+    var passed = vec3(0.0);
+    @if(TRANSMISSION && !SHOW) { passed = response_of(surface).transmitted * response_of(surface).under; }
+    var through = vec3(1.0);
+    // On a sliver, the surface's own position may lie pixels away.
+    @if(HAZE && !SHOW) let haze = haze_before(pixel_ray(pixel).origin + pixel_ray(pixel).direction * surface.depth);
+    @if(HAZE && !SHOW) { through = vec3(haze.through); }
+    @if(FRAGMENTS && !SHOW_OVERDRAW) {
+        var alpha = saturate(surface.color.a);
+        @if(PROXIMITY_FADE) { alpha *= smoothstep(0.0, surface.proximity, linear_depth(sample_depths(vec2u(pixel)).x) - surface.depth); }
+        @if(MULTIPLY) {
+            passed = mix(vec3(1.0), saturate(surface.color.rgb), alpha * through);
+            own = vec3(0.0);
+        }
+        @if(ADD || SUBTRACT) { passed = vec3(1.0); }
+        @if(SUBTRACT) { own = -own; }
+        @if(PREMULTIPLIED) { own *= surface.opacity; }
+        @if(!PREMULTIPLIED) { own *= alpha; }
+        @if(!MULTIPLY) { passed = mix(vec3(1.0), passed, alpha); }
+    }
+    @if(SHOW_OVERDRAW) { passed = vec3(1.0); }
+    // What is behind has the haze of the whole way already.
+    @if(HAZE && !SHOW) { own = own * through + haze.light * (1.0 - passed); }
+    @if(REFRACTS && !SHOW) { own += passed * refracted(surface); }
+    return mat2x3(own, passed);
+}
+
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     // Spare threads repeat the last entry. After a branch, Mesa would fetch every uniform once a lane.
-    let entry = unpack_entry(table_words(list, min(thread.x, counter.w - 1)).x);
-    let number = sample_id(entry.xy, entry.z) >> batch.key_bits;
+    var index = min(thread.x, counter.w - 1);
+    @if(FRAGMENTS) { index += counter.y; }
+    let entry = unpack_entry(table_words(list, index).x);
+    @if(FRAGMENTS) let number = table_words(links, index).w >> batch.key_bits;
+    @if(!FRAGMENTS) let number = sample_id(entry.xy, entry.z) >> batch.key_bits;
     let instance = instance_at(table_words(owners, number >> batch.block_bits).x);
 
     var pixel = vec2f(entry.xy) + 0.5;
     @if(MULTISAMPLED) {
-        let bytes = sample_bytes(textureLoad(groups, entry.xy, 0).x);
-        let members = vec4f(((bytes & vec4(3)) == vec4(entry.z)) & (bytes != vec4(BACKGROUND_TAG << 2)));
+        @if(FRAGMENTS) let members = vec4f((vec4(entry.z) & vec4u(1, 2, 4, 8)) != vec4u(0));
+        @if(!FRAGMENTS) let bytes = sample_bytes(textureLoad(groups, entry.xy, 0).x);
+        @if(!FRAGMENTS) let members = vec4f(((bytes & vec4(3)) == vec4(entry.z)) & (bytes != vec4(BACKGROUND_TAG << 2)));
         pixel += vec2(dot(members, SAMPLE_X), dot(members, SAMPLE_Y)) / dot(members, members);
     }
     @if(OUTDOORS) { load_air(); }
@@ -45,13 +83,21 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         normals_and_depths[address] = vec4(surface.normal, surface.depth);
         objects[address] = instance.object;
     }
-    @if(!TRUTH && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }
-    @if(!TRUTH && (!SHADOW_CATCHER || SHOW)) {
-        let color = clamp(shown(surface, pixel), vec3(0.0), vec3(1e9));
+    @if(FRAGMENTS) {
+        let layer = seen(surface, pixel);
+        var cover = max3(1.0 - layer[1]);
+        // Light that is only added still needs some cover, to show over a transparent background.
+        @if((ADD || PREMULTIPLIED || TRANSMISSION) && !SHOW) { cover = max(cover, saturate(max3(layer[0]))); }
+        @if(SUBTRACT && !SHOW) { cover = saturate(max3(-layer[0])); }
+        textureStore(fragment_colors_out, table_place(index), pack_layer(Layer(layer[0], layer[1], cover)));
+    }
+    @if(!TRUTH && !FRAGMENTS && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }
+    @if(!TRUTH && !FRAGMENTS && (!SHADOW_CATCHER || SHOW)) {
+        let color = clamp(seen(surface, pixel)[0], vec3(0.0), vec3(1e9));
         let scale = max(ceil(max3(color) / 1048576.0) * 32.0 * f32(max3(color) > 32768.0), 1.0);
         textureStore(radiance, entry.xy, entry.z, vec4(color / scale, scale));
     }
-    @if(REFLECTIONS) {
+    @if(REFLECTIONS && !FRAGMENTS) {
         var strength = 0.0;
         @if(!UNLIT && !SHADOW_CATCHER) { strength = surface.mirror.x * response_of(surface).single.g * exp(-dot(air.fogs, air.densities.zw) * surface.depth); }
         if entry.z == 0 { textureStore(gloss, entry.xy, vec4(strength, surface.roughness, surface.mirror.yz)); }

@@ -32,8 +32,8 @@ var sprite_list: texture_2d<u32>;
 @if(MULTISAMPLED) var depths: texture_depth_multisampled_2d;
 @if(!MULTISAMPLED) var depths: texture_depth_2d;
 var glass_depths: texture_depth_2d;
-@if(MULTISAMPLED) var blended: texture_multisampled_2d<f32>;
-@if(!MULTISAMPLED) var blended: texture_2d<f32>;
+// What the nearest blended surface stops, in 255ths.
+var glass_covers: texture_2d<u32>;
 var<storage, read_write> sprite_sums: array<atomic<u32>>;
 
 fn covered_texel(pixel: vec2i) -> vec2i {
@@ -56,7 +56,7 @@ fn unhidden(pixel: vec2i, depth: f32) -> f32 {
     var share = saturate((depth_at(pixel) - depth) / (0.01 * depth + 0.02));
     @if(GLASS) {
         let behind = depth > decoded_depth(textureLoad(glass_depths, covered_texel(pixel), 0), pixel);
-        share *= select(1.0, 1.0 - textureLoad(blended, covered_texel(pixel), 0).a, behind);
+        share *= select(1.0, 1.0 - f32(textureLoad(glass_covers, covered_texel(pixel), 0).x) / 255.0, behind);
     }
     return share;
 }

@@ -8,6 +8,7 @@
 //! ```
 
 mod assets;
+mod cache;
 pub mod cli;
 mod color;
 mod compare;

@@ -1,51 +1,43 @@
-// What a surface shows: its radiance, or the one term or channel that a SHOW_ flag names.
+// What a surface shows: the one term or channel that a SHOW_ flag names.
 import package::constants::SHADOW_TAPS;
-import package::lib::air::haze_before;
-import package::lib::lighting::{direct_light, indirect_light, lamp_at, lamp_view_at, lights, radiance_of, response_of, screen_occlusion};
+import package::lib::lighting::{direct_light, indirect_light, lamp_at, lamp_view_at, lights, radiance_of, screen_occlusion};
+import package::lib::response::response_of;
 import package::lib::shadows::{lamp_shadow, sun_cascade, sun_shadow};
 import package::lib::surface::Surface;
-import package::lib::view::{pixel_ray, view};
+import package::lib::view::view;
 
 fn shown(surface: Surface, pixel: vec2f) -> vec3f {
-    @if(!SHOW && !HAZE) return radiance_of(surface, pixel);
-    @if(!SHOW && HAZE) {
-        // On a sliver, the surface's own position may lie pixels away.
-        let haze = haze_before(pixel_ray(pixel).origin + pixel_ray(pixel).direction * surface.depth);
-        return radiance_of(surface, pixel) * haze.through + haze.light;
+    let facing = saturate(dot(surface.smooth_normal, surface.to_eye));
+    var color = vec3(facing);
+    @if(SHOW_ALBEDO) { color = surface.color.rgb; }
+    @if(SHOW_ROUGHNESS) { color = vec3(surface.roughness); }
+    @if(SHOW_METALLIC) { color = vec3(surface.metallic); }
+    @if(SHOW_EMISSIVE) { color = surface.emissive * view.exposure; }
+    @if(SHOW_OCCLUSION) { color = vec3(surface.occlusion); }
+    @if(SHOW_UV) { color = vec3(fract(surface.uv), 0.0); }
+    @if(SHOW_DIRECT || SHOW_INDIRECT || SHOW_DIFFUSE || SHOW_SPECULAR) { color = vec3(0.0); }
+    @if(!UNLIT && SHOW_DIRECT) { color = direct_light(surface, response_of(surface), 1.0); }
+    @if(!UNLIT && SHOW_INDIRECT) { color = indirect_light(surface, response_of(surface), pixel, 1.0); }
+    @if(!UNLIT && (SHOW_DIFFUSE || SHOW_SPECULAR)) {
+        var response = response_of(surface);
+        response.diffuse = vec3(0.0);
+        color = direct_light(surface, response, 1.0) + indirect_light(surface, response, pixel, 1.0);
+        @if(SHOW_DIFFUSE) { color = radiance_of(surface, pixel) - color - surface.emissive * view.exposure; }
     }
-    @if(SHOW) {
-        let facing = saturate(dot(surface.smooth_normal, surface.to_eye));
-        var color = vec3(facing);
-        @if(SHOW_ALBEDO) { color = surface.color.rgb; }
-        @if(SHOW_ROUGHNESS) { color = vec3(surface.roughness); }
-        @if(SHOW_METALLIC) { color = vec3(surface.metallic); }
-        @if(SHOW_EMISSIVE) { color = surface.emissive * view.exposure; }
-        @if(SHOW_OCCLUSION) { color = vec3(surface.occlusion); }
-        @if(SHOW_UV) { color = vec3(fract(surface.uv), 0.0); }
-        @if(SHOW_DIRECT || SHOW_INDIRECT || SHOW_DIFFUSE || SHOW_SPECULAR) { color = vec3(0.0); }
-        @if(!UNLIT && SHOW_DIRECT) { color = direct_light(surface, response_of(surface), 1.0); }
-        @if(!UNLIT && SHOW_INDIRECT) { color = indirect_light(surface, response_of(surface), pixel, 1.0); }
-        @if(!UNLIT && (SHOW_DIFFUSE || SHOW_SPECULAR)) {
-            var response = response_of(surface);
-            response.diffuse = vec3(0.0);
-            color = direct_light(surface, response, 1.0) + indirect_light(surface, response, pixel, 1.0);
-            @if(SHOW_DIFFUSE) { color = radiance_of(surface, pixel) - color - surface.emissive * view.exposure; }
-        }
-        @if(SHOW_SHADOW || SHOW_AO) { color = vec3(1.0); }
-        @if(SHOW_SHADOW && SHADOWED_SUN_0) { color *= sun_shadow(lights.suns[0], surface, SHADOW_TAPS) * step(0.0, dot(surface.normal, lights.suns[0].toward)); }
-        @if(SHOW_SHADOW && !SHADOWED_SUN_0 && LAMP_SHADOWS) {
-            let lamp = lamp_at(0);
-            color *= lamp_shadow(lamp_view_at(0), lamp.position, lamp.direction, surface, SHADOW_TAPS) * step(0.0, dot(surface.normal, lamp.position - surface.position));
-        }
-        @if(SHOW_AO && SCREEN_OCCLUSION) { color *= screen_occlusion(pixel, surface); }
-        @if(SHOW_CASCADES && SHADOWED_SUN_0) {
-            let tints = mat4x3(0.9, 0.25, 0.2, 0.3, 0.8, 0.3, 0.25, 0.45, 0.95, 0.9, 0.8, 0.25);
-            let chosen = vec4f(vec4(sun_cascade(lights.suns[0], surface.depth)) == vec4u(0, 1, 2, 3));
-            color = tints * chosen * (0.5 + 0.5 * facing) * (0.6 + 0.4 * sun_shadow(lights.suns[0], surface, SHADOW_TAPS));
-        }
-        // Added up, it runs through red and yellow to white.
-        @if(SHOW_OVERDRAW) { color = vec3(1.0 / 4.0, 1.0 / 12.0, 1.0 / 32.0); }
-        @if(SHOW_WIREFRAME) { color = mix(vec3(0.95), vec3(0.1 + 0.25 * facing), saturate(surface.edge_distance * 1.3 - 0.15)); }
-        return color;
+    @if(SHOW_SHADOW || SHOW_AO) { color = vec3(1.0); }
+    @if(SHOW_SHADOW && SHADOWED_SUN_0) { color *= sun_shadow(lights.suns[0], surface, SHADOW_TAPS) * step(0.0, dot(surface.normal, lights.suns[0].toward)); }
+    @if(SHOW_SHADOW && !SHADOWED_SUN_0 && LAMP_SHADOWS) {
+        let lamp = lamp_at(0);
+        color *= lamp_shadow(lamp_view_at(0), lamp.position, lamp.direction, surface, SHADOW_TAPS) * step(0.0, dot(surface.normal, lamp.position - surface.position));
     }
+    @if(SHOW_AO && SCREEN_OCCLUSION) { color *= screen_occlusion(pixel, surface); }
+    @if(SHOW_CASCADES && SHADOWED_SUN_0) {
+        let tints = mat4x3(0.9, 0.25, 0.2, 0.3, 0.8, 0.3, 0.25, 0.45, 0.95, 0.9, 0.8, 0.25);
+        let chosen = vec4f(vec4(sun_cascade(lights.suns[0], surface.depth)) == vec4u(0, 1, 2, 3));
+        color = tints * chosen * (0.5 + 0.5 * facing) * (0.6 + 0.4 * sun_shadow(lights.suns[0], surface, SHADOW_TAPS));
+    }
+    // Added up, it runs through red and yellow to white.
+    @if(SHOW_OVERDRAW) { color = vec3(1.0 / 4.0, 1.0 / 12.0, 1.0 / 32.0); }
+    @if(SHOW_WIREFRAME) { color = mix(vec3(0.95), vec3(0.1 + 0.25 * facing), saturate(surface.edge_distance * 1.3 - 0.15)); }
+    return color;
 }

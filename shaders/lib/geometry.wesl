@@ -1,5 +1,6 @@
 // The one vertex function, shared by the rasteriser and by shading. `assets/mesh.rs` packs its data.
 import package::lib::math::{max3, unit};
+@if(STROKES) import package::lib::strokes::stroke_vertex;
 import package::lib::table::table_words;
 
 struct Instance {
@@ -10,6 +11,8 @@ struct Instance {
     object: u32,
     // The instance's share of the id's low bits.
     key: u32,
+    // Tells instances apart, the same in every view.
+    seed: u32,
 }
 
 // An id is, from the top: the triangle's number, a hash of its instance and patch, and its bin.
@@ -24,8 +27,8 @@ struct Batch {
     // Its range of numbers.
     numbers: vec2u,
     row_bits: u32,
-    // With SINGLE, the texels of its one instance and then the first of its material, which saves nine loads.
-    single: array<vec4u, 9>,
+    // With SINGLE, the texels of its one instance and then the first of its material, which saves their loads.
+    single: array<vec4u, 12>,
 }
 
 var<uniform> batch: Batch;
@@ -37,8 +40,9 @@ struct Vertex {
     normal: vec3f,
     // w is the bitangent's sign.
     tangent: vec4f,
-    // Both sets.
+    // Two sets in each.
     uvs: vec4f,
+    more_uvs: vec4f,
     color: vec4f,
 }
 
@@ -50,7 +54,7 @@ fn instance_texel(index: u32, texel: u32) -> vec4u {
 fn instance_at(index: u32) -> Instance {
     let rows = array(bitcast<vec4f>(instance_texel(index, 0)), bitcast<vec4f>(instance_texel(index, 1)), bitcast<vec4f>(instance_texel(index, 2)));
     let words = instance_texel(index, 3);
-    return Instance(rows, words.x, words.y, words.z, words.w);
+    return Instance(rows, words.x, words.y >> 4, words.z, words.w, words.y & 15);
 }
 
 fn geometry_texel(address: u32) -> vec4u {
@@ -74,7 +78,7 @@ fn handedness(instance: Instance) -> f32 {
     return select(1.0, -1.0, determinant(transposed_axes(instance)) < 0.0);
 }
 
-fn place_vertex(instance: Instance, address: u32) -> Vertex {
+fn stored_vertex(instance: Instance, address: u32) -> Vertex {
     let first = geometry_texel(address);
     let local = vec4(bitcast<vec3f>(first.xyz), 1.0);
     let m = transposed_axes(instance);
@@ -90,12 +94,22 @@ fn place_vertex(instance: Instance, address: u32) -> Vertex {
         let side = select(1.0, -1.0, (second.z & 1) != 0) * handedness(instance);
         vertex.tangent = vec4(unit(unpack_direction(second.z & ~1u) * m), side);
     }
-    @if(SECOND_UVS) {
-        vertex.uvs = vec4(vertex.uvs.xy, bitcast<vec2f>(geometry_texel(address + 2).xy));
-    }
+    @if(SECOND_UVS) { vertex.uvs = vec4(vertex.uvs.xy, bitcast<vec2f>(geometry_texel(address + 2).xy)); }
+    @if(MORE_UVS) { vertex.more_uvs = bitcast<vec4f>(geometry_texel(address + 3)); }
     @if(VERTEX_COLORS) {
-        let third = geometry_texel(address + 2);
-        vertex.color = vec4(unpack2x16float(third.z), unpack2x16float(third.w));
+        @if(UVS) let halves = geometry_texel(address + 2).zw;
+        @if(!UVS) let halves = geometry_texel(address + 1).zw;
+        vertex.color = vec4(unpack2x16float(halves.x), unpack2x16float(halves.y));
     }
     return vertex;
+}
+
+fn place_vertex(instance: Instance, address: u32) -> Vertex {
+    @if(STROKES) return stroke_vertex(instance, address);
+    @if(!STROKES) return stored_vertex(instance, address);
+}
+
+fn triangle_corners(triangle: u32) -> vec3u {
+    @if(STROKES) return (triangle >> 1) * 4 + select(vec3u(0, 1, 2), vec3u(2, 1, 3), (triangle & 1) == 1);
+    @if(!STROKES) return geometry_texel(triangle).xyz;
 }

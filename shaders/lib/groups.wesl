@@ -7,6 +7,9 @@ const BACKGROUND_TAG: u32 = 63;
 @if(MULTISAMPLED) var ids: texture_multisampled_2d<u32>;
 @if(!MULTISAMPLED) var ids: texture_2d<u32>;
 
+@if(MULTISAMPLED) var depths: texture_depth_multisampled_2d;
+@if(!MULTISAMPLED) var depths: texture_depth_2d;
+
 var groups: texture_2d<u32>;
 
 fn sample_bytes(word: u32) -> vec4u {
@@ -18,6 +21,12 @@ fn sample_id(pixel: vec2u, sample: u32) -> u32 {
     @if(!MULTISAMPLED) return textureLoad(ids, pixel, 0).x;
 }
 
+fn sample_depths(pixel: vec2u) -> vec4f {
+    @if(MULTISAMPLED) return vec4(textureLoad(depths, pixel, 0), textureLoad(depths, pixel, 1), textureLoad(depths, pixel, 2), textureLoad(depths, pixel, 3));
+    @if(!MULTISAMPLED) return vec4(textureLoad(depths, pixel, 0));
+}
+
+// For a blended fragment, `sample` has a bit for each one.
 fn pack_entry(pixel: vec2u, sample: u32) -> u32 {
     return pixel.x | (pixel.y << 14) | (sample << 28);
 }

@@ -1,17 +1,13 @@
 // The one lighting function. All radiance is multiplied by the exposure, to suit half floats.
 import package::constants::{PLAIN_SUNS, SHADOWED_SUNS, SHADOW_TAPS};
-import package::lib::air::{key_visibility, to_local};
-import package::lib::brdf::{ggx_distribution, ggx_visibility, multiple_scattering, schlick_weight};
+@if(OUTDOORS) import package::lib::air::{key_visibility, to_local};
 import package::lib::environment::{environment, level_for, prefiltered, trilinear_sampler};
 import package::lib::math::{PI, square, hidden_zero, unit};
+import package::lib::response::{Response, linear_sampler, reflected, response_of, rim_of};
 import package::lib::shadows::{LampView, Sun, lamp_shadow, sun_shadow};
 import package::lib::surface::Surface;
 import package::lib::table::{table_floats, table_words};
 import package::lib::view::{pixel_size, view};
-
-const DIELECTRIC_F0: f32 = 0.04;
-// A perfect mirror would show a point light in no pixel at all.
-const SMOOTHEST_ALPHA: f32 = 0.002;
 
 struct Lights {
     // Those with shadows come first, here and among the lamps.
@@ -39,47 +35,9 @@ struct Lamp {
 var<uniform> lights: Lights;
 var lamps: texture_2d<u32>;
 var lamp_views: texture_2d<u32>;
-var specular_albedo: texture_2d<f32>;
 var irradiance: texture_cube<f32>;
-var linear_sampler: sampler;
 // Visibility and depth.
 var ambient_occlusion: texture_2d<f32>;
-
-// How a surface answers light, from the direction that it is seen in.
-struct Response {
-    cos_view: f32,
-    alpha: f32,
-    f0: vec3f,
-    // Albedos of the diffuse layer, of one specular bounce and of further ones. For white they add up to 1.
-    diffuse: vec3f,
-    single: vec3f,
-    multiple: vec3f,
-}
-
-fn response_of(surface: Surface) -> Response {
-    let cos_view = clamp(dot(surface.normal, surface.to_eye), 1e-3, 1.0);
-    let size = f32(textureDimensions(specular_albedo).x);
-    let uv = (vec2(sqrt(cos_view), surface.roughness) * (size - 1.0) + 0.5) / size;
-    let albedo = textureSampleLevel(specular_albedo, linear_sampler, uv, 0.0).xy;
-    let color = saturate(surface.color.rgb);
-    let coat = multiple_scattering(vec3(DIELECTRIC_F0), albedo);
-    let f0 = mix(vec3(DIELECTRIC_F0), color, surface.metallic);
-    let diffuse = color * (1.0 - surface.metallic) * (1.0 - DIELECTRIC_F0 * albedo.x - albedo.y - coat);
-    let multiple = mix(coat, multiple_scattering(color, albedo), surface.metallic);
-    return Response(cos_view, max(square(surface.roughness), SMOOTHEST_ALPHA), f0, diffuse, f0 * albedo.x + albedo.y, multiple);
-}
-
-// Radiance toward the eye for unit illuminance from a direction.
-fn reflected(surface: Surface, response: Response, toward: vec3f) -> vec3f {
-    let cos_light = saturate(dot(surface.normal, toward));
-    let half_way = unit(toward + surface.to_eye);
-    let fresnel = mix(response.f0, vec3(1.0), schlick_weight(saturate(dot(half_way, toward))));
-    let lobe = min(ggx_distribution(surface.normal, half_way, response.alpha), 1e6) * ggx_visibility(response.cos_view, cos_light, response.alpha);
-    // A normal map cannot turn a surface to a light that is behind it.
-    let horizon = saturate(dot(surface.smooth_normal, toward) * 50.0 + 1.0);
-    let bounces = 1.0 + response.multiple / max(response.single, vec3(1e-5));
-    return (response.diffuse / PI + lobe * fresnel * bounces) * cos_light * horizon;
-}
 
 fn lamp_at(index: u32) -> Lamp {
     let place = table_floats(lamps, 3 * index);
@@ -113,8 +71,21 @@ fn sun_light(sun: Sun, surface: Surface, response: Response, clouded: f32) -> ve
     @if(!OUTDOORS) return reflected(surface, response, sun.toward) * sun.illuminance;
 }
 
+// Where a light's shadow is looked up. Light that comes through a surface is taken where it went in.
+fn entry_point(seen: Surface, toward: vec3f) -> Surface {
+    var surface = seen;
+    @if(TRANSLUCENT || SUBSURFACE || TRANSMISSION || RIM) {
+        let side = select(1.0, -1.0, dot(seen.normal, toward) < 0.0);
+        surface.normal *= side;
+        surface.smooth_normal *= side;
+        surface.face_normal *= side;
+        surface.position += toward * max(seen.subsurface.a, seen.thickness * f32(side < 0.0));
+    }
+    return surface;
+}
+
 fn shadowed_sun_light(sun: Sun, surface: Surface, response: Response, clouded: f32, occluded: f32) -> vec3f {
-    return sun_light(sun, surface, response, clouded) * select(1.0, sun_shadow(sun, surface, SHADOW_TAPS), occluded != 0.0);
+    return sun_light(sun, surface, response, clouded) * select(1.0, sun_shadow(sun, entry_point(surface, sun.toward), SHADOW_TAPS), occluded != 0.0);
 }
 
 // With `occluded` 0, nothing casts a shadow.
@@ -133,7 +104,7 @@ fn direct_light(surface: Surface, response: Response, occluded: f32) -> vec3f {
     }
     @if(LAMP_SHADOWS) for (var index = 0u; index < counts.x; index++) {
         let lamp = lamp_at(index);
-        light += lamp_light(lamp, surface, response) * select(1.0, lamp_shadow(lamp_view_at(index), lamp.position, lamp.direction, surface, SHADOW_TAPS), occluded != 0.0);
+        light += lamp_light(lamp, surface, response) * select(1.0, lamp_shadow(lamp_view_at(index), lamp.position, lamp.direction, entry_point(surface, unit(lamp.position - surface.position)), SHADOW_TAPS), occluded != 0.0);
     }
     @if(PLAIN_LAMPS) for (var index = counts.x; index < counts.y; index++) {
         light += lamp_light(lamp_at(index), surface, response);
@@ -166,34 +137,88 @@ fn with_bounces(visibility: f32, albedo: vec3f) -> vec3f {
     return clamp(((a * visibility + b) * visibility + c) * visibility, vec3(visibility), vec3(1.0));
 }
 
+// What a lobe of this roughness sees of the environment.
+fn surroundings(direction: vec3f, roughness: f32) -> vec3f {
+    @if(ENVIRONMENT_MAP) return textureSampleLevel(prefiltered, trilinear_sampler, environment.map_from_world * direction, level_for(roughness)).rgb * environment.tint;
+    @if(!ENVIRONMENT_MAP) return environment.tint;
+}
+
+// The mean radiance on a surface that faces this way.
+fn ambient(normal: vec3f) -> vec3f {
+    @if(ENVIRONMENT_MAP) return textureSampleLevel(irradiance, linear_sampler, environment.map_from_world * normal, 0.0).rgb * environment.tint;
+    @if(!ENVIRONMENT_MAP) return environment.tint;
+}
+
+// A rough lobe leans toward the normal (Lagarde and de Rousiers 2014).
+fn mirror_way(normal: vec3f, to_eye: vec3f, roughness: f32) -> vec3f {
+    let smoothness = 1.0 - square(roughness);
+    return mix(normal, reflect(-to_eye, normal), smoothness * (sqrt(smoothness) + square(roughness)));
+}
+
+// The roughness of the round lobe that has the solid angle of a slanted one, which narrows from side to side.
+fn slanted_roughness(roughness: f32, cos_view: f32) -> f32 {
+    return roughness * mix(sqrt(sqrt(cos_view)), 1.0, square(roughness));
+}
+
+// The share of a specular lobe that is open, from the same course notes.
+fn open_share(cos_view: f32, visibility: f32, alpha: f32) -> f32 {
+    return saturate(pow(cos_view + visibility, exp2(-16.0 * alpha - 1.0)) - 1.0 + visibility);
+}
+
 fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: f32) -> vec3f {
-    var mirrored = vec3(1.0);
-    var scattered = vec3(1.0);
-    @if(ENVIRONMENT_MAP) {
-        // A rough lobe leans toward the normal (Lagarde and de Rousiers 2014).
-        let smoothness = 1.0 - response.alpha;
-        let lobe = mix(surface.normal, reflect(-surface.to_eye, surface.normal), smoothness * (sqrt(smoothness) + response.alpha));
-        mirrored = textureSampleLevel(prefiltered, trilinear_sampler, environment.map_from_world * lobe, level_for(surface.roughness)).rgb;
-        scattered = textureSampleLevel(irradiance, linear_sampler, environment.map_from_world * surface.normal, 0.0).rgb;
+    var facing = surface.normal;
+    @if(BENT_NORMAL_MAP) { facing = unit(surface.bent_normal + surface.normal - surface.smooth_normal); }
+    @if(TOON) { facing = -view.forward; }
+    let scattered = ambient(facing);
+    let way = mirror_way(surface.normal, surface.to_eye, surface.roughness);
+    @if(!ANISOTROPY && !TOON) let mirrored = surroundings(way, slanted_roughness(surface.roughness, response.cos_view));
+    @if(!ANISOTROPY && TOON) let mirrored = scattered;
+    @if(ANISOTROPY) var mirrored = vec3(0.0);
+    @if(ANISOTROPY) {
+        // A stretched lobe is a row of round ones, from facets that lean along the grain.
+        let extra = sqrt(max(square(mix(response.alpha, 1.0, square(surface.grain.w))) - square(response.alpha), 0.0));
+        let each = sqrt(max(response.alpha, 0.22 * extra));
+        var total = 0.0;
+        for (var tap = -2.5; tap < 3.0; tap += 1.0) {
+            let facet = unit(surface.normal + surface.grain.xyz * extra * tap * (0.2 + 0.04 * tap * tap));
+            let weight = max(dot(facet, surface.to_eye), 0.0) * saturate(4.0 * dot(reflect(-surface.to_eye, facet), surface.normal) + 0.5) + 1e-4;
+            mirrored += surroundings(mirror_way(facet, surface.to_eye, surface.roughness), each) * weight;
+            total += weight;
+        }
+        mirrored /= total;
     }
     var visibility = surface.occlusion;
     @if(SCREEN_OCCLUSION) { visibility = min(visibility, select(1.0, screen_occlusion(pixel, surface), occluded != 0.0)); }
     var diffuse = response.diffuse + response.multiple;
     var specular = response.single;
-    @if(SCREEN_OCCLUSION || OCCLUSION_MAP || OCCLUSION_IN_COLOR) {
-        // The share of the specular lobe that is open, from the same course notes.
-        let open = saturate(pow(response.cos_view + visibility, exp2(-16.0 * response.alpha - 1.0)) - 1.0 + visibility);
+    @if(SCREEN_OCCLUSION || OCCLUSION_MAP || CUSTOM) {
+        var open = open_share(response.cos_view, visibility, response.alpha);
+        // What is open lies around the bent normal.
+        @if(BENT_NORMAL_MAP) { open = mix(smoothstep(-0.3, 0.3, dot(unit(way), surface.bent_normal) - sqrt(1.0 - visibility) + 0.3 * visibility), open, response.alpha); }
         diffuse *= with_bounces(visibility, saturate(surface.color.rgb));
         specular *= with_bounces(open, response.f0);
     }
-    return (diffuse * scattered + specular * mirrored) * environment.tint;
+    var light = diffuse * scattered + specular * mirrored;
+    @if(SUBSURFACE) { light += response.diffuse * saturate(surface.subsurface.rgb) * 0.25 * (ambient(-surface.normal) - scattered) * visibility; }
+    @if(TRANSLUCENT) { light += response.translucent * ambient(-surface.normal) * visibility; }
+    @if(LIGHT_MAP) { light += (response.diffuse + response.multiple + response.single * surface.roughness) * surface.baked / PI; }
+    @if(SHEEN || CLEARCOAT) { light *= response.under; }
+    @if(SHEEN) { light += response.sheen * scattered * visibility * (1.0 - response.coat); }
+    @if(CLEARCOAT) {
+        let open = open_share(response.cos_view, visibility, square(surface.coat_roughness));
+        light += response.coat * open * surroundings(mirror_way(surface.coat_normal, surface.to_eye, surface.coat_roughness), surface.coat_roughness);
+    }
+    @if(RIM) { light += rim_of(surface, response) * scattered * visibility; }
+    return light;
 }
 
 fn radiance_of(surface: Surface, pixel: vec2f) -> vec3f {
     @if(UNLIT) return surface.color.rgb;
     @if(!UNLIT) {
         let response = response_of(surface);
-        return direct_light(surface, response, 1.0) + indirect_light(surface, response, pixel, 1.0) + surface.emissive * view.exposure;
+        var occluded = 1.0;
+        @if(UNSHADOWED) { occluded = 0.0; }
+        return direct_light(surface, response, occluded) + indirect_light(surface, response, pixel, 1.0) + surface.emissive * view.exposure * (1.0 - response.coat);
     }
 }
 

@@ -1,64 +1,32 @@
+// A material's record: the layers of its maps, its numbers, then two rows that place each map.
+// `render/materials.rs` writes the module `record` that reads the numbers, and `render/taps.rs` the module `maps`.
 import package::lib::geometry::batch;
-import package::lib::table::{table_floats, table_words};
-
-struct Material {
-    color: vec4f,
-    emissive: vec3f,
-    cutoff: f32,
-    // Metalness, roughness, normal scale and occlusion strength.
-    factors: vec4f,
-    // Of the colour, normal, surface and emissive maps.
-    layers: vec4u,
-    occlusion_layer: u32,
-    // Its shares of wetness, puddles and snow; and its porosity, or 1 to follow roughness.
-    weathering: vec4f,
-    checker_color: vec3f,
-    // Where its placements start: two rows for each map, for the checker, and for the weather's mask.
-    placements: u32,
-}
+import package::lib::table::table_words;
+import package::record::{FIRST_PLACEMENT, Material};
 
 var materials: texture_2d<u32>;
-var color_maps: texture_2d_array<f32>;
-var color_sampler: sampler;
 
-const MATERIAL_TEXELS: u32 = 19;
+fn record_texel(address: u32, texel: u32) -> vec4u {
+    return table_words(materials, address + texel);
+}
 
-fn material_texel(index: u32, texel: u32) -> vec4u {
+// One of the first eight.
+fn early_texel(address: u32, texel: u32) -> vec4u {
     @if(SINGLE) return batch.single[4 + texel];
-    @if(!SINGLE) return table_words(materials, MATERIAL_TEXELS * index + texel);
+    @if(!SINGLE) return record_texel(address, texel);
 }
 
-// Fields that go unused are never loaded.
-fn material_at(index: u32) -> Material {
-    let color = bitcast<vec4f>(material_texel(index, 0));
-    let glow = bitcast<vec4f>(material_texel(index, 1));
-    let factors = bitcast<vec4f>(material_texel(index, 2));
-    let words = material_texel(index, 3);
-    let layers = (words.xxyy >> vec4u(0, 16, 0, 16)) & vec4(0xffff);
-    let checker = bitcast<vec3f>(material_texel(index, 4).rgb);
-    return Material(color, glow.rgb, glow.a, factors, layers, words.z, unpack4x8unorm(words.w), checker, MATERIAL_TEXELS * index + 5);
+fn map_layer(material: Material, slot: u32) -> u32 {
+    return (early_texel(material.address, slot / 16)[slot / 4 % 4] >> (slot % 4 * 8)) & 255;
 }
 
-// Both UV sets and how they change from one pixel to the next, in the columns of a matrix.
-alias Uvs = mat3x4f;
+const AS_IT_IS = mat3x2f(1.0, 0.0, 0.0, 1.0, 0.0, 0.0);
 
-fn placed_uv(material: Material, slot: u32, uvs: Uvs) -> mat3x2f {
-    // The first row's w is the UV set.
-    let u = table_floats(materials, material.placements + 2 * slot);
-    let v = table_floats(materials, material.placements + 2 * slot + 1);
-    let chosen = vec2(1.0 - u.w, u.w).xxyy;
-    let placed = transpose(mat2x4(u.xyxy * chosen, v.xyxy * chosen)) * uvs;
-    return mat3x2(placed[0] + vec2(u.z, v.z), placed[1], placed[2]);
+fn placement_of(material: Material, slot: u32) -> mat3x2f {
+    let axes = bitcast<vec4f>(record_texel(material.address, FIRST_PLACEMENT + 2 * slot));
+    return mat3x2(axes.xy, axes.zw, bitcast<vec2f>(record_texel(material.address, FIRST_PLACEMENT + 2 * slot + 1).xy));
 }
 
-fn map_uv(material: Material, slot: u32, uvs: Uvs) -> mat3x2f {
-    @if(PLACED_MAPS) return placed_uv(material, slot, uvs);
-    @if(!PLACED_MAPS) return mat3x2(uvs[0].xy, uvs[1].xy, uvs[2].xy);
-}
-
-// The mip level for a footprint whose sides are given in texels. It follows the footprint's area, within an
-// octave of its longer side: one tap then stays sharp on slanted surfaces, and does not crawl.
-fn mip_level(dx: vec2f, dy: vec2f) -> f32 {
-    let area = abs(dx.x * dy.y - dx.y * dy.x);
-    return 0.5 * log2(max(max(area, 0.25 * max(dot(dx, dx), dot(dy, dy))), 1e-12));
+fn median(texel: vec4f) -> f32 {
+    return max(min(texel.r, texel.g), min(max(texel.r, texel.g), texel.b));
 }

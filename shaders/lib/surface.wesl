@@ -1,19 +1,12 @@
 // The one surface function: what a ray sees where it meets a triangle.
-import package::lib::geometry::{Instance, geometry_texel, handedness, place_vertex};
-import package::lib::material::{Uvs, color_maps, color_sampler, map_uv, material_at, mip_level, placed_uv};
+@if(CUSTOM) import package::lib::custom::customised;
+@if(FINISHED) import package::lib::finish::{finished_surface, from_distance, layer_share, sunken};
+import package::lib::geometry::{Instance, handedness, place_vertex, triangle_corners};
 import package::lib::math::{max3, square, unit};
+import package::lib::sampling::{Place, leaned, placed, uv_set};
 import package::lib::view::{pixel_ray, view};
-
-var normal_maps: texture_2d_array<f32>;
-var normal_sampler: sampler;
-var surface_maps: texture_2d_array<f32>;
-var surface_sampler: sampler;
-var emissive_maps: texture_2d_array<f32>;
-var emissive_sampler: sampler;
-var occlusion_maps: texture_2d_array<f32>;
-var occlusion_sampler: sampler;
-var weather_mask: texture_2d_array<f32>;
-var weather_sampler: sampler;
+import package::maps::texels_at;
+import package::record::material_at;
 
 struct Surface {
     position: vec3f,
@@ -35,6 +28,37 @@ struct Surface {
     weathering: vec4f,
     // How far water makes it a level mirror, and the slope of that.
     mirror: vec3f,
+    // The material's own part of `color.a`, and the metres over which it fades before a solid surface.
+    opacity: f32,
+    proximity: f32,
+    // The rest are set by `lib/finish.wesl`, and read only under their flags.
+    // A non-metal's f0, and a weight on all that it mirrors.
+    @if(FINISHED) reflectance: vec4f,
+    @if(FINISHED) ior: f32,
+    @if(FINISHED) coat: f32,
+    @if(FINISHED) coat_roughness: f32,
+    @if(FINISHED) coat_normal: vec3f,
+    // Colour and roughness.
+    @if(FINISHED) sheen: vec4f,
+    // The direction and the strength of anisotropy.
+    @if(FINISHED) grain: vec4f,
+    // Cover, index and nanometres.
+    @if(FINISHED) film: vec3f,
+    @if(FINISHED) transmission: f32,
+    @if(FINISHED) thickness: f32,
+    // Halvings in a metre.
+    @if(FINISHED) absorption: vec3f,
+    @if(FINISHED) roundness: f32,
+    @if(FINISHED) dispersion: f32,
+    // Each of these three is a colour, and a share, radius or width.
+    @if(FINISHED) translucency: vec4f,
+    @if(FINISHED) subsurface: vec4f,
+    @if(FINISHED) rim: vec4f,
+    @if(FINISHED) backlight: vec3f,
+    @if(FINISHED) toon_steps: f32,
+    // Exposed illuminance.
+    @if(FINISHED) baked: vec3f,
+    @if(FINISHED) bent_normal: vec3f,
 }
 
 // The weights of the second and third corners, and their derivatives across the screen.
@@ -59,11 +83,6 @@ fn barycentrics(pixel: vec2f, corner: vec3f, first_edge: vec3f, second_edge: vec
     );
 }
 
-fn sample_map(maps: texture_2d_array<f32>, filtering: sampler, layer: u32, uv: mat3x2f) -> vec4f {
-    let size = vec2f(textureDimensions(maps)) * view.footprint;
-    return textureSampleLevel(maps, filtering, uv[0], layer, mip_level(uv[1] * size, uv[2] * size));
-}
-
 // The share of a pixel that odd squares cover: the integral of a square wave over a box.
 fn checker(squares: mat3x2f) -> f32 {
     let at = squares[0];
@@ -74,9 +93,14 @@ fn checker(squares: mat3x2f) -> f32 {
     return 0.5 - 0.5 * faded.x * faded.y;
 }
 
-fn surface_at(instance: Instance, record: u32, pixel: vec2f) -> Surface {
+// Normals that turn within a pixel widen the highlight (Tokuyoshi and Kaplanyan 2019), as do those within a texel.
+fn widened(roughness: f32, bend: f32, spread: f32, spread_scale: f32) -> f32 {
+    return sqrt(sqrt(saturate(square(square(roughness)) + min(0.15 * bend, 0.1) + square(square(spread) * spread_scale))));
+}
+
+fn surface_at(instance: Instance, triangle: u32, pixel: vec2f) -> Surface {
     let material = material_at(instance.material);
-    let corners = geometry_texel(record);
+    let corners = triangle_corners(triangle);
     let a = place_vertex(instance, corners.x);
     let b = place_vertex(instance, corners.y);
     let c = place_vertex(instance, corners.z);
@@ -84,72 +108,81 @@ fn surface_at(instance: Instance, record: u32, pixel: vec2f) -> Surface {
     let shrink = 1.0 / max(max3(abs(edges[0]) + abs(edges[1])), 1e-30);
     let wound = unit(cross(edges[0] * shrink, edges[1] * shrink));
     let weights = barycentrics(pixel, a.position, edges[0], edges[1], wound);
-    let changes = mat2x4(b.uvs - a.uvs, c.uvs - a.uvs) * weights;
-    let uvs = Uvs(a.uvs + changes[0], changes[1], changes[2]);
+
+    var at: Place;
+    at.uvs = mat2x4(b.uvs - a.uvs, c.uvs - a.uvs) * weights;
+    at.uvs[0] += a.uvs;
+    at.more_uvs = mat2x4(b.more_uvs - a.more_uvs, c.more_uvs - a.more_uvs) * weights;
+    at.more_uvs[0] += a.more_uvs;
+    at.position = edges * weights;
+    at.position[0] += a.position;
+    at.tangent = vec4(a.tangent.xyz + mat2x3(b.tangent.xyz - a.tangent.xyz, c.tangent.xyz - a.tangent.xyz) * weights[0], a.tangent.w);
+    let axes = transpose(mat3x4(instance.rows[0], instance.rows[1], instance.rows[2]));
+    at.object = mat4x3(unit(axes[0]), unit(axes[1]), unit(axes[2]), axes[3]);
 
     var surface: Surface;
-    surface.position = a.position + edges * weights[0];
-    surface.uv = uvs[0].xy;
+    surface.position = at.position[0];
+    surface.uv = at.uvs[0].xy;
     let all_three = mat2x3(1.0, 0.0, -1.0, 0.0, 1.0, -1.0) * weights;
     let gaps = abs(all_three[0] + vec3(0.0, 0.0, 1.0)) * inverseSqrt(all_three[1] * all_three[1] + all_three[2] * all_three[2] + 1e-20);
     surface.edge_distance = min(gaps.x, min(gaps.y, gaps.z));
     surface.depth = dot(surface.position, view.forward);
     surface.to_eye = -normalize(pixel_ray(pixel).direction);
-    let outward = wound * handedness(instance);
-    let side = select(1.0, -1.0, dot(outward, a.position - pixel_ray(pixel).origin) > 0.0);
-    surface.face_normal = outward * side;
-    var normal = outward;
-    var normal_variance = 0.0;
+    at.normal = wound * handedness(instance);
+    var side = select(1.0, -1.0, dot(at.normal, a.position - pixel_ray(pixel).origin) > 0.0);
+    surface.face_normal = at.normal * side;
+    var bend = 0.0;
     @if(!FLAT) {
         let bends = mat2x3(b.normal - a.normal, c.normal - a.normal) * weights;
-        normal = unit(a.normal + bends[0]);
-        normal_variance = (dot(bends[1], bends[1]) + dot(bends[2], bends[2])) * square(view.footprint);
+        at.normal = unit(a.normal + bends[0]);
+        bend = (dot(bends[1], bends[1]) + dot(bends[2], bends[2])) * square(view.footprint);
+        @if(STROKES) { side = 1.0; }
     }
-    surface.smooth_normal = normal * side;
+    surface.smooth_normal = at.normal * side;
+    @if(PARALLAX) { at = sunken(at, material, surface); }
 
-    var factors = material.factors;
-    surface.color = material.color;
-    surface.occlusion = 1.0;
+    let texels = texels_at(material, at);
+    let vertex_color = saturate(a.color + mat2x4(b.color - a.color, c.color - a.color) * weights[0]);
+    var color = material.color;
     @if(CHECKER) {
-        surface.color = mix(surface.color, vec4(material.checker_color, surface.color.a), checker(placed_uv(material, 5, uvs)));
+        let squares = placed(mat3x2(material.checker.x, 0.0, 0.0, material.checker.y, material.checker.z, material.checker.w), uv_set(at, 0));
+        color = mix(color, material.checker_color, checker(squares));
     }
-    @if(VERTEX_COLORS) {
-        surface.color *= saturate(a.color + mat2x4(b.color - a.color, c.color - a.color) * weights[0]);
+    @if(VERTEX_COLORS && !LAYER_VERTEX) { color *= vertex_color.rgb; }
+    surface.color = vec4(color * texels.color, 1.0);
+    @if(OWN_ALPHA) { surface.color.a = material.alpha * vertex_color.a * texels.opacity; }
+    surface.metallic = material.metallic * texels.metallic;
+    surface.roughness = material.roughness * texels.roughness;
+    @if(GLOSSINESS_MAP) { surface.roughness = 1.0 - (1.0 - material.roughness) * texels.glossiness; }
+    surface.occlusion = mix(1.0, texels.occlusion, material.occlusion_strength);
+    @if(EMISSIVE) { surface.emissive = material.emissive * material.emissive_strength * texels.emissive; }
+    var normal = at.normal;
+    @if(NORMAL_MAP) { normal = leaned(normal, texels.normal, material.normal_scale); }
+    @if(DETAIL_COLOR_MAP) { surface.color *= vec4(mix(vec3(1.0), texels.detail_color.rgb * 2.0, material.detail_strength), 1.0); }
+    @if(DETAIL_NORMAL_MAP) { normal = leaned(normal, texels.detail_normal * material.detail_strength, 1.0); }
+    @if(LAYERED) {
+        let share = layer_share(material, texels, normal * side, vertex_color);
+        surface.color = vec4(mix(surface.color.rgb, material.layer_color * texels.layer_color, share), surface.color.a);
+        surface.metallic = mix(surface.metallic, material.layer_metallic, share);
+        surface.roughness = mix(surface.roughness, material.layer_roughness, share);
+        normal = unit(mix(normal, leaned(at.normal, texels.layer_normal, 1.0), share));
     }
-    @if(COLOR_MAP) {
-        let texel = sample_map(color_maps, color_sampler, material.layers.x, map_uv(material, 0, uvs));
-        surface.color *= texel;
-        @if(OCCLUSION_IN_COLOR) { surface.occlusion = texel.a; }
-    }
-    @if(NORMAL_MAP) {
-        let texel = sample_map(normal_maps, normal_sampler, material.layers.y, map_uv(material, 1, uvs));
-        let lean = texel.xy * 2.0 - 1.0;
-        let along = a.tangent.xyz + mat2x3(b.tangent.xyz - a.tangent.xyz, c.tangent.xyz - a.tangent.xyz) * weights[0];
-        let tangent = unit(along - normal * dot(along, normal));
-        let frame = mat3x3(tangent, cross(normal, tangent) * a.tangent.w, normal);
-        normal = unit(frame * vec3(lean * factors.z, sqrt(max(1.0 - dot(lean, lean), 1e-4))));
-        @if(SURFACE_IN_NORMAL) { factors *= vec4(texel.wz, 1.0, 1.0); }
-    }
-    @if(SURFACE_MAP) {
-        factors *= vec4(sample_map(surface_maps, surface_sampler, material.layers.z, map_uv(material, 2, uvs)).wz, 1.0, 1.0);
-    }
-    @if(EMISSIVE) { surface.emissive = material.emissive; }
-    @if(EMISSIVE_MAP) {
-        surface.emissive *= sample_map(emissive_maps, emissive_sampler, material.layers.w, map_uv(material, 3, uvs)).rgb;
-    }
-    @if(OCCLUSION_MAP) {
-        surface.occlusion = sample_map(occlusion_maps, occlusion_sampler, material.occlusion_layer, map_uv(material, 4, uvs)).r;
-    }
-    @if(FADE) { surface.color.a = material.color.a; }
+    @if(SDF) { surface.color = from_distance(material, texels, at, surface.color.rgb); }
     surface.normal = normal * side;
-    surface.occlusion = mix(1.0, surface.occlusion, factors.w);
-    surface.metallic = saturate(factors.x);
-    // Normals that turn within a pixel widen the highlight (Tokuyoshi and Kaplanyan 2019).
-    surface.roughness = sqrt(sqrt(saturate(square(square(factors.y)) + min(0.15 * normal_variance, 0.1))));
-    let porosity = smoothstep(0.1, 0.75, factors.y) * (1.0 - surface.metallic);
-    surface.weathering = vec4(material.weathering.xyz, select(material.weathering.w, porosity, material.weathering.w == 1.0));
-    @if(WEATHER_MASK && (WET || SNOW) && !UNLIT) {
-        surface.weathering *= vec4(sample_map(weather_mask, weather_sampler, 0, placed_uv(material, 6, uvs)).rgb, 1.0);
-    }
+    @if(CUSTOM) { surface = customised(surface, material, at, vertex_color); }
+
+    // The rasteriser has cut what it could read.
+    @if(MASK) { surface.color.a = 1.0; }
+    @if(SOFT_MASK) { surface.color.a = step(material.cutoff, surface.color.a); }
+    @if(FRAGMENTS) { surface.opacity = material.opacity; }
+    @if(DISTANCE_FADE) { surface.opacity *= saturate((length(surface.position) - material.distance_fade.x) / (material.distance_fade.y - material.distance_fade.x)); }
+    @if(PROXIMITY_FADE) { surface.proximity = material.proximity_fade; }
+    surface.color.a *= surface.opacity;
+    surface.metallic = saturate(surface.metallic);
+    @if(LAMBERT) { surface.metallic = 0.0; }
+    let porosity = smoothstep(0.1, 0.75, surface.roughness) * (1.0 - surface.metallic);
+    surface.weathering = vec4(material.weathering * texels.weather.rgb, select(material.porosity, porosity, material.porosity < 0.0));
+    surface.roughness = widened(surface.roughness, bend, texels.normal_spread, material.normal_scale);
+    @if(FINISHED) { surface = finished_surface(surface, material, texels, at, side, bend, (length(axes[0]) + length(axes[1]) + length(axes[2])) / 3.0); }
     return surface;
 }

@@ -1,6 +1,7 @@
 // Positions are relative to the view's own, so that floats are precise where the camera is.
 struct View {
     clip_from_world: mat4x4f,
+    // w is a phase for noise, which differs from one sample of a frame to the next.
     right: vec4f,
     up: vec4f,
     forward: vec3f,
@@ -16,6 +17,9 @@ struct View {
     size: vec2u,
     // Where this view starts in the frame.
     origin: vec2u,
+    // In the world.
+    eye: vec3f,
+    time: f32,
 }
 
 var<uniform> view: View;

@@ -84,6 +84,8 @@ fn weathered(dry: Surface) -> Surface {
         surface.normal = unit(mix(surface.normal, dry.smooth_normal + from_local(vec3(drifts.x, 0.0, drifts.y)), snow));
         surface.roughness = mix(surface.roughness, 0.75, snow);
         surface.metallic *= 1.0 - snow;
+        @if(TRANSMISSION) { surface.transmission *= 1.0 - snow; }
+        @if(CLEARCOAT) { surface.coat *= 1.0 - snow; }
         surface.emissive *= 1.0 - 0.9 * snow;
         surface.mirror.x *= 1.0 - snow;
     }

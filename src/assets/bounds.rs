@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Bounds {
     pub min: DVec3,
     pub max: DVec3,

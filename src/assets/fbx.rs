@@ -1,11 +1,12 @@
 //! FBX, and OBJ with its MTL, both through ufbx. Models are turned to +Y up, and FBX is scaled to metres.
 
+use super::fbx_rig::{self, affine, vector};
 use super::maps::{Maps, Source, Sources};
-use super::mesh::MeshData;
-use super::nodes::Node;
-use super::{Alpha, Contents, Material, Model, Part, Placement, Sampling, Slot, Wrap};
+use super::mesh_data::{MeshData, one_set};
+use super::{Contents, Looks, Material, Model, Part, Placement, Sampling};
 use crate::error::shown;
-use glam::{Affine2, DAffine3, Vec2, Vec3};
+use crate::scene::{AlphaMode, Slot, Topology, Wrap};
+use glam::{Affine2, Vec2, Vec3};
 use indexmap::IndexSet;
 use std::path::{Path, PathBuf};
 use ufbx::{MaterialMap, Scene, SceneRoot};
@@ -52,13 +53,14 @@ fn parse(path: &Path, bytes: &[u8], names_only: bool) -> Result<(SceneRoot, Vec<
     };
     let options = ufbx::LoadOpts {
         ignore_geometry: names_only,
-        ignore_animation: true,
+        ignore_animation: names_only,
         load_external_files: true,
         ignore_missing_external_files: true,
         open_file_cb: ufbx::OpenFileCb::Mut(&mut open),
         file_format: if is_obj(path) { ufbx::FileFormat::Obj } else { ufbx::FileFormat::Fbx },
         index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
-        evaluate_skinning: !names_only && !is_obj(path),
+        inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
+        target_camera_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         generate_missing_normals: true,
         use_blender_pbr_material: true,
         target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
@@ -78,7 +80,14 @@ fn file_of(path: &Path, texture: &ufbx::Texture) -> PathBuf {
 }
 
 pub fn dependencies(path: &Path, bytes: &[u8]) -> Vec<PathBuf> {
-    let Ok((scene, libraries)) = parse(path, bytes, true) else { return Vec::new() };
+    // Only an OBJ's libraries name files, and finding their lines is far quicker than parsing the rest.
+    let statements = is_obj(path).then(|| {
+        let text = plain_text(bytes);
+        let lines = text.split_inclusive(|byte| *byte == b'\n');
+        Vec::from_iter(lines.filter(|line| matches!(line.trim_ascii_start().get(..6), Some(b"mtllib" | b"usemtl"))))
+            .concat()
+    });
+    let Ok((scene, libraries)) = parse(path, statements.as_deref().unwrap_or(bytes), true) else { return Vec::new() };
     let outside = scene.textures.iter().filter(|texture| texture.has_file && texture.content.is_empty());
     outside.map(|texture| file_of(path, texture)).chain(libraries).collect()
 }
@@ -96,8 +105,10 @@ fn source(maps: &mut Maps, path: &Path, map: &MaterialMap, is_color: bool) -> Re
     // Their v runs up the image, and the meshes' is flipped already.
     let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
     let transform = if texture.has_uv_transform { flip * moved * flip } else { Affine2::IDENTITY };
-    let (placement, file) =
-        (Placement { uv_set: 0, transform, sampling: Sampling { wrap, nearest: false } }, file_of(path, texture));
+    let (placement, file) = (
+        Placement { transform, sampling: Sampling { wrap, nearest: false }, ..Placement::default() },
+        file_of(path, texture),
+    );
     maps.source(shown(&file), placement, is_color, || match file.is_file() {
         _ if !texture.content.is_empty() => Ok(Ok(texture.content.to_vec())),
         true => crate::text::read_bytes(&file, 4 << 30).map(Ok).map_err(|error| error.message),
@@ -112,125 +123,133 @@ fn material(maps: &mut Maps, path: &Path, given: &ufbx::Material) -> Result<Mate
         ufbx::Vec4 { x, y, z, .. } if map.has_value => glam::dvec3(x, y, z).as_vec3().max(Vec3::ZERO),
         _ => Vec3::splat(otherwise),
     };
-    let mut read = |map: &MaterialMap, is_color| source(maps, path, map, is_color);
-    let mut sources = Sources {
-        color: read(&pbr.base_color, true)?,
-        opacity: read(&pbr.opacity, false)?.or(read(&given.fbx.transparency_factor, false)?),
-        normal: read(&pbr.normal_map, false)?,
-        // Older materials keep shininess there, which runs the other way.
-        roughness: if given.features.roughness_as_glossiness.enabled { None } else { read(&pbr.roughness, false)? },
-        metallic: read(&pbr.metalness, false)?,
-        emissive: read(&pbr.emission_color, false)?,
-        occlusion: None,
-    };
-    sources.opacity = sources.opacity.map(|map| map.channel(if maps.has_alpha(map) { 3 } else { 0 }));
+    let mut sources = Sources::new();
+    let slots = [
+        (Slot::Color, &pbr.base_color),
+        (Slot::Opacity, &given.fbx.transparency_factor),
+        (Slot::Opacity, &pbr.opacity),
+        (Slot::Normal, &pbr.normal_map),
+        (Slot::Roughness, &pbr.roughness),
+        (Slot::Metallic, &pbr.metalness),
+        (Slot::Emissive, &pbr.emission_color),
+    ];
+    // Older materials keep shininess where roughness is, and it runs the other way.
+    for (slot, map) in slots
+        .into_iter()
+        .filter(|(slot, _)| *slot != Slot::Roughness || !given.features.roughness_as_glossiness.enabled)
+    {
+        let found = source(maps, path, map, slot == Slot::Color)?;
+        sources
+            .extend(found.map(|found| {
+                (slot, found.channel(if slot == Slot::Opacity && maps.has_alpha(found) { 3 } else { 0 }))
+            }));
+    }
     // A map takes the place of its value.
-    let unless_mapped = |map: Option<Source>, value: Vec3| if map.is_some() { Vec3::ONE } else { value };
+    let unless_mapped = |slot: Slot, value: Vec3| if sources.contains_key(&slot) { Vec3::ONE } else { value };
+    let share = |slot, map, otherwise| unless_mapped(slot, Vec3::splat(number(map, otherwise))).x.clamp(0.0, 1.0);
     let dissolve = ["obj|d", "Opacity"].into_iter().find_map(|name| ufbx::find_prop(&given.element.props, name));
-    let opacity = dissolve.map_or(number(&pbr.opacity, 1.0), |property| property.value_vec4.x as f32).clamp(0.0, 1.0);
-    let mut material = Material {
-        color: unless_mapped(sources.color, color(&pbr.base_color, 0.8)).min(Vec3::ONE).extend(opacity),
-        metallic: if sources.metallic.is_some() { 1.0 } else { number(&pbr.metalness, 0.0).clamp(0.0, 1.0) },
-        roughness: if sources.roughness.is_some() { 1.0 } else { number(&pbr.roughness, 0.5).clamp(0.0, 1.0) },
-        emissive: unless_mapped(sources.emissive, color(&pbr.emission_color, 0.0)) * number(&pbr.emission_factor, 1.0),
-        alpha: match sources.opacity {
-            Some(_) => Alpha::Blend,
-            None if opacity < 1.0 => Alpha::Fade,
-            None => Alpha::Opaque,
-        },
-        ..Material::of_bare_mesh(false)
-    };
-    maps.attach(&mut material, sources);
+    let mut material = Material::of_bare_mesh(false);
+    let factors = &mut material.factors;
+    factors.opacity =
+        dissolve.map_or(number(&pbr.opacity, 1.0), |property| property.value_vec4.x as f32).clamp(0.0, 1.0);
+    factors.color = unless_mapped(Slot::Color, color(&pbr.base_color, 0.8)).min(Vec3::ONE);
+    (factors.metallic, factors.roughness) =
+        (share(Slot::Metallic, &pbr.metalness, 0.0), share(Slot::Roughness, &pbr.roughness, 0.5));
+    factors.emissive =
+        unless_mapped(Slot::Emissive, color(&pbr.emission_color, 0.0)) * number(&pbr.emission_factor, 1.0);
+    if sources.contains_key(&Slot::Opacity) {
+        material.alpha = AlphaMode::Blend;
+    }
+    maps.attach(&mut material, sources, false);
     Ok(material)
 }
 
-/// The triangles of one material of a mesh.
-fn triangles(mesh: &ufbx::Mesh, part: &ufbx::MeshPart, in_srgb: bool) -> MeshData {
+/// The triangles, the lines or the points of one material of a mesh.
+fn elements(mesh: &ufbx::Mesh, part: &ufbx::MeshPart, topology: Topology, in_srgb: bool) -> MeshData {
     let (mut corners, mut scratch) = (Vec::with_capacity(3 * part.num_triangles), vec![0; 3 * mesh.max_face_triangles]);
-    for face in &part.face_indices {
-        let count = ufbx::triangulate_face(&mut scratch, mesh, mesh.faces[*face as usize]) as usize;
-        corners.extend(scratch[..3 * count].iter().map(|corner| *corner as usize));
+    for face in part.face_indices.iter().map(|face| mesh.faces[*face as usize]) {
+        if topology == Topology::Triangles {
+            let count = ufbx::triangulate_face(&mut scratch, mesh, face) as usize;
+            corners.extend(scratch[..3 * count].iter().map(|corner| *corner as usize));
+        } else if face.num_indices as usize == topology.corners() {
+            corners.extend((face.index_begin as usize..).take(topology.corners()));
+        }
     }
-    let vector = |ufbx::Vec3 { x, y, z }| glam::dvec3(x, y, z).as_vec3();
     let color = |ufbx::Vec4 { x, y, z, .. }| {
         let stored = glam::dvec3(x, y, z).as_vec3();
         if in_srgb { crate::color::decode_srgb(stored) } else { stored }.extend(1.0)
     };
     let given = |exists: bool| corners.iter().copied().take_while(move |_| exists);
-    let smooth = mesh.skinned_normal.exists && (!mesh.generated_normals || mesh.face_smoothing.contains(&true));
+    let smooth = !mesh.generated_normals || topology == Topology::Triangles && mesh.face_smoothing.contains(&true);
     let uvs = given(mesh.vertex_uv.exists)
         .map(|corner| mesh.vertex_uv[corner])
         .map(|uv| Vec2::new(uv.x as f32, 1.0 - uv.y as f32));
     MeshData {
-        positions: given(true).map(|corner| vector(mesh.skinned_position[corner])).collect(),
-        normals: given(smooth).map(|corner| vector(mesh.skinned_normal[corner])).collect(),
-        uvs: [uvs.collect(), Vec::new()],
+        topology,
+        positions: given(true).map(|corner| vector(mesh.vertex_position[corner]).as_vec3()).collect(),
+        normals: given(smooth && mesh.vertex_normal.exists)
+            .map(|corner| vector(mesh.vertex_normal[corner]).as_vec3())
+            .collect(),
+        uvs: one_set(uvs.collect()),
         colors: given(mesh.vertex_color.exists).map(|corner| color(mesh.vertex_color[corner])).collect(),
         indices: (0..corners.len() as u32).collect(),
+        deformers: fbx_rig::deformers(mesh, &corners),
         ..MeshData::default()
     }
 }
 
-fn convert(path: &Path, scene: &Scene, mut maps: Maps) -> Result<Model, String> {
+fn convert(path: &Path, scene: &Scene, maps: &mut Maps) -> Result<Model, String> {
     let (mut wanted, mut used, mut parts) = (IndexSet::new(), IndexSet::new(), Vec::new());
     for (node, mesh) in
         scene.nodes.iter().filter(|node| node.visible).filter_map(|node| Some((node, node.mesh.as_ref()?)))
     {
-        let m = &node.geometry_to_world;
-        let placed = DAffine3::from_cols_array(&[
-            m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22, m.m03, m.m13, m.m23,
-        ]);
-        if !placed.is_finite() {
-            return Err(format!("the transform of `{}` is not finite", node.element.name));
-        }
-        for part in mesh.material_parts.iter().filter(|part| part.num_faces > 0) {
-            let given = node.materials.get(part.index as usize).map(|material| material.element.typed_id);
-            let material = used.insert_full(given.ok_or(mesh.vertex_color.exists)).0;
-            parts.push(Part {
-                mesh: wanted.insert_full((mesh.element.typed_id, part.index, material)).0,
-                material,
-                transform: if mesh.skinned_is_local { placed } else { DAffine3::IDENTITY },
-                node: Some(node.element.typed_id as usize),
-            });
+        let skin = mesh.skin_deformers.iter().next().map(|skin| skin.element.typed_id as usize);
+        let transform = if skin.is_some() { Default::default() } else { affine(&node.geometry_to_node) };
+        for part in mesh.material_parts.iter() {
+            let counts = [
+                (Topology::Triangles, part.num_triangles),
+                (Topology::Lines, part.num_line_faces),
+                (Topology::Points, part.num_point_faces),
+            ];
+            for (topology, _) in counts.into_iter().filter(|(_, count)| *count > 0) {
+                let given = node.materials.get(part.index as usize).map(|material| material.element.typed_id);
+                let material = used.insert_full(given.ok_or(mesh.vertex_color.exists)).0;
+                let mesh = wanted.insert_full((mesh.element.typed_id, part.index, topology, material)).0;
+                parts.push(Part { mesh, material, transform, node: node.element.typed_id as usize, skin });
+            }
         }
     }
     let (mut materials, mut material_names) = (Vec::new(), Vec::new());
     for given in used.into_iter().map(|id| id.map(|id| &scene.materials[id as usize])) {
         let name = given.map_or("default".into(), |given| given.element.name.to_string());
         let converted =
-            given.map_or_else(|colored| Ok(Material::of_bare_mesh(colored)), |given| material(&mut maps, path, given));
+            given.map_or_else(|colored| Ok(Material::of_bare_mesh(colored)), |given| material(maps, path, given));
         materials.push(converted.map_err(|cause| format!("material `{name}`: {cause}"))?);
         material_names.push(name);
     }
-    let read = |(mesh, part, material): (u32, u32, usize)| {
+    let read = |(mesh, part, topology, material): (u32, u32, Topology, usize)| {
         let mesh = &scene.meshes[mesh as usize];
-        let tangents_from = materials[material].map(Slot::Normal).map(|_| 0);
-        (
-            format!("mesh `{}`", mesh.element.name),
-            MeshData { tangents_from, ..triangles(mesh, &mesh.material_parts[part as usize], is_obj(path)) },
-        )
+        let tangents_from = materials[material].tangent_set().filter(|_| topology == Topology::Triangles);
+        let data = elements(mesh, &mesh.material_parts[part as usize], topology, is_obj(path));
+        (format!("mesh `{}`", mesh.element.name), MeshData { tangents_from, ..data })
     };
     let meshes: Vec<_> = wanted.into_iter().map(read).collect();
-    let contents = Contents { material_names, cameras: scene.cameras.len(), ..Contents::default() };
-    let node = |node: &ufbx::Node| Node {
-        name: Some(node.element.name.to_string()).filter(|name| !name.is_empty()),
-        parent: node.parent.as_ref().map(|parent| parent.element.typed_id as usize),
-        origin: glam::dvec3(node.node_to_world.m03, node.node_to_world.m13, node.node_to_world.m23),
-    };
-    let nodes = (0..scene.nodes.len()).map(|index| node(&scene.nodes[index])).collect();
-    Model::assemble(
-        meshes,
-        |(label, data)| data.checked().map_err(|cause| format!("{label}: {cause}")),
-        parts,
-        materials,
-        maps,
-        contents,
-    )
-    .map(|model| Model { nodes, ..model })
+    let check = |(label, data): (String, MeshData)| data.checked().map_err(|cause| format!("{label}: {cause}"));
+    Ok(Model {
+        looks: Looks {
+            materials,
+            lenses: scene.cameras.iter().map(|camera| fbx_rig::lens(camera)).collect(),
+            lamps: Vec::new(),
+        },
+        skins: scene.skin_deformers.iter().map(|skin| fbx_rig::skin(skin)).collect(),
+        clips: scene.anim_stacks.iter().map(|take| fbx_rig::clip(scene, take)).collect::<Result<_, _>>()?,
+        contents: Contents { material_names, ..Contents::default() },
+        ..Model::assemble(meshes, check, parts, fbx_rig::tree(scene)?, maps)?
+    })
 }
 
-pub fn load(path: &Path, bytes: &[u8]) -> Result<Model, String> {
-    let ((scene, libraries), mut maps) = (parse(path, bytes, false)?, Maps::new(path));
+pub fn load(path: &Path, bytes: &[u8], maps: &mut Maps) -> Result<Model, String> {
+    let (scene, libraries) = parse(path, bytes, false)?;
     for library in libraries.iter().filter(|library| !library.is_file()) {
         maps.warn("missing-texture", format!("the material library {} is missing", shown(library)));
     }

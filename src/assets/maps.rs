@@ -1,9 +1,12 @@
 //! A material's images, packed into textures. Maps that lie alike on a surface share one, which saves taps and memory.
 
 use super::texture::{Content, Image, Recipe, Route};
-use super::{Alpha, Map, Material, Placement, Texture};
+use super::{Map, Material, Placement, Reading, Texture};
 use crate::error::{Warning, shown};
+use crate::scene::{AlphaMode, Slot, SlotKind};
 use indexmap::{IndexMap, IndexSet};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,42 +29,41 @@ impl Source {
         Route { image: self.image, from: self.channel, to, count }
     }
 
-    fn lies_like(self, other: Option<Self>) -> bool {
-        other.is_some_and(|other| (other.size, other.placement) == (self.size, self.placement))
+    fn lies_like(self, other: Self) -> bool {
+        (other.size, other.placement) == (self.size, self.placement)
     }
 }
 
-#[derive(Default)]
-pub struct Sources {
-    pub color: Option<Source>,
-    /// In place of the colour map's alpha.
-    pub opacity: Option<Source>,
-    pub normal: Option<Source>,
-    pub roughness: Option<Source>,
-    pub metallic: Option<Source>,
-    pub emissive: Option<Source>,
-    pub occlusion: Option<Source>,
-}
+pub type Sources = BTreeMap<Slot, Source>;
 
 /// An image's bytes, or else the file that is missing.
 pub type Fetched = Result<Vec<u8>, PathBuf>;
 
-/// The images of one model.
-pub struct Maps<'a> {
-    path: &'a Path,
+/// Maps, and the maps of one number that may ride in their spare channels.
+const CARRIERS: [(Slot, &[(Slot, u8)]); 3] = [
+    (Slot::Color, &[(Slot::Opacity, 3), (Slot::Occlusion, 3)]),
+    (Slot::Normal, &[(Slot::Roughness, 2), (Slot::Metallic, 3)]),
+    (Slot::SpecularColor, &[(Slot::Glossiness, 3), (Slot::Specular, 3)]),
+];
+
+/// The images of one model, and how to make its textures from them.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Maps {
+    /// How messages name the model.
+    owner: String,
     /// By label; None if its file is missing.
     images: IndexMap<String, Option<Arc<Image>>>,
     recipes: IndexSet<Recipe>,
-    warnings: Vec<Warning>,
+    warnings: IndexSet<(String, String)>,
 }
 
-impl<'a> Maps<'a> {
-    pub fn new(path: &'a Path) -> Self {
-        Self { path, images: IndexMap::new(), recipes: IndexSet::new(), warnings: Vec::new() }
+impl Maps {
+    pub fn new(path: &Path) -> Self {
+        Self { owner: shown(path), ..Self::default() }
     }
 
     pub fn warn(&mut self, code: &str, message: String) {
-        self.warnings.push(Warning::new(code, format!("{}: {message}", shown(self.path))));
+        self.warnings.insert((code.into(), format!("{}: {message}", self.owner)));
     }
 
     /// A missing image shows as a placeholder in a colour map, and is left out of the others.
@@ -76,7 +78,7 @@ impl<'a> Maps<'a> {
             let fetched = fetch().map_err(|cause| format!("{label}: {cause}"))?;
             let bytes = fetched
                 .map_err(|file| self.warn("missing-texture", format!("the texture {} is missing", shown(&file))));
-            let image = bytes.ok().map(|bytes| Image::open(shown(self.path), label.clone(), bytes)).transpose()?;
+            let image = bytes.ok().map(|bytes| Image::open(&self.owner, &label, bytes)).transpose()?;
             self.images.insert(label.clone(), image.map(Arc::new));
         }
         let (image, _, found) = self.images.get_full(&label).expect("just added");
@@ -84,61 +86,66 @@ impl<'a> Maps<'a> {
         Ok(size.map(|size| Source { image, size, placement, channel: 0 }))
     }
 
+    /// Of the images, as they are encoded.
+    pub fn bytes(&self) -> usize {
+        self.images.values().flatten().map(|image| image.bytes.len()).sum()
+    }
+
     pub fn has_alpha(&self, source: Source) -> bool {
         self.images[source.image].as_ref().is_some_and(|image| image.has_alpha)
     }
 
-    /// `rider`, if it can share a texture with `carrier`.
-    fn riding(&mut self, rider: Option<Source>, carrier: Option<Source>, what: &str) -> Option<Source> {
-        if rider.is_some_and(|rider| carrier.is_some() && !rider.lies_like(carrier)) {
-            self.warn("ignored-texture", format!("{what}, which it must match in size and placement"));
-            return None;
-        }
-        rider
-    }
-
-    /// Gives a material its maps. Its alpha mode must be set.
-    pub fn attach(&mut self, material: &mut Material, sources: Sources) {
-        let Sources { color, normal, roughness, emissive, occlusion, .. } = sources;
-        let opacity = self.riding(sources.opacity, color, "an opacity map differs from its colour map");
-        let metallic = self.riding(sources.metallic, roughness, "a metalness map differs from its roughness map");
-        let surface = roughness.or(metallic);
-        material.surface_in_normal = surface.is_some_and(|surface| surface.lies_like(normal));
-        material.occlusion_in_color =
-            material.alpha == Alpha::Opaque && occlusion.is_some_and(|map| map.lies_like(color));
-
-        let content = match material.alpha {
-            Alpha::Mask { cutoff } => {
-                Content::Coverage { cutoff: Some((cutoff / material.color.w * 255.0).ceil() as u8) }
+    /// Gives a material its maps. Its alpha mode must be set. Maps whose placements may change must stay `apart`.
+    pub fn attach(&mut self, material: &mut Material, mut sources: Sources, apart: bool) {
+        while let Some((slot, source)) = sources.pop_first() {
+            let whole = Source { channel: 0, ..source };
+            let (route, reading) = match slot.kind() {
+                SlotKind::Number if slot == Slot::Opacity => (source.route(3, 1), Reading::Channel(3)),
+                SlotKind::Number => (whole.route(0, 4), Reading::Channel(source.channel)),
+                SlotKind::Normal => (whole.route(0, 2), Reading::Whole),
+                SlotKind::Color => (whole.route(0, 3), Reading::Whole),
+                SlotKind::Data => (whole.route(0, 4), Reading::Whole),
+            };
+            let (mut routes, mut readings) = (vec![route], vec![(slot, reading)]);
+            let seats = CARRIERS.iter().filter(|(carrier, _)| *carrier == slot).flat_map(|(_, seats)| *seats);
+            for &(rider, to) in seats.filter(|(rider, _)| !apart || *rider == Slot::Opacity) {
+                let free = readings.iter().all(|(_, taken)| *taken != Reading::Channel(to));
+                let Some(given) = sources.get(&rider).filter(|given| free && given.lies_like(source)) else { continue };
+                match routes.last_mut() {
+                    Some(last)
+                        if (last.image, last.from + last.count, last.to + last.count)
+                            == (given.image, given.channel, to) =>
+                    {
+                        last.count += 1
+                    }
+                    _ => routes.push(given.route(to, 1)),
+                }
+                readings.push((rider, Reading::Channel(to)));
+                sources.remove(&rider);
             }
-            Alpha::Blend => Content::Coverage { cutoff: None },
-            _ => Content::Color,
-        };
-        let color_channels = if content == Content::Color || opacity.is_some() { 3 } else { 4 };
-        let in_alpha = if material.occlusion_in_color { occlusion } else { opacity };
-        let route =
-            |source: Option<Source>, to, count| source.map(|source| (source.route(to, count), source.placement));
-        let adjacent = roughness.zip(metallic).is_some_and(|(a, b)| a.image == b.image && a.channel + 1 == b.channel);
-        let both =
-            if adjacent { [route(roughness, 2, 2), None] } else { [route(roughness, 2, 1), route(metallic, 3, 1)] };
-        let [in_normal, apart] = if material.surface_in_normal { [both, [None; 2]] } else { [[None; 2], both] };
-        let slots = [
-            (vec![route(color, 0, color_channels), route(in_alpha, 3, 1)], content),
-            (vec![route(normal, 0, 2), in_normal[0], in_normal[1]], Content::Data),
-            (apart.into(), Content::Data),
-            (vec![route(emissive, 0, 3)], Content::Color),
-            (vec![route(occlusion.filter(|_| !material.occlusion_in_color), 0, 1)], Content::Data),
-        ];
-        material.maps = slots.map(|(routes, content)| {
-            let (routes, placements): (Vec<_>, Vec<_>) = routes.into_iter().flatten().unzip();
-            let placement = *placements.first()?;
-            Some(Map { texture: self.recipes.insert_full(Recipe { routes, content }).0, placement })
-        });
+            let holds = |slot: Slot| readings.iter().any(|(own, _)| *own == slot);
+            let cutoff = (material.factors.cutoff / material.factors.alpha * 255.0).ceil() as u8;
+            let content = match slot.kind() {
+                _ if holds(Slot::Opacity) => {
+                    Content::Coverage { cutoff: (material.alpha == AlphaMode::Mask).then_some(cutoff) }
+                }
+                SlotKind::Color => Content::Color,
+                SlotKind::Normal => Content::Normals { rough: holds(Slot::Roughness) },
+                _ => Content::Data,
+            };
+            if let Content::Normals { rough } = content {
+                readings[0].1 = Reading::Normal { green_down: false, spread: !rough };
+            }
+            let (texture, placement) = (self.recipes.insert_full(Recipe { routes, content }).0, source.placement);
+            let map = |(slot, reading)| (slot, Map { model: None, texture, placement, reading });
+            material.maps.extend(readings.into_iter().map(map));
+        }
     }
 
     /// Starts decoding every texture that the materials use.
     pub fn cook(self) -> (Vec<Texture>, Vec<Warning>) {
         let image = |index: usize| self.images[index].clone().unwrap_or_else(|| Arc::new(Image::placeholder()));
-        (self.recipes.into_iter().map(|recipe| Texture::cook(recipe, image)).collect(), self.warnings)
+        let warnings = self.warnings.iter().map(|(code, message)| Warning::new(code, message)).collect();
+        (self.recipes.into_iter().map(|recipe| Texture::cook(recipe, image)).collect(), warnings)
     }
 }

@@ -1,74 +1,95 @@
-//! Triangle meshes, packed as the device reads them (see `shaders/lib/geometry.wesl`).
+//! Meshes, packed as the device reads them (see `shaders/lib/geometry.wesl`).
 
 use super::Bounds;
+use super::deform::Deformers;
+use super::mesh_data::MeshData;
+use crate::scene::Topology;
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use half::f16;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// A mesh as its source gives it. Attributes are empty or have one value for each position.
-#[derive(Default)]
-pub struct MeshData {
-    pub positions: Vec<Vec3>,
-    pub normals: Vec<Vec3>,
-    pub tangents: Vec<Vec4>,
-    pub uvs: [Vec<Vec2>; 2],
-    pub colors: Vec<Vec4>,
-    pub indices: Vec<u32>,
-    /// The UV set to generate tangents from, if a normal map needs them.
-    pub tangents_from: Option<usize>,
-}
-
-impl MeshData {
-    /// Ready to pack, or None if it has no triangle.
-    pub fn checked(mut self) -> Result<Option<Self>, String> {
-        if let Some(index) = self.indices.iter().find(|index| **index as usize >= self.positions.len()) {
-            return Err(format!("index {index} is out of range for {} vertices", self.positions.len()));
-        }
-        if let Some(vertex) = self.positions.iter().position(|position| !position.is_finite()) {
-            return Err(format!("the position of vertex {vertex} is not a finite number"));
-        }
-        // Some exporters write zeros where they have no normals.
-        if self.normals.iter().all(|normal| *normal == Vec3::ZERO) {
-            self.normals.clear();
-        }
-        self.uvs.iter_mut().flatten().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = Vec2::ZERO);
-        Ok((!self.indices.is_empty()).then_some(self))
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Attributes {
+    pub topology: Topology,
     pub normals: bool,
-    pub uvs: bool,
-    pub second_uvs: bool,
+    pub tangents: bool,
+    pub uv_sets: usize,
     pub colors: bool,
     pub vertex_alpha: bool,
 }
 
-#[derive(Debug)]
-pub struct Mesh {
-    pub indices: Range<u32>,
-    /// The address of the first triangle's record.
-    pub first_record: u32,
-    pub attributes: Attributes,
-    pub bounds: Bounds,
-    outline: OnceLock<Vec<DVec3>>,
-    cells: OnceLock<Vec<Bounds>>,
-}
+impl Attributes {
+    /// The texels of a vertex.
+    pub fn stride(self) -> usize {
+        (1 + self.uv_sets.min(3)).max(if self.uv_sets > 0 && self.colors {
+            3
+        } else {
+            1 + usize::from(self.tangents || self.colors)
+        })
+    }
 
-impl Mesh {
-    pub fn triangles(&self) -> u32 {
-        self.indices.len() as u32 / 3
+    pub fn is_strokes(self) -> bool {
+        self.topology != Topology::Triangles
     }
 }
 
-/// Vertices take one to three texels. A record is one texel: the addresses of a triangle's corners, and its
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Mesh {
+    /// Empty for lines and points.
+    pub indices: Range<u32>,
+    /// Its vertices, and then its records.
+    pub texels: Range<u32>,
+    /// The address of the first triangle's, line's or point's record.
+    pub first_record: u32,
+    pub attributes: Attributes,
+    pub bounds: Bounds,
+    pub deformers: Deformers,
+    #[serde(skip)]
+    pub(super) outline: OnceLock<Vec<DVec3>>,
+    #[serde(skip)]
+    pub(super) cells: OnceLock<Vec<Bounds>>,
+    #[serde(skip)]
+    curved: OnceLock<f32>,
+}
+
+impl Mesh {
+    /// Its triangles, which lines and points are not.
+    pub fn faces(&self) -> u32 {
+        self.indices.len() as u32 / 3
+    }
+
+    /// A line or a point is drawn as two.
+    pub fn triangles(&self) -> u32 {
+        if self.attributes.is_strokes() { 2 * (self.texels.end - self.first_record) } else { self.faces() }
+    }
+
+    /// How shaders name its first triangle.
+    pub fn first_triangle(&self) -> u32 {
+        self.first_record << u32::from(self.attributes.is_strokes())
+    }
+
+    pub fn vertices(&self) -> usize {
+        (self.first_record - self.texels.start) as usize / self.attributes.stride()
+    }
+
+    /// With no deformers, and nothing derived.
+    fn new(indices: Range<u32>, texels: Range<u32>, first_record: u32, attributes: Attributes, bounds: Bounds) -> Self {
+        let (deformers, outline, cells, curved) = Default::default();
+        Self { indices, texels, first_record, attributes, bounds, deformers, outline, cells, curved }
+    }
+}
+
+/// Vertices take one to four texels. A record is one texel: the addresses of a triangle's corners, and its
 /// patch (the smooth, connected piece that it is part of). Indices name records, and the first index of each
-/// triangle is its own, so a flat vertex output identifies the triangle.
-#[derive(Default)]
+/// triangle is its own, so a flat vertex output identifies the triangle. A line's record has its two ends, and a
+/// point is a line of no length.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Geometry {
+    #[serde(with = "crate::cache::plain")]
     pub texels: Vec<[u32; 4]>,
+    #[serde(with = "crate::cache::plain")]
     pub indices: Vec<u32>,
     pub meshes: Vec<Mesh>,
 }
@@ -76,61 +97,108 @@ pub struct Geometry {
 /// Ordering more indices than this for the vertex cache takes longer than a few frames gain.
 const MAX_REORDERED: usize = 300_000;
 
-type Vertex = [[u32; 4]; 3];
-
 impl Geometry {
-    /// Packs one mesh, which must have a triangle.
-    pub fn pack(mut data: MeshData) -> Self {
+    /// Packs one mesh, which must have something to draw.
+    pub fn pack(data: MeshData) -> Self {
         let attributes = Attributes {
+            topology: data.topology,
             normals: !data.normals.is_empty(),
-            uvs: data.uvs.iter().any(|set| !set.is_empty()),
-            second_uvs: !data.uvs[1].is_empty(),
+            tangents: !data.tangents.is_empty() || data.tangents_from.is_some(),
+            uv_sets: data.uvs.iter().rposition(|set| !set.is_empty()).map_or(0, |last| last + 1),
             colors: data.colors.iter().any(|color| *color != Vec4::ONE),
             vertex_alpha: data.colors.iter().any(|color| color.w < 1.0),
         };
-        let bounds = Bounds::of(data.indices.iter().map(|index| data.positions[*index as usize].as_dvec3()));
-        let mut vertices: Vec<Vertex> = (0..data.positions.len()).map(|index| pack_vertex(&data, index)).collect();
-        let corner_tangents = data.tangents_from.map(|set| generate_tangents(&data, set));
-        let mut indices = std::mem::take(&mut data.indices);
-        let face_keys = (!attributes.normals).then(|| indices.chunks(3).map(|face| face_key(&data, face)).collect());
-        drop(data);
+        let attributes = Attributes { uv_sets: attributes.uv_sets.max(attributes.tangents.into()), ..attributes };
+        match attributes.stride() {
+            1 => Self::pack_with::<1>(data, attributes),
+            2 => Self::pack_with::<2>(data, attributes),
+            3 => Self::pack_with::<3>(data, attributes),
+            _ => Self::pack_with::<4>(data, attributes),
+        }
+    }
 
+    fn pack_with<const STRIDE: usize>(mut data: MeshData, attributes: Attributes) -> Self {
+        let (count, deformers) = (data.positions.len(), std::mem::take(&mut data.deformers));
+        let corners = data.indices.iter().map(|index| data.positions[*index as usize].to_vec3a());
+        let (min, max) =
+            corners.fold((Vec3::MAX.to_vec3a(), Vec3::MIN.to_vec3a()), |(min, max), at| (min.min(at), max.max(at)));
+        let bounds = Bounds { min: min.as_dvec3(), max: max.as_dvec3() };
+        let pack = |index| std::array::from_fn(|texel| vertex_texel(&data, index, texel, attributes));
+        let mut vertices: Vec<[[u32; 4]; STRIDE]> = (0..count).map(pack).collect();
+        let whole = |indices: Vec<u32>, texels: Vec<[u32; 4]>, first_record: usize, deformers| {
+            let mesh =
+                Mesh::new(0..indices.len() as u32, 0..texels.len() as u32, first_record as u32, attributes, bounds);
+            Self { texels, indices, meshes: vec![Mesh { deformers, ..mesh }] }
+        };
+        if attributes.is_strokes() {
+            let ends =
+                |stroke: &[u32]| [stroke[0], stroke[stroke.len() - 1], stroke[0], 0].map(|end| end * STRIDE as u32);
+            let mut texels = vertices.into_flattened();
+            texels.extend(data.indices.chunks(data.topology.corners()).map(ends));
+            return whole(Vec::new(), texels, count * STRIDE, deformers);
+        }
+
+        let corner_tangents = data.tangents_from.map(|set| data.corner_tangents(set));
+        let face_keys =
+            (!attributes.normals).then(|| data.indices.chunks(3).map(|face| face_key(&data, face)).collect());
+        let mut indices = std::mem::take(&mut data.indices);
+        drop(data);
+        // Vertices that are alike at rest may move apart, so they stay apart.
+        let mut origins: Vec<u32> = (0..count as u32).take_while(|_| !deformers.is_empty()).collect();
         if let Some(tangents) = corner_tangents {
             vertices = indices.iter().map(|index| vertices[*index as usize]).collect();
-            vertices.iter_mut().zip(tangents).for_each(|(vertex, tangent)| vertex[1][2] = pack_tangent(tangent));
-            indices = (0..vertices.len() as u32).collect();
+            vertices
+                .iter_mut()
+                .zip(tangents)
+                .for_each(|(vertex, tangent)| vertex[1 % STRIDE][2] = pack_tangent(tangent));
+            let corners = std::mem::replace(&mut indices, (0..vertices.len() as u32).collect());
+            origins = if deformers.is_empty() { origins } else { corners };
         }
         if vertices.len() == indices.len() {
-            let (count, remap) = meshopt::generate_vertex_remap(&vertices, Some(&indices));
-            indices = meshopt::remap_index_buffer(Some(&indices), count, &remap);
-            vertices = meshopt::remap_vertex_buffer(&vertices, count, &remap);
+            let streams = [meshopt::VertexStream::new(vertices.as_ptr()), meshopt::VertexStream::new(origins.as_ptr())];
+            let (unique, remap) = match origins.is_empty() {
+                true => meshopt::generate_vertex_remap(&vertices, Some(&indices)),
+                false => meshopt::generate_vertex_remap_multi(vertices.len(), &streams, Some(&indices)),
+            };
+            indices.iter_mut().for_each(|index| *index = remap[*index as usize]);
+            (vertices, origins) = (remapped(&vertices, unique, &remap), remapped(&origins, unique, &remap));
         }
         if attributes.normals && indices.len() <= MAX_REORDERED {
             meshopt::optimize_vertex_cache_in_place(&mut indices, vertices.len());
         }
         let patches = face_keys.unwrap_or_else(|| connected_patches(&indices, vertices.len()));
 
-        let stride = if attributes.colors || attributes.second_uvs { 3 } else { 1 + usize::from(attributes.uvs) };
         let (mut indices, vertex_of) = meshopt::generate_provoking_indices(&indices, vertices.len());
-        let mut texels = Vec::with_capacity(vertices.len() * stride + vertex_of.len());
-        vertices.iter().for_each(|vertex| texels.extend_from_slice(&vertex[..stride]));
-        let first_record = texels.len() as u32;
-        let address = |index: u32| vertex_of[index as usize] * stride as u32;
+        let mut texels = vertices.into_flattened();
+        let first_record = texels.len();
+        texels.reserve_exact(vertex_of.len());
+        let address = |index: u32| vertex_of[index as usize] * STRIDE as u32;
         let faces = indices.chunks(3).zip(patches);
         texels.extend(faces.map(|(face, patch)| [address(face[0]), address(face[1]), address(face[2]), patch]));
         // Vertices that come first in no triangle still need a record to be drawn from.
         texels.extend((indices.len() / 3..vertex_of.len()).map(|index| [address(index as u32), 0, 0, 0]));
-        indices.iter_mut().for_each(|index| *index += first_record);
+        indices.iter_mut().for_each(|index| *index += first_record as u32);
+        whole(indices, texels, first_record, deformers.reordered(count, &origins))
+    }
 
-        let mesh = Mesh {
-            indices: 0..indices.len() as u32,
-            first_record,
-            attributes,
-            bounds,
-            outline: OnceLock::new(),
-            cells: OnceLock::new(),
-        };
-        Self { texels, indices, meshes: vec![mesh] }
+    /// Adds a copy of another geometry's mesh, without its deformers.
+    fn append(&mut self, other: &Self, mesh: &Mesh) {
+        let (start, first_index) = (self.texels.len() as u32, self.indices.len() as u32);
+        let moved = |address: u32| address.wrapping_add(start).wrapping_sub(mesh.texels.start);
+        self.texels.extend_from_slice(&other.texels[mesh.texels.start as usize..mesh.texels.end as usize]);
+        for record in &mut self.texels[moved(mesh.first_record) as usize..] {
+            record[..3].iter_mut().for_each(|address| *address = moved(*address));
+        }
+        self.indices
+            .extend(other.indices[mesh.indices.start as usize..mesh.indices.end as usize].iter().copied().map(moved));
+        let (indices, texels) = (first_index..self.indices.len() as u32, start..self.texels.len() as u32);
+        self.meshes.push(Mesh::new(indices, texels, moved(mesh.first_record), mesh.attributes, mesh.bounds));
+    }
+
+    pub fn extract(&self, mesh: usize) -> Self {
+        let mut alone = Self::default();
+        alone.append(self, &self.meshes[mesh]);
+        alone
     }
 
     /// Joins geometries of one mesh each.
@@ -138,72 +206,78 @@ impl Geometry {
         let mut parts = parts.into_iter();
         let mut whole = parts.next().unwrap_or_default();
         for mut part in parts {
-            let (offset, first_index) = (whole.texels.len() as u32, whole.indices.len() as u32);
-            let mut mesh = part.meshes.remove(0);
-            for record in &mut part.texels[mesh.first_record as usize..] {
-                record[..3].iter_mut().for_each(|address| *address += offset);
-            }
-            whole.texels.append(&mut part.texels);
-            whole.indices.extend(part.indices.iter().map(|index| index + offset));
-            (mesh.indices, mesh.first_record) = (first_index..whole.indices.len() as u32, mesh.first_record + offset);
-            whole.meshes.push(mesh);
+            whole.append(&part, &part.meshes[0]);
+            whole.meshes.last_mut().expect("just added").deformers = part.meshes.remove(0).deformers;
         }
         whole
     }
 
-    pub fn corners(&self, record: u32) -> [Vec3; 3] {
-        let position = |address: u32| Vec3::from_slice(bytemuck::cast_slice(&self.texels[address as usize]));
-        let [a, b, c, _] = self.texels[record as usize];
-        [a, b, c].map(position)
+    /// The addresses of the corners of each triangle, or of each line's ends.
+    fn records(&self, mesh: usize) -> impl Iterator<Item = [usize; 3]> {
+        let mesh = &self.meshes[mesh];
+        let count = mesh.triangles() as usize >> usize::from(mesh.attributes.is_strokes());
+        self.texels[mesh.first_record as usize..][..count].iter().map(|&[a, b, c, _]| [a, b, c].map(|at| at as usize))
     }
 
-    /// Boxes that together hold every triangle, one for each occupied cell of a coarse grid.
-    pub fn cells(&self, mesh: usize) -> &[Bounds] {
-        const SIDE: usize = 6;
-        let mesh = &self.meshes[mesh];
-        mesh.cells.get_or_init(|| {
-            let (least, size) =
-                (mesh.bounds.min.as_vec3(), (mesh.bounds.max - mesh.bounds.min).as_vec3().max(Vec3::splat(1e-30)));
-            let mut cells = [(Vec3::INFINITY, Vec3::NEG_INFINITY); SIDE * SIDE * SIDE];
-            for [a, b, c] in (0..mesh.triangles()).map(|triangle| self.corners(mesh.first_record + triangle)) {
-                let at = ((a - least) / size * SIDE as f32).as_usizevec3().min(glam::USizeVec3::splat(SIDE - 1));
-                let (min, max) = &mut cells[(at.z * SIDE + at.y) * SIDE + at.x];
-                (*min, *max) = (min.min(a.min(b).min(c)), max.max(a.max(b).max(c)));
-            }
-            let boxes = cells.into_iter().map(|(min, max)| Bounds { min: min.as_dvec3(), max: max.as_dvec3() });
-            boxes.filter(|cell| !cell.is_empty()).collect()
+    pub fn triangles(&self, mesh: usize) -> impl Iterator<Item = [Vec3; 3]> {
+        let position = |address: usize| Vec3::from_slice(bytemuck::cast_slice(&self.texels[address]));
+        self.records(mesh).map(move |corners| corners.map(position))
+    }
+
+    /// The share of a mesh's area whose normals bend.
+    pub fn curved_share(&self, mesh: usize) -> f32 {
+        *self.meshes[mesh].curved.get_or_init(|| {
+            let measure = |(corners, [a, b, c]): ([usize; 3], [Vec3; 3])| {
+                let [first, second, third] = corners.map(|address| unpack_direction(self.texels[address][3]));
+                Vec2::new(f32::from(first.dot(second).min(first.dot(third)) < 0.9999), 1.0)
+                    * (b - a).cross(c - a).length()
+            };
+            let sums: Vec2 = self.records(mesh).zip(self.triangles(mesh)).map(measure).sum();
+            sums.x / sums.y.max(f32::MIN_POSITIVE)
         })
     }
 
-    /// See [`outermost`].
-    pub fn outline(&self, mesh: usize) -> &[DVec3] {
-        let mesh = &self.meshes[mesh];
-        let corners = (0..mesh.triangles()).flat_map(|triangle| self.corners(mesh.first_record + triangle));
-        mesh.outline.get_or_init(|| outermost(corners.map(Vec3::as_dvec3), mesh.bounds))
+    /// A mesh of triangles as it was before packing, without its deformers.
+    pub fn unpack(&self, index: usize) -> MeshData {
+        let mesh = &self.meshes[index];
+        let (attributes, start) = (mesh.attributes, mesh.texels.start as usize);
+        let vertices = self.texels[start..mesh.first_record as usize].chunks(attributes.stride());
+        let given = |present: bool| vertices.clone().take_while(move |_| present);
+        let pair = |words: &[u32]| Vec2::from_slice(bytemuck::cast_slice(words));
+        let color = |words: &[u32]| {
+            Vec4::from(std::array::from_fn(|channel| bytemuck::cast_slice::<_, f16>(words)[channel].to_f32()))
+        };
+        MeshData {
+            positions: given(true).map(|vertex| Vec3::from_slice(bytemuck::cast_slice(&vertex[0]))).collect(),
+            normals: given(attributes.normals).map(|vertex| unpack_direction(vertex[0][3])).collect(),
+            tangents: given(attributes.tangents).map(|vertex| unpack_tangent(vertex[1][2])).collect(),
+            uvs: std::array::from_fn(|set| {
+                given(set < attributes.uv_sets).map(|vertex| pair(&vertex[1 + set.min(2)][set / 3 * 2..])).collect()
+            }),
+            colors: given(attributes.colors).map(|vertex| color(&vertex[1 + attributes.uv_sets.min(1)][2..])).collect(),
+            indices: self
+                .records(index)
+                .flatten()
+                .map(|address| ((address - start) / attributes.stride()) as u32)
+                .collect(),
+            ..MeshData::default()
+        }
     }
 }
 
-/// A few hundred of the points, whose hull is close to that of them all: the outermost in each direction,
-/// and those that touch the box.
-pub fn outermost(points: impl Iterator<Item = DVec3>, bounds: Bounds) -> Vec<DVec3> {
-    const CELLS: usize = 24;
-    let (center, scale) = (bounds.center(), bounds.half_size().max(DVec3::splat(1e-30)).recip());
-    let mut kept = [(f32::MIN, center); CELLS * CELLS + 6];
-    for point in points {
-        let offset = ((point - center) * scale).as_vec3();
-        let cell = ((octahedral(offset) + 1.0) * (CELLS as f32 * 0.499)).as_usizevec2();
-        let sides = (0..6).map(|side| (CELLS * CELLS + side, offset[side / 2] * [1.0, -1.0][side % 2]));
-        for (slot, reach) in sides.chain([(cell.y * CELLS + cell.x, offset.length_squared())]) {
-            if reach > kept[slot].0 {
-                kept[slot] = (reach, point);
-            }
-        }
-    }
-    kept.iter().filter(|(reach, _)| *reach > f32::MIN).map(|(_, point)| *point).collect()
+/// Keeps the first of the items that `remap` sends to each place.
+fn remapped<T: Copy>(items: &[T], unique: usize, remap: &[u32]) -> Vec<T> {
+    let mut kept: Vec<_> = items.first().into_iter().flat_map(|first| std::iter::repeat_n(*first, unique)).collect();
+    items
+        .iter()
+        .zip(remap)
+        .filter(|(_, place)| **place != u32::MAX)
+        .for_each(|(item, place)| kept[*place as usize] = *item);
+    kept
 }
 
 /// Cigolle et al. 2014, "A Survey of Efficient Representations for Independent Unit Vectors".
-fn octahedral(direction: Vec3) -> Vec2 {
+pub(super) fn octahedral(direction: Vec3) -> Vec2 {
     let folded = direction.truncate() / direction.abs().element_sum();
     match direction.z < 0.0 {
         _ if !folded.is_finite() => Vec2::ZERO,
@@ -212,33 +286,48 @@ fn octahedral(direction: Vec3) -> Vec2 {
     }
 }
 
-fn pack_direction(direction: Vec3) -> u32 {
+pub(super) fn pack_direction(direction: Vec3) -> u32 {
     bytemuck::cast((octahedral(direction) * 32767.0).round().as_i16vec2())
 }
 
 /// The lowest bit holds the bitangent's sign.
-fn pack_tangent(tangent: Vec4) -> u32 {
+pub(super) fn pack_tangent(tangent: Vec4) -> u32 {
     pack_direction(tangent.truncate()) & !1 | u32::from(tangent.w < 0.0)
 }
 
-fn pack_vertex(data: &MeshData, index: usize) -> Vertex {
-    let [x, y, z] = data.positions[index].to_array().map(f32::to_bits);
-    let uv = |set: usize| data.uvs[set].get(index).map_or([0; 2], |uv| uv.to_array().map(f32::to_bits));
-    let normal = data.normals.get(index).map_or(0, |normal| pack_direction(*normal));
-    let tangent = data.tangents.get(index).map_or(0, |tangent| pack_tangent(*tangent));
-    let color: [u32; 2] =
-        data.colors.get(index).map_or([0; 2], |color| bytemuck::cast(color.to_array().map(f16::from_f32)));
-    [[x, y, z, normal], [uv(0)[0], uv(0)[1], tangent, 0], [uv(1)[0], uv(1)[1], color[0], color[1]]]
+pub(super) fn unpack_direction(bits: u32) -> Vec3 {
+    let folded = bytemuck::cast::<_, glam::I16Vec2>(bits).as_vec2() / 32767.0;
+    let z = 1.0 - folded.abs().element_sum();
+    (folded + folded.signum() * z.min(0.0)).extend(z).normalize()
 }
 
-fn face_normal(data: &MeshData, face: &[u32]) -> Vec3 {
-    let [a, b, c] = [0, 1, 2].map(|corner| data.positions[face[corner] as usize].as_dvec3());
-    (b - a).cross(c - a).normalize_or(DVec3::Y).as_vec3()
+pub(super) fn unpack_tangent(bits: u32) -> Vec4 {
+    unpack_direction(bits & !1).extend(if bits & 1 == 0 { 1.0 } else { -1.0 })
+}
+
+/// Position and normal; the first UVs and the tangent, if there are UVs; the second UVs and the colour; two more UVs.
+fn vertex_texel(data: &MeshData, index: usize, texel: usize, attributes: Attributes) -> [u32; 4] {
+    let uv = |set: usize| data.uvs[set].get(index).map_or([0; 2], |uv| uv.to_array().map(f32::to_bits));
+    let halves = match texel {
+        0 => {
+            let [x, y, z] = data.positions[index].to_array().map(f32::to_bits);
+            [[x, y], [z, data.normals.get(index).map_or(0, |normal| pack_direction(*normal))]]
+        }
+        1 if attributes.uv_sets > 0 => {
+            [uv(0), [data.tangents.get(index).map_or(0, |tangent| pack_tangent(*tangent)), 0]]
+        }
+        3 => [uv(2), uv(3)],
+        _ => {
+            [uv(1), data.colors.get(index).map_or([0; 2], |color| bytemuck::cast(color.to_array().map(f16::from_f32)))]
+        }
+    };
+    bytemuck::cast(halves)
 }
 
 /// Flat-shaded faces that point nearly the same way count as one patch.
 fn face_key(data: &MeshData, face: &[u32]) -> u32 {
-    let cell = ((octahedral(face_normal(data, face)) + 1.0) * 15.0).round().as_uvec2();
+    let area = data.face_area(face);
+    let cell = ((octahedral((area / area.abs().max_element()).as_vec3()) + 1.0) * 15.0 + 0.5).as_uvec2();
     cell.y * 31 + cell.x
 }
 
@@ -263,40 +352,4 @@ fn connected_patches(indices: &[u32], vertex_count: usize) -> Vec<u32> {
         *number.get_or_insert_with(|| unused.next().unwrap_or_default())
     };
     indices.chunks(3).map(number).collect()
-}
-
-/// One MikkTSpace tangent for each index.
-fn generate_tangents(data: &MeshData, set: usize) -> Vec<Vec4> {
-    struct Corners<'a>(&'a MeshData, usize, Vec<Vec4>);
-    impl Corners<'_> {
-        fn vertex(&self, face: usize, corner: usize) -> usize {
-            self.0.indices[face * 3 + corner] as usize
-        }
-    }
-    impl bevy_mikktspace::Geometry for Corners<'_> {
-        fn num_faces(&self) -> usize {
-            self.0.indices.len() / 3
-        }
-        fn num_vertices_of_face(&self, _: usize) -> usize {
-            3
-        }
-        fn position(&self, face: usize, corner: usize) -> [f32; 3] {
-            self.0.positions[self.vertex(face, corner)].into()
-        }
-        fn normal(&self, face: usize, corner: usize) -> [f32; 3] {
-            let stored = self.0.normals.get(self.vertex(face, corner)).copied();
-            stored.unwrap_or_else(|| face_normal(self.0, &self.0.indices[face * 3..])).into()
-        }
-        // glTF's v runs down the image, and a normal map's green points up it.
-        fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
-            self.0.uvs[self.1].get(self.vertex(face, corner)).map_or([0.0; 2], |uv| [uv.x, -uv.y])
-        }
-        fn set_tangent(&mut self, space: Option<bevy_mikktspace::TangentSpace>, face: usize, corner: usize) {
-            self.2[face * 3 + corner] = space.unwrap_or_default().tangent_encoded().into();
-        }
-    }
-    let mut corners = Corners(data, set, vec![Vec4::new(1.0, 0.0, 0.0, 1.0); data.indices.len()]);
-    // It fails only on a mesh with no usable triangle, for which the defaults serve.
-    let _ = bevy_mikktspace::generate_tangents(&mut corners);
-    corners.2
 }

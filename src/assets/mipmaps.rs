@@ -48,6 +48,7 @@ pub fn fill(texels: &mut [Texel], size: [u32; 2], content: Content) {
         let (source, later) = rest.split_at_mut(area(from));
         match content {
             Content::Data => halve(source, from, later, to, average),
+            Content::Normals { .. } => halve(source, from, later, to, roughened),
             Content::Color => halve(source, from, later, to, color),
             Content::Coverage { .. } => halve(source, from, later, to, covered),
         }
@@ -65,6 +66,19 @@ fn average(quad: [Texel; 4]) -> Texel {
         (((sum + 0x0002_0002) >> 2) & 0x00ff_00ff) << shift
     };
     (lanes(0) | lanes(8)).to_le_bytes()
+}
+
+/// The slopes that four normals lose as one go into its roughness, so highlights widen and do not sparkle (Toksvig 2005).
+fn roughened(quad: [Texel; 4]) -> Texel {
+    let mut mean = average(quad);
+    let scatter = |channel: usize| {
+        let values = quad.map(|texel| i32::from(texel[channel]));
+        4 * values.iter().map(|value| value * value).sum::<i32>() - values.iter().sum::<i32>().pow(2)
+    };
+    // The mean square slope, over both axes, is GGX's alpha squared. Here both are in units of 255 to the fourth.
+    let variance = (scatter(0) + scatter(1)) as f32 * (255.0 * 255.0 / 4.0);
+    mean[2] = ((f32::from(mean[2]).powi(4) + variance).sqrt().sqrt() + 0.5) as u8;
+    mean
 }
 
 fn halve(source: &[Texel], from: [u32; 2], target: &mut [Texel], to: [u32; 2], mean: impl Fn([Texel; 4]) -> Texel) {

@@ -1,32 +1,51 @@
 //! Models, textures and environment maps, decoded in parallel and kept for the run.
 
 mod bounds;
+mod clips;
+mod deform;
+mod detail;
 mod environment;
+mod extent;
 mod fbx;
+mod fbx_rig;
 mod gltf;
 mod ktx;
 mod map_sun;
 mod maps;
 mod material;
 mod mesh;
+mod mesh_data;
 pub mod mipmaps;
 mod model;
 mod nodes;
 mod ply;
+mod relief;
 pub mod shapes;
 mod stl;
 pub mod studio;
+mod surface_shader;
 mod texture;
 
 pub use bounds::Bounds;
+pub use clips::{Animated, Clip, Mix};
+pub use deform::Shaping;
+pub use detail::{Levels, least_error};
 pub use environment::EnvironmentMap;
+pub use extent::outermost;
 pub use material::*;
-pub use mesh::{Attributes, Geometry, Mesh, outermost};
-pub use model::{Clip, Contents, MODEL_EXTENSIONS, Model, Part, conversion_advice};
+pub use mesh::{Attributes, Geometry, Mesh};
+pub use model::{Contents, Looks, MODEL_EXTENSIONS, Model, Part, conversion_advice};
+pub use nodes::{Lamp, Lens, Local, Tree};
+pub use relief::Relief;
+pub use surface_shader::SurfaceShader;
 pub use texture::Texture;
 
-use crate::error::{Error, Result};
-use crate::scene::{ModelSource, Shape};
+use crate::cache::Key;
+use crate::error::{Error, Result, shown};
+use crate::scene::{AlphaMode, MeshArrays, ModelSource, Shape, Slot};
+use maps::Maps;
+use mesh_data::MeshData;
+use relief::Heights;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
@@ -55,12 +74,30 @@ impl<K: Eq + Hash, V: Clone> Shelf<K, V> {
     }
 }
 
+/// An image file that a scene names, and what is made of it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ImageUse {
+    pub file: PathBuf,
+    pub slot: Slot,
+    /// For an opacity map. Default: alpha if it has that, or else red.
+    pub channel: Option<u8>,
+    pub masked: bool,
+}
+
+const MAX_IMAGE_BYTES: u64 = 1 << 30;
+
 #[derive(Default)]
 pub struct Assets {
     models: Shelf<ModelSource, Result<Arc<Model>>>,
     environments: Shelf<PathBuf, Result<Arc<EnvironmentMap>>>,
-    masks: Shelf<PathBuf, Result<Arc<Model>>>,
-    shapes: Shelf<(Shape, u32), Arc<Model>>,
+    images: Shelf<ImageUse, Result<Arc<Model>>>,
+    heights: Shelf<(PathBuf, u8), Result<Arc<Heights>>>,
+    shaders: Shelf<PathBuf, Result<Arc<SurfaceShader>>>,
+    shapes: Shelf<Shape, Arc<Model>>,
+    /// Meshes that may be new in every frame.
+    passing: Shelf<Key, Arc<Model>>,
+    /// By model and mesh.
+    levels: Shelf<(u64, usize), Arc<Levels>>,
     ground: OnceLock<Arc<Model>>,
     studio: OnceLock<[Arc<EnvironmentMap>; 2]>,
 }
@@ -74,37 +111,89 @@ impl Assets {
         self.environments.get(path.into(), || EnvironmentMap::load(path).map(Arc::new))
     }
 
-    /// An image of data, as the one texture of a model, since that is what the device keeps.
-    pub fn mask(&self, path: &Path) -> Result<Arc<Model>> {
-        self.masks.get(path.into(), || {
-            let bytes = crate::text::read_bytes(path, 1 << 30)?;
-            let image = texture::Image::open(crate::error::shown(path), "the mask".into(), bytes);
-            let image = Arc::new(image.map_err(|cause| Error::in_file(path, cause))?);
-            let routes = vec![texture::Route { image: 0, from: 0, to: 0, count: 3 }];
-            let mask = Texture::cook(texture::Recipe { routes, content: texture::Content::Data }, |_| image.clone());
-            mask.verify()?;
-            Ok(Arc::new(Model { textures: vec![mask], ..Model::of_geometry(shapes::geometry(Shape::Plane, 0.0)) }))
+    /// As the maps of a model's one material, since models are what the device keeps. A colour map brings its alpha.
+    pub fn image(&self, wanted: ImageUse) -> Result<Arc<Model>> {
+        self.images.get(wanted.clone(), || {
+            let ImageUse { file, slot, channel, masked } = wanted;
+            crate::text::note_input(&file);
+            let bytes =
+                if file.exists() { Ok(crate::text::read_bytes(&file, MAX_IMAGE_BYTES)?) } else { Err(file.clone()) };
+            let (mut maps, mut material) = (Maps::new(&file), Material::default());
+            material.alpha = if masked { AlphaMode::Mask } else { AlphaMode::Blend };
+            let source = maps.source("the image".into(), Placement::default(), slot == Slot::Color, || Ok(bytes));
+            if let Some(source) = source.map_err(|cause| Error::in_file(&file, cause))? {
+                let alpha = maps.has_alpha(source).then_some(3);
+                let opacity =
+                    if slot == Slot::Opacity { channel.or(alpha) } else { alpha.filter(|_| slot == Slot::Color) };
+                let sources =
+                    [(slot, source)].into_iter().chain(opacity.map(|channel| (Slot::Opacity, source.channel(channel))));
+                maps.attach(&mut material, sources.collect(), false);
+                material.factors.alpha = f32::from(alpha.is_some());
+            }
+            let ((textures, warnings), looks) = (maps.cook(), Looks { materials: vec![material], ..Looks::default() });
+            Ok(Arc::new(Model { textures, warnings, looks, ..Model::of_geometry(shapes::geometry(Shape::Plane, 0.0)) }))
         })
+    }
+
+    pub fn shader(&self, path: &Path) -> Result<Arc<SurfaceShader>> {
+        self.shaders.get(path.into(), || SurfaceShader::load(path).map(Arc::new))
     }
 
     /// Frees the models that a new scene does not use.
     pub fn keep_models(&self, used: impl Fn(&ModelSource) -> bool) {
         self.models.0.lock().expect("no holder panics").retain(|source, _| used(source));
+        self.levels.0.lock().expect("no holder panics").clear();
     }
 
     /// See [`shapes::geometry`].
     pub fn shape(&self, shape: Shape, barrel: f32) -> Arc<Model> {
-        self.shapes.get((shape, barrel.to_bits()), || Arc::new(Model::of_geometry(shapes::geometry(shape, barrel))))
+        let make = || Arc::new(Model::of_geometry(shapes::geometry(shape, barrel)));
+        match shape {
+            Shape::Capsule => self.passing.get(Key::new("capsule").with(&barrel.to_le_bytes()), make),
+            _ => self.shapes.get(shape, make),
+        }
     }
 
-    /// Frees the capsules that no frame uses, since an animated one has a new mesh in each.
+    /// The arrays must have passed `scene::check`.
+    pub fn mesh(&self, arrays: &MeshArrays) -> Arc<Model> {
+        self.passing.get(Key::new("arrays").with(&rmp_serde::to_vec(arrays).expect("plain data")), || {
+            let model = Model::of_mesh(MeshData::of_arrays(arrays), &mut Maps::default());
+            Arc::new(model.expect("the arrays are checked"))
+        })
+    }
+
+    /// A mesh for each shaping.
+    pub fn shaped(&self, model: &Model, shapings: &[Shaping]) -> Arc<Model> {
+        let key = shapings.iter().fold(Key::new("shaped").with(&model.id.to_le_bytes()), |key, each| {
+            key.with(&each.mesh.to_le_bytes())
+                .with(bytemuck::cast_slice(&each.weights))
+                .with(bytemuck::cast_slice(&each.joints))
+        });
+        let meshes = shapings.iter().map(|shaping| model.geometry.shaped(shaping));
+        self.passing.get(key, || Arc::new(Model::of_geometry(Geometry::join(meshes))))
+    }
+
+    /// One mesh, raised by a channel of an image.
+    pub fn displaced(&self, model: &Model, mesh: usize, map: &(PathBuf, u8), relief: &Relief) -> Result<Arc<Model>> {
+        let heights = self.heights.get(map.clone(), || {
+            let image =
+                texture::Image::open(&shown(&map.0), "the image", crate::text::read_bytes(&map.0, MAX_IMAGE_BYTES)?);
+            let image = image.map_err(|cause| Error::in_file(&map.0, cause))?;
+            Ok(Arc::new(Heights { size: image.size, values: image.heights(map.1)? }))
+        })?;
+        let key = Key::new("displaced").with(format!("{:?}", (model.id, mesh, map, relief)).as_bytes());
+        let raised = || Geometry::pack(model.geometry.unpack(mesh).displaced(&heights, relief));
+        Ok(self.passing.get(key, || Arc::new(Model::of_geometry(raised()))))
+    }
+
+    pub fn levels(&self, model: &Model, mesh: usize) -> Arc<Levels> {
+        self.levels.get((model.id, mesh), || Arc::new(Levels::new(&model.geometry, mesh)))
+    }
+
+    /// Frees the passing meshes that no frame uses.
     pub fn release_unused(&self) {
         let in_use = |slot: &OnceLock<Arc<Model>>| slot.get().is_none_or(|model| Arc::strong_count(model) > 1);
-        self.shapes
-            .0
-            .lock()
-            .expect("no holder panics")
-            .retain(|(shape, _), slot| *shape != Shape::Capsule || in_use(slot));
+        self.passing.0.lock().expect("no holder panics").retain(|_, slot| in_use(slot));
     }
 
     pub fn ground(&self) -> Arc<Model> {

@@ -1,16 +1,19 @@
 //! Models, whatever their format.
 
+use super::clips::Clip;
 use super::maps::Maps;
-use super::mesh::MeshData;
-use super::nodes::{self, Node};
-use super::{Bounds, Geometry, Material, Texture, fbx, gltf, ply, stl, unique_id};
-use crate::error::{Error, Result, Warning};
+use super::mesh_data::MeshData;
+use super::nodes::{Lamp, Lens, Node, Skin, Tree};
+use super::{Geometry, Material, Texture, fbx, gltf, ply, stl, unique_id};
+use crate::cache::{self, Key};
+use crate::error::{Error, Result, Warning, shown};
 use crate::scene::ModelSource;
 use glam::DAffine3;
 use indexmap::IndexSet;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 /// Extensions of the files that [`Model::load`] reads.
 pub const MODEL_EXTENSIONS: [&str; 6] = ["gltf", "glb", "obj", "fbx", "stl", "ply"];
@@ -23,42 +26,53 @@ const CONVERTERS: [(&[&str], &str); 3] = [
 /// Device textures hold 2^28 texels, and the geometry of a model lives in one.
 const MAX_TEXELS: usize = 1 << 28;
 
-#[derive(Default)]
+/// A model goes into the cache if it took longer than this to read, and than these bytes a second would take.
+const WORTH_KEEPING: (Duration, f64) = (Duration::from_millis(15), 400e6);
+
+#[derive(Default, Serialize, Deserialize)]
 pub struct Model {
+    #[serde(skip)]
     pub id: u64,
     pub geometry: Geometry,
     pub parts: Vec<Part>,
-    pub nodes: Vec<Node>,
-    pub materials: Vec<Material>,
-    pub textures: Vec<Texture>,
+    pub tree: Tree,
+    pub looks: Looks,
+    pub skins: Vec<Skin>,
+    pub clips: Vec<Clip>,
+    pub pointed: Option<gltf::Pointed>,
     pub contents: Contents,
+    #[serde(skip)]
+    pub textures: Vec<Texture>,
+    #[serde(skip)]
     pub warnings: Vec<Warning>,
 }
 
+/// What clips may change beside nodes.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Looks {
+    pub materials: Vec<Material>,
+    pub lenses: Vec<Lens>,
+    pub lamps: Vec<Lamp>,
+}
+
 /// A mesh in its place within a model.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Part {
     pub mesh: usize,
     pub material: usize,
+    pub node: usize,
+    /// Within its node; or within the model, if it has a skin.
     pub transform: DAffine3,
-    pub node: Option<usize>,
+    pub skin: Option<usize>,
 }
 
 /// What a file holds, for `inspect`.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Contents {
     pub material_names: Vec<String>,
-    pub animations: Vec<Clip>,
-    pub cameras: usize,
     pub scenes: Vec<String>,
     pub variants: Vec<String>,
     pub ignored_extensions: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct Clip {
-    pub name: String,
-    pub duration: f64,
-    pub channels: usize,
 }
 
 fn extension(path: &Path) -> String {
@@ -80,24 +94,45 @@ impl Model {
             return Err(Error::in_file(path, conversion_advice(path).unwrap_or(general)));
         }
         let bytes = crate::text::read_bytes(path, 8 << 30)?;
-        let bare = |read: fn(&[u8]) -> Result<MeshData, String>, bytes: Vec<u8>| {
-            let mesh = read(&bytes)?;
-            drop(bytes);
-            Self::of_mesh(path, mesh)
-        };
-        let loaded = match extension(path).as_str() {
+        let named =
+            Self::dependencies(path, &bytes).into_iter().map(|file| crate::text::read_bytes(&file, 8 << 30).ok());
+        // Its messages hold its name.
+        let choices = format!("{:?}", (shown(path), &source.scene, &source.variant, &source.bases));
+        let key = Key::new("model").with(&bytes).with(choices.as_bytes());
+        let key = named.fold(key, |key, bytes| key.with(bytes.as_deref().unwrap_or(b"missing")));
+        let (model, maps): (Self, Maps) = cache::read(key).map_or_else(
+            || {
+                let (started, mut maps) = (Instant::now(), Maps::new(path));
+                let model = Self::read(source, bytes, &mut maps).map_err(|cause| Error::in_file(path, cause))?;
+                let size =
+                    size_of_val(&model.geometry.texels[..]) + size_of_val(&model.geometry.indices[..]) + maps.bytes();
+                let made = (model, maps);
+                if started.elapsed() > WORTH_KEEPING.0.max(Duration::from_secs_f64(size as f64 / WORTH_KEEPING.1)) {
+                    cache::write(key, &made);
+                }
+                Result::Ok(made)
+            },
+            Ok,
+        )?;
+        let (textures, warnings) = maps.cook();
+        Ok(Self { id: unique_id(), textures, warnings, ..model })
+    }
+
+    fn read(source: &ModelSource, bytes: Vec<u8>, maps: &mut Maps) -> Result<Self, String> {
+        let mesh = match extension(&source.file.0).as_str() {
             _ if bytes.starts_with(b"version https://git-lfs") => {
-                Err("this is a Git LFS pointer; run `git lfs pull` to fetch the model".into())
+                return Err("this is a Git LFS pointer; run `git lfs pull` to fetch the model".into());
             }
-            "gltf" | "glb" => gltf::load(source, bytes),
+            "gltf" | "glb" => return gltf::load(source, bytes, maps),
             _ if source.scene.is_some() || source.variant.is_some() => {
-                Err("only glTF has a `scene` or a `variant` to choose".into())
+                return Err("only glTF has a `scene` or a `variant` to choose".into());
             }
-            "obj" | "fbx" => fbx::load(path, &bytes),
-            "stl" => bare(stl::read, bytes),
-            _ => bare(ply::read, bytes),
+            "obj" | "fbx" => return fbx::load(&source.file.0, &bytes, maps),
+            "stl" => stl::read(&bytes)?,
+            _ => ply::read(&bytes)?,
         };
-        loaded.map_err(|cause| Error::in_file(path, cause))
+        drop(bytes);
+        Self::of_mesh(mesh, maps)
     }
 
     /// The other files that a model names, found without decoding any. A broken model has none.
@@ -113,24 +148,27 @@ impl Model {
         Self { id: unique_id(), geometry, ..Self::default() }
     }
 
-    fn of_mesh(path: &Path, mesh: MeshData) -> Result<Self, String> {
-        let (material, part) = (
-            Material::of_bare_mesh(!mesh.colors.is_empty()),
-            Part { mesh: 0, material: 0, transform: DAffine3::IDENTITY, node: None },
-        );
-        let contents = Contents { material_names: vec!["default".into()], ..Contents::default() };
-        Self::assemble(vec![mesh], MeshData::checked, vec![part], vec![material], Maps::new(path), contents)
+    pub(super) fn of_mesh(mesh: MeshData, maps: &mut Maps) -> Result<Self, String> {
+        let tree = Tree { nodes: vec![Node::default()], order: vec![0] };
+        Ok(Self {
+            looks: Looks { materials: vec![Material::of_bare_mesh(!mesh.colors.is_empty())], ..Looks::default() },
+            contents: Contents { material_names: vec!["default".into()], ..Contents::default() },
+            ..Self::assemble(vec![mesh], MeshData::checked, vec![Part::default()], tree, maps)?
+        })
     }
 
-    /// Reads and packs the meshes in parallel. Parts whose mesh has no triangle are left out.
+    /// Reads and packs the meshes in parallel. Parts whose mesh is empty are left out.
     pub(super) fn assemble<T: Send>(
         meshes: Vec<T>,
         read: impl Fn(T) -> Result<Option<MeshData>, String> + Sync,
         parts: Vec<Part>,
-        materials: Vec<Material>,
-        mut maps: Maps,
-        contents: Contents,
+        tree: Tree,
+        maps: &mut Maps,
     ) -> Result<Self, String> {
+        let placed = tree.place(&tree.rest());
+        if let Some(node) = tree.order.iter().find(|node| !placed[**node].is_finite()) {
+            return Err(format!("the transform of node {node} is not finite"));
+        }
         let packed: Vec<_> = meshes.into_par_iter().map(|mesh| Ok(read(mesh)?.map(Geometry::pack))).collect();
         let packed = packed.into_iter().collect::<Result<Vec<_>, String>>()?;
         if packed.iter().flatten().map(|geometry| geometry.texels.len()).sum::<usize>() > MAX_TEXELS {
@@ -140,26 +178,25 @@ impl Model {
         let renumbered: Vec<_> = packed.iter().map(|geometry| geometry.as_ref().and_then(|_| numbers.next())).collect();
         let parts = parts.into_iter().filter_map(|part| Some(Part { mesh: renumbered[part.mesh]?, ..part })).collect();
         if renumbered.contains(&None) {
-            maps.warn("ignored-primitive", "points, lines and empty primitives are not drawn".into());
+            maps.warn("ignored-primitive", "a mesh has nothing to draw".into());
         }
-        contents
-            .ignored_extensions
-            .iter()
-            .for_each(|name| maps.warn("ignored-extension", format!("the extension {name} is ignored")));
-        let ((textures, warnings), geometry) = (maps.cook(), Geometry::join(packed.into_iter().flatten()));
-        Ok(Self { id: unique_id(), geometry, parts, nodes: Vec::new(), materials, textures, contents, warnings })
-    }
-
-    /// The nodes that hold a part, directly or not; each after its parent.
-    pub fn shown_nodes(&self) -> Vec<usize> {
-        nodes::holding(&self.nodes, self.parts.iter().filter_map(|part| part.node))
+        Ok(Self { parts, tree, ..Self::of_geometry(Geometry::join(packed.into_iter().flatten())) })
     }
 
     pub fn node_names(&self) -> IndexSet<&str> {
-        self.shown_nodes().into_iter().filter_map(|node| self.nodes[node].name.as_deref()).collect()
+        self.tree.order.iter().filter_map(|node| self.tree.nodes[*node].name.as_deref()).collect()
     }
 
-    pub fn bounds(&self) -> Bounds {
-        self.parts.iter().map(|part| self.geometry.meshes[part.mesh].bounds.transformed(&part.transform)).collect()
+    pub fn morph_names(&self) -> IndexSet<&str> {
+        self.tree.order.iter().flat_map(|node| &self.tree.nodes[*node].morphs).map(String::as_str).collect()
+    }
+
+    /// Each with its node, and by that node's name or else its own number.
+    pub fn cameras(&self) -> Vec<(String, usize)> {
+        let holders = self.tree.order.iter().filter_map(|node| Some((self.tree.nodes[*node].camera?, *node)));
+        let named = |(number, (_, node)): (usize, (usize, usize))| {
+            (self.tree.nodes[node].name.clone().unwrap_or(number.to_string()), node)
+        };
+        std::collections::BTreeSet::from_iter(holders).into_iter().enumerate().map(named).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! PLY meshes, as text or binary.
 
-use super::mesh::MeshData;
+use super::mesh_data::{MeshData, one_set};
+use crate::scene::Topology;
 use glam::{Vec2, Vec3, Vec4};
 use ply_rs_bw::parser::{Parser, Reader};
 use ply_rs_bw::ply::{ElementDef, Encoding, Property, PropertyAccess, PropertyAccessResult};
@@ -67,7 +68,7 @@ fn mesh_of(vertices: &[Vertex], element: &ElementDef) -> MeshData {
     MeshData {
         positions: column(vertices, element, 0, Vec3::from_slice),
         normals: column(vertices, element, 3, Vec3::from_slice),
-        uvs: [column(vertices, element, 6, |uv| Vec2::new(uv[0], 1.0 - uv[1])), Vec::new()],
+        uvs: one_set(column(vertices, element, 6, |uv| Vec2::new(uv[0], 1.0 - uv[1]))),
         colors: column(vertices, element, 8, color),
         ..MeshData::default()
     }
@@ -123,6 +124,13 @@ pub fn read(bytes: &[u8]) -> Result<MeshData, String> {
                 indices.extend(corners.windows(2).skip(1).flat_map(|side| [corners[0], side[0], side[1]]));
             }
         }
+    }
+    if indices.is_empty() {
+        // Scanners write NaN where they found nothing.
+        indices =
+            (0..).zip(&mesh.positions).filter(|(_, position)| position.is_finite()).map(|(index, _)| index).collect();
+        mesh.positions.iter_mut().filter(|position| !position.is_finite()).for_each(|position| *position = Vec3::ZERO);
+        mesh.topology = Topology::Points;
     }
     Ok(MeshData { indices, ..mesh })
 }

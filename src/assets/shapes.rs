@@ -1,6 +1,7 @@
 //! The meshes of the built-in shapes, at unit size and standing along +Y.
 
-use super::mesh::{Geometry, MeshData};
+use super::Geometry;
+use super::mesh_data::MeshData;
 use crate::scene::Shape;
 use glam::{Vec2, Vec3, vec2, vec3};
 use std::f32::consts::{PI, TAU};
@@ -38,7 +39,7 @@ pub fn ground() -> Geometry {
     let radii = [0.0].into_iter().chain((0..GROUND_RINGS).map(|ring| 4_f32.powi(ring as i32)));
     let mut disc = lathe(&[radii.map(|radius| (vec2(radius, 0.0), Vec2::Y)).collect()], 8);
     disc.uvs[0] = disc.positions.iter().map(|position| vec2(position.x, position.z)).collect();
-    Geometry::pack(disc)
+    Geometry::pack(MeshData { tangents: Vec::new(), ..disc })
 }
 
 /// Unit squares, each given by its normal and the direction of its u axis.
@@ -101,6 +102,7 @@ fn lathe(profiles: &[Profile], segments: u32) -> MeshData {
             for (step, (sin, cos)) in turns.iter().enumerate() {
                 mesh.positions.push(vec3(point.x * sin, point.y, point.x * cos));
                 mesh.normals.push(vec3(normal.x * sin, normal.y, normal.x * cos));
+                mesh.tangents.push(glam::vec4(*cos, 0.0, -sin, 1.0));
                 mesh.uvs[0].push(vec2(step as f32 / segments as f32, travelled / length));
             }
             if let Some(previous) = previous.replace(point) {
@@ -122,10 +124,7 @@ mod tests {
 
     /// By the divergence theorem, which also proves the mesh closed and wound outward.
     fn volume(shape: Shape, barrel: f32) -> f32 {
-        let geometry = geometry(shape, barrel);
-        let mesh = &geometry.meshes[0];
-        let corners = (0..mesh.triangles()).map(|triangle| geometry.corners(mesh.first_record + triangle));
-        corners.map(|[a, b, c]| (a + 1.0).dot((b + 1.0).cross(c + 1.0)) / 6.0).sum()
+        geometry(shape, barrel).triangles(0).map(|[a, b, c]| (a + 1.0).dot((b + 1.0).cross(c + 1.0)) / 6.0).sum()
     }
 
     #[test]

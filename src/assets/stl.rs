@@ -1,6 +1,6 @@
 //! STL, as text or binary. Its normals are those of its faces, so they are not read.
 
-use super::mesh::MeshData;
+use super::mesh_data::MeshData;
 use glam::Vec3;
 
 const HEADER: usize = 84;

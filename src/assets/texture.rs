@@ -3,18 +3,22 @@
 use super::{ktx, mipmaps};
 use crate::error::{Error, Result};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use serde::{Deserialize, Serialize};
 use std::io::Cursor;
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub const MAX_SIDE: u32 = 16384;
 
 /// An encoded image whose header has been read.
+#[derive(Serialize, Deserialize)]
 pub struct Image {
     /// How messages name it.
     label: String,
-    bytes: Vec<u8>,
+    #[serde(with = "crate::cache::plain")]
+    pub bytes: Vec<u8>,
     pub size: [u32; 2],
     pub has_alpha: bool,
+    #[serde(skip)]
     decoded: OnceLock<Result<Decoded>>,
 }
 
@@ -45,7 +49,7 @@ fn header(bytes: &[u8]) -> Result<([u32; 2], bool), String> {
 
 impl Image {
     /// `label` names the image within the model that `owner` names.
-    pub fn open(owner: String, label: String, bytes: Vec<u8>) -> Result<Self, String> {
+    pub fn open(owner: &str, label: &str, bytes: Vec<u8>) -> Result<Self, String> {
         let fault = |cause: &dyn std::fmt::Display| format!("{label}: {cause}");
         let (size, has_alpha) = header(&bytes).map_err(|cause| fault(&cause))?;
         if size.iter().any(|side| !(1..=MAX_SIDE).contains(side)) {
@@ -60,6 +64,18 @@ impl Image {
             |index: usize| if (index / 8 + index / 512).is_multiple_of(2) { [255, 0, 255] } else { [48, 0, 48] };
         let decoded = Decoded { pixels: (0..64 * 64).flat_map(square).collect(), channels: 3 };
         Self { label: String::new(), bytes: Vec::new(), size: [64; 2], has_alpha: false, decoded: Ok(decoded).into() }
+    }
+
+    /// One channel from 0 to 1, with all the bits that the image has.
+    pub fn heights(&self, channel: u8) -> Result<Vec<f32>> {
+        if self.bytes.starts_with(ktx::SIGNATURE) {
+            let Decoded { pixels, channels } = self.decoded()?;
+            let height = |pixel: &[u8]| pixel.get(usize::from(channel)).map_or(1.0, |byte| f32::from(*byte) / 255.0);
+            return Ok(pixels.chunks(*channels).map(height).collect());
+        }
+        let image = decoder(&self.bytes).and_then(DynamicImage::from_decoder);
+        let image = image.map_err(|cause| Error::input(format!("{}: {cause}", self.label)))?.into_rgba16();
+        Ok(image.pixels().map(|pixel| f32::from(pixel[channel.into()]) / 65535.0).collect())
     }
 
     fn decoded(&self) -> Result<&Decoded> {
@@ -87,7 +103,7 @@ impl Image {
 }
 
 /// Copies `count` channels of an image, from channel `from` to channel `to`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Route {
     pub image: usize,
     pub from: u8,
@@ -95,7 +111,7 @@ pub struct Route {
     pub count: u8,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Content {
     Data,
     /// sRGB, with data or nothing in alpha.
@@ -104,10 +120,14 @@ pub enum Content {
     Coverage {
         cutoff: Option<u8>,
     },
+    /// Slopes in red and green. Blue is a roughness, or else starts at 0, and grows as mipmaps lose slopes.
+    Normals {
+        rough: bool,
+    },
 }
 
 /// How to make a texture. Its images have one size. Channels with no route are white.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Recipe {
     pub routes: Vec<Route>,
     pub content: Content,
@@ -122,6 +142,7 @@ struct Cooked {
 pub struct Texture {
     pub size: [u32; 2],
     pub srgb: bool,
+
     cooked: Arc<OnceLock<Result<Cooked>>>,
 }
 
@@ -129,7 +150,9 @@ impl Texture {
     /// Starts making the texture on the thread pool. An image is decoded once, and freed after its last use.
     pub fn cook(recipe: Recipe, image: impl Fn(usize) -> Arc<Image>) -> Self {
         let sources: Vec<_> = recipe.routes.iter().map(|route| (*route, image(route.image))).collect();
-        let texture = Self { size: sources[0].1.size, srgb: recipe.content != Content::Data, cooked: Arc::default() };
+        let srgb = matches!(recipe.content, Content::Color | Content::Coverage { .. });
+
+        let texture = Self { size: sources[0].1.size, srgb, cooked: Arc::default() };
         let (size, cooked) = (texture.size, texture.cooked.clone());
         rayon::spawn_fifo(move || drop(cooked.set(cook(sources, size, recipe.content))));
         texture
@@ -171,6 +194,9 @@ fn cook(sources: Vec<(Route, Arc<Image>)>, size: [u32; 2], content: Content) -> 
             4 => lay_over(&mut texels, rgba, size),
             _ => lay_over(&mut texels, rgb, size),
         }
+    }
+    if content == (Content::Normals { rough: false }) {
+        texels.iter_mut().for_each(|texel| *texel &= 0xff00_ffff);
     }
     let covered = matches!(content, Content::Coverage { .. });
     let least_alpha = if covered { texels.iter().map(|texel| (texel >> 24) as u8).min().unwrap_or(0) } else { 255 };

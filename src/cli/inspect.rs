@@ -1,9 +1,10 @@
 //! `cavok inspect`.
 
-use crate::assets::{Alpha, Bounds, MODEL_EXTENSIONS, Material, Model};
+use crate::assets::{Assets, Bounds, MODEL_EXTENSIONS, Material};
 use crate::error::Result;
 use crate::job::{Job, Plan, Worlds};
-use crate::scene::{FilePath, ModelSource};
+use crate::scene::{AlphaMode, FilePath, ModelSource, Object, Scene, Slot, Topology};
+use crate::world::Layout;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -30,38 +31,50 @@ fn bounds(bounds: Bounds) -> Value {
 }
 
 fn material(name: &str, material: &Material) -> Value {
-    let names = ["color", "normal", "metallic_roughness", "emissive", "occlusion"];
-    let packed = [false, false, material.surface_in_normal, false, material.occlusion_in_color];
-    let maps: Vec<_> = (0..names.len())
-        .filter(|slot| material.maps[*slot].is_some() || packed[*slot])
-        .map(|slot| names[slot])
-        .collect();
-    let alpha = match material.alpha {
-        Alpha::Opaque => "opaque",
-        Alpha::Mask { .. } => "mask",
-        Alpha::Blend | Alpha::Fade => "blend",
-    };
+    let name_of =
+        |slot: &Slot| if matches!(slot, Slot::Roughness | Slot::Metallic) { "metallic_roughness" } else { slot.name() };
+    let maps: indexmap::IndexSet<_> =
+        material.maps.keys().filter(|slot| **slot != Slot::Opacity).map(name_of).collect();
+    let factors = &material.factors;
+    let alpha = if factors.opacity < 1.0 { AlphaMode::Blend } else { material.alpha };
     json!({
-        "name": name, "color": material.color, "metallic": material.metallic, "roughness": material.roughness,
-        "alpha": alpha, "double_sided": material.double_sided, "maps": maps,
+        "name": name, "color": factors.color.extend(factors.alpha * factors.opacity), "metallic": factors.metallic,
+        "roughness": factors.roughness, "alpha": alpha, "double_sided": material.double_sided, "maps": maps,
     })
 }
 
 fn model(file: &Path) -> Result<Value> {
-    let model = Model::load(&ModelSource { file: FilePath(file.into()), scene: None, variant: None })?;
+    let (assets, object) = (Assets::default(), Object { model: Some(FilePath(file.into())), ..Object::default() });
+    let model = assets.model(&ModelSource::of(file))?;
     model.textures.iter().try_for_each(|texture| texture.verify())?;
+    let at_rest =
+        Layout::new(Scene { objects: [(String::new(), object.into())].into(), ..Scene::default() }.into(), &assets)?;
     let (meshes, contents) = (&model.geometry.meshes, &model.contents);
+    let count = |topology: Topology| {
+        let drawn =
+            model.parts.iter().map(|part| &meshes[part.mesh]).filter(|mesh| mesh.attributes.topology == topology);
+        drawn.map(|mesh| u64::from(mesh.triangles() >> u32::from(mesh.attributes.is_strokes()))).sum::<u64>()
+    };
+    let clips = model
+        .clips
+        .iter()
+        .map(|clip| json!({ "name": clip.name, "duration": clip.duration(), "channels": clip.channels.len() }));
     Ok(json!({
-        "triangles": model.parts.iter().map(|part| u64::from(meshes[part.mesh].triangles())).sum::<u64>(),
+        "triangles": count(Topology::Triangles),
+        "lines": count(Topology::Lines),
+        "points": count(Topology::Points),
         "meshes": meshes.len(),
         "instances": model.parts.len(),
-        "cameras": contents.cameras,
-        "bounds": bounds(model.bounds()),
-        "materials": contents.material_names.iter().zip(&model.materials).map(|(name, own)| material(name, own)).collect::<Vec<_>>(),
+        "cameras": model.looks.lenses.len(),
+        "camera_names": model.cameras().into_iter().map(|(name, _)| name).collect::<Vec<_>>(),
+        "lights": at_rest.lights.len(),
+        "bounds": bounds(at_rest.bounds()),
+        "materials": contents.material_names.iter().zip(&model.looks.materials).map(|(name, own)| material(name, own)).collect::<Vec<_>>(),
+        "morphs": model.morph_names(),
         "nodes": model.node_names(),
         "scenes": contents.scenes,
         "variants": contents.variants,
-        "animations": contents.animations,
+        "animations": clips.collect::<Vec<_>>(),
         "ignored_extensions": contents.ignored_extensions,
         "warnings": model.warnings.iter().filter(|warning| warning.code != "ignored-extension").collect::<Vec<_>>(),
     }))

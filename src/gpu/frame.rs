@@ -28,9 +28,9 @@ pub enum Work<'a> {
 pub struct Targets<'a> {
     /// Cleared to zero.
     pub color: Option<&'a Texture>,
-    /// Cleared to far, unless the pass blends.
+    /// Cleared to far if it is `tested`. Otherwise shaders may read it.
     pub depth: &'a Texture,
-    pub blend: bool,
+    pub tested: bool,
     /// The view's size; the textures may be larger.
     pub size: [u32; 2],
     /// Only these pixels need drawing: x, y, width and height.
@@ -39,7 +39,7 @@ pub struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     pub fn new(color: Option<&'a Texture>, depth: &'a Texture, size: [u32; 2]) -> Self {
-        Self { color, depth, blend: false, size, scissor: [0, 0, size[0], size[1]] }
+        Self { color, depth, tested: true, size, scissor: [0, 0, size[0], size[1]] }
     }
 }
 
@@ -198,13 +198,14 @@ impl<'a> Frame<'a> {
                 ops: Default::default(),
             })
         });
-        let load = if targets.blend { wgpu::LoadOp::Load } else { wgpu::LoadOp::Clear(0.0) };
         let mut pass = self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some(name),
             color_attachments: attachment.as_slice(),
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &targets.depth.view,
-                depth_ops: Some(wgpu::Operations { load, store: wgpu::StoreOp::Store }),
+                depth_ops: targets
+                    .tested
+                    .then_some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Store }),
                 stencil_ops: None,
             }),
             timestamp_writes,
@@ -213,9 +214,10 @@ impl<'a> Frame<'a> {
         pass.set_viewport(0.0, 0.0, targets.size[0] as f32, targets.size[1] as f32, 0.0, 1.0);
         pass.set_scissor_rect(targets.scissor[0], targets.scissor[1], targets.scissor[2], targets.scissor[3]);
         let prepare = |draw: &Draw| {
-            let pipeline = self
-                .gpu
-                .pipeline(&draw.variant, Some(RasterState { color, samples, cull: draw.cull, blend: targets.blend }))?;
+            let pipeline = self.gpu.pipeline(
+                &draw.variant,
+                Some(RasterState { color, samples, cull: draw.cull, tested: targets.tested }),
+            )?;
             pipeline.bind(&self.gpu.device, &draw.bindings).map(|group| (pipeline, group))
         };
         let prepared = draws.iter().map(prepare).collect::<Result<Vec<_>>>()?;
@@ -239,9 +241,39 @@ impl<'a> Frame<'a> {
     pub fn read(&mut self, buffer: &Buffer) -> Readback {
         let staging = self.pooled(buffer.size, Usage::MAP_READ | Usage::COPY_DST, false);
         self.encoder.copy_buffer_to_buffer(&buffer.raw, 0, &staging.raw, 0, buffer.size);
+        self.mapped(staging)
+    }
+
+    fn mapped(&mut self, staging: Buffer) -> Readback {
         // A failure shows when the range is asked for.
         self.encoder.map_buffer_on_submit(&staging.raw, wgpu::MapMode::Read, .., drop);
         Readback(staging)
+    }
+
+    /// Submits what is recorded, and waits for it.
+    pub fn read_now(&mut self, buffer: &Buffer) -> Result<Readback> {
+        let readback = self.read(buffer);
+        self.submit()?;
+        self.previous.clone().map_or(Ok(()), |submission| self.gpu.wait(submission)).map(|()| readback)
+    }
+
+    /// Copies each level of a texture with all its layers. Each comes with its bytes in a row, and those that pad it.
+    pub fn read_levels(&mut self, texture: &Texture) -> Vec<(Readback, usize, usize)> {
+        let (raw, desc) = (texture.view.texture(), texture.desc);
+        let level = |(mip_level, [width, height]): (u32, [u32; 2])| {
+            let row = width * desc.format.block_copy_size(None).expect("a colour format");
+            let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+            let staging = self.pooled((padded * height * desc.layers).into(), Usage::MAP_READ | Usage::COPY_DST, false);
+            let layout =
+                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(padded), rows_per_image: Some(height) };
+            self.encoder.copy_texture_to_buffer(
+                wgpu::TexelCopyTextureInfo { mip_level, ..raw.as_image_copy() },
+                wgpu::TexelCopyBufferInfo { buffer: &staging.raw, layout },
+                wgpu::Extent3d { width, height, depth_or_array_layers: desc.layers },
+            );
+            (self.mapped(staging), row as usize, padded as usize)
+        };
+        (0..desc.levels).zip(crate::assets::mipmaps::sizes(desc.size)).map(level).collect()
     }
 
     /// Starts the device on what is recorded. The host stays at most one submission ahead within a frame.

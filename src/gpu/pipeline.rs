@@ -3,7 +3,7 @@
 use super::shader::{Slot, Variant};
 use super::{Bindings, Resource};
 use crate::error::{Error, Result};
-use wgpu::TextureFormat;
+use wgpu::{ShaderRuntimeChecks as Checks, TextureFormat};
 
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 
@@ -20,8 +20,8 @@ pub struct RasterState {
     pub color: Option<TextureFormat>,
     pub samples: u32,
     pub cull: Cull,
-    /// Premultiplied blending, with depth tested but not written.
-    pub blend: bool,
+    /// Otherwise depth is neither tested nor written.
+    pub tested: bool,
 }
 
 pub enum Raw {
@@ -41,9 +41,10 @@ impl Pipeline {
         let program = variant.link().map_err(|cause| Error::system(format!("shader {variant:?}: {cause}")))?;
         let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(program.module));
         let descriptor = wgpu::ShaderModuleDescriptor { label: None, source };
-        // SAFETY: the shaders are cavok's own. Their loops end, and every index comes from data that the
+        let checks = if variant.has(Variant::USER) { Checks::checked() } else { Checks::unchecked() };
+        // SAFETY: the unchecked shaders are cavok's own. Their loops end, and every index comes from data that the
         // loaders have checked. Run-time checks would slow the CPU driver severalfold.
-        let module = unsafe { device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) };
+        let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
         let raw = match raster {
             Some(state) => Raw::Raster(raster_pipeline(device, &module, state, program.has_fragment)),
             None => Raw::Compute(device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -95,8 +96,7 @@ fn raster_pipeline(
     state: RasterState,
     has_fragment: bool,
 ) -> wgpu::RenderPipeline {
-    let blend = state.blend.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-    let target = state.color.map(|format| Some(wgpu::ColorTargetState { blend, ..format.into() }));
+    let target = state.color.map(|format| Some(format.into()));
     let cull_mode = match state.cull {
         Cull::None => None,
         Cull::Clockwise => Some(wgpu::Face::Back),
@@ -109,11 +109,11 @@ fn raster_pipeline(
         primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
         depth_stencil: Some(wgpu::DepthStencilState {
             format: DEPTH,
-            depth_write_enabled: Some(!state.blend),
-            depth_compare: Some(if state.blend {
-                wgpu::CompareFunction::GreaterEqual
-            } else {
+            depth_write_enabled: Some(state.tested),
+            depth_compare: Some(if state.tested {
                 wgpu::CompareFunction::Greater
+            } else {
+                wgpu::CompareFunction::Always
             }),
             stencil: Default::default(),
             bias: Default::default(),

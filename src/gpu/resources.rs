@@ -37,6 +37,11 @@ impl TextureDesc {
         Self { levels, ..Self::new(size, format, TextureUsages::COPY_DST) }
     }
 
+    /// The host may also fill it, and read it.
+    pub fn shared(self) -> Self {
+        Self { usage: self.usage | TextureUsages::COPY_SRC | TextureUsages::COPY_DST, ..self }
+    }
+
     /// For the second attachment of a pass, which must match the first.
     pub fn exact(self) -> Self {
         Self { exact: true, ..self }

@@ -2,6 +2,7 @@
 
 use naga::AddressSpace::{Handle, Storage, Uniform};
 use std::borrow::Cow;
+use std::sync::Arc;
 use wesl::{ModulePath, ResolveError};
 
 macro_rules! modules {
@@ -9,33 +10,43 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = &modules![
-    "blend",
     "classify",
     "dump",
     "enlarge",
     "fog",
     "gather",
+    "halve",
     "occlusion",
     "prefilter",
     "reflections",
     "resolve",
     "shade",
+    "sheen",
     "sky",
     "sprites",
     "visibility",
     "lib/air",
     "lib/brdf",
     "lib/clouds",
+    "lib/custom",
     "lib/debug",
     "lib/environment",
+    "lib/finish",
+    "lib/fragments",
     "lib/geometry",
     "lib/groups",
     "lib/heavens",
+    "lib/layers",
     "lib/lighting",
     "lib/material",
     "lib/math",
+    "lib/paint",
+    "lib/refraction",
+    "lib/response",
+    "lib/sampling",
     "lib/shadows",
     "lib/sprites",
+    "lib/strokes",
     "lib/surface",
     "lib/table",
     "lib/tonemap",
@@ -49,11 +60,12 @@ const SPARE: &str = "spare_uniform";
 
 /// One module with its compile-time switches. Mesa's CPU driver pays for branches that no pixel takes,
 /// so whatever is off must be absent from the text.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Variant {
     module: &'static str,
     flags: Vec<&'static str>,
     constants: Vec<(&'static str, u32)>,
+    sources: Vec<(&'static str, Arc<str>)>,
 }
 
 /// A resource that a shader declares.
@@ -71,9 +83,21 @@ pub struct Program {
     pub has_fragment: bool,
 }
 
+/// Keeps the names in a user's module apart from ours, which are all distinct.
+struct UserNames;
+
+impl wesl::Mangler for UserNames {
+    fn mangle(&self, path: &ModulePath, item: &str) -> String {
+        if path.components == [Variant::USER] { format!("user_{item}") } else { item.into() }
+    }
+}
+
 impl Variant {
+    /// The module that a user wrote.
+    pub const USER: &str = "user";
+
     pub fn new(module: &'static str) -> Self {
-        Self { module, flags: Vec::new(), constants: Vec::new() }
+        Self { module, flags: Vec::new(), constants: Vec::new(), sources: Vec::new() }
     }
 
     /// Sets a name that `@if` tests.
@@ -88,13 +112,23 @@ impl Variant {
         self
     }
 
+    /// Defines the module `package::<name>`.
+    pub fn source(mut self, name: &'static str, text: &Arc<str>) -> Self {
+        self.sources.push((name, text.clone()));
+        self
+    }
+
+    /// Whether a flag is on, or a module is defined.
+    pub fn has(&self, name: &str) -> bool {
+        self.flags.contains(&name) || self.sources.iter().any(|(own, _)| *own == name)
+    }
+
     pub fn link(&self) -> Result<Program, String> {
         let flags = self.flags.iter().map(|flag| (flag.to_string(), wesl::Feature::Enable)).collect();
         let features = wesl::Features { flags, ..Default::default() };
         let options = wesl::CompileOptions { features, validate: false, ..Default::default() };
         let root = format!("package::{}", self.module).parse().map_err(|cause| format!("{cause}"))?;
-        let mut linked =
-            wesl::compile(&root, self, &wesl::NoMangler, &options).map_err(|cause| cause.to_string())?.syntax;
+        let mut linked = wesl::compile(&root, self, &UserNames, &options).map_err(|cause| cause.to_string())?.syntax;
         // The linker's order varies between runs, and the driver's disk cache needs the same text every time.
         let mut declarations: Vec<_> = linked.global_declarations.drain(..).map(|each| each.to_string()).collect();
         declarations.sort();
@@ -154,7 +188,14 @@ impl wesl::Resolver for Variant {
         if name == "constants" {
             return Ok(self.constants.iter().map(|(name, value)| format!("const {name}: u32 = {value};")).collect());
         }
-        let source = MODULES.iter().find(|(module, _)| *module == name).map(|(_, source)| Cow::from(*source));
+        let mut all = self.sources.iter().map(|(module, text)| (*module, &**text)).chain(MODULES.iter().copied());
+        let source = all.find(|(module, _)| *module == name).map(|(_, source)| Cow::from(source));
         source.ok_or_else(|| ResolveError::ModuleNotFound(path.clone(), "not embedded".into()))
+    }
+}
+
+impl std::fmt::Debug for Variant {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} {:?} {:?}", self.module, self.flags, self.constants)
     }
 }

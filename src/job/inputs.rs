@@ -54,7 +54,7 @@ impl Inputs {
         let of_overlays = scene.overlays.values().flat_map(|overlay| [&overlay.font, &overlay.image]).flatten();
         let map = scene.environment.iter().flat_map(|environment| &environment.map);
         text += &self.of_files(
-            of_overlays.chain(map).chain(&scene.compare.mask).chain(scene.weather_masks()).map(|file| &file.0),
+            of_overlays.chain(map).chain(&scene.compare.mask).chain(scene.material_files()).map(|file| &file.0),
         );
         digest(text.as_bytes())
     }

@@ -40,7 +40,6 @@ pub struct Needs {
     /// Each file, and a setting that names it.
     pub models: IndexMap<scene::ModelSource, KeyPath>,
     pub environments: IndexSet<PathBuf>,
-    pub masks: IndexSet<PathBuf>,
     pub studio: bool,
     pub supplies: Supplies,
 }
@@ -192,7 +191,8 @@ impl Plan {
         if !self.tour_digests.contains_key(&capture) {
             let mut parts = String::new();
             for stop in &self.timeline.tour {
-                let objects = self.scene(capture, *stop, None)?.objects;
+                let Scene { objects, time, .. } = self.scene(capture, *stop, None)?;
+                parts += &json!(objects.values().any(|object| object.is_animated()).then_some(time)).to_string();
                 parts += &self.inputs.of_scene(&Scene { objects, ..Scene::default() });
             }
             self.tour_digests.insert(capture, parts);
@@ -254,7 +254,6 @@ impl Plan {
                 needs.models.insert(source, KeyPath::of(&["objects", name, "model"]));
             }
         }
-        needs.masks.extend(scene.weather_masks().map(|file| file.0.clone()));
         if let Some(environment) = crate::world::environment_settings(scene) {
             needs.studio |= environment.map.is_none() && environment.color.is_none();
             needs.environments.extend(environment.map.map(|file| file.0));

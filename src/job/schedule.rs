@@ -85,10 +85,12 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
         true => ((project.duration * project.fps - 1e-6).ceil().min(MAX_FRAMES) as u64).saturating_sub(1),
         false => schedules.iter().map(last_frame).max().unwrap_or(0),
     };
-    let stops: IndexSet<u64> = (0..TOUR_STOPS)
-        .filter(|_| project.description.moves_objects)
-        .map(|stop| end * stop / (TOUR_STOPS - 1))
-        .collect();
+    let plays = |capture: usize| {
+        let scene = project.resolver.scene(Default::default(), project.edits(capture, None));
+        scene.objects.values().any(|object| object.is_animated())
+    };
+    let moves = project.description.moves_objects || end > 0 && (0..schedules.len()).any(plays);
+    let stops: IndexSet<u64> = (0..TOUR_STOPS).filter(|_| moves).map(|stop| end * stop / (TOUR_STOPS - 1)).collect();
 
     // Keyed by frame and then by the time of a still that falls after that frame's own.
     let mut moments = BTreeMap::<(u64, Option<u64>), Moment>::new();

@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 pub struct Worlds {
     assets: Arc<Assets>,
-    models: Vec<Arc<Model>>,
+    /// With the images that materials name.
+    models: IndexMap<u64, Arc<Model>>,
     /// The tour of the capture that was last asked for.
     tour: (usize, Tour),
 }
@@ -36,13 +37,12 @@ impl Worlds {
         let (models, environments) = std::thread::scope(|scope| {
             let environments = scope.spawn(|| {
                 needs.studio.then(|| assets.studio());
-                needs.masks.iter().try_for_each(|file| assets.mask(file).map(drop))?;
                 needs.environments.iter().try_for_each(environment)
             });
             let models: Vec<_> = Vec::from_iter(&needs.models).par_iter().map(model).collect();
             (models, environments.join().expect("loading does not panic"))
         });
-        let models = models.into_iter().collect::<Result<_>>()?;
+        let models = models.into_iter().map(|model| model.map(|model| (model.id, model))).collect::<Result<_>>()?;
         environments?;
         let mut worlds = Self { assets, models, tour: Default::default() };
         plan.frames.iter().filter(|frame| frame.done.is_none()).try_for_each(|frame| worlds.check(plan, frame))?;
@@ -50,12 +50,12 @@ impl Worlds {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &Warning> {
-        self.models.iter().flat_map(|model| &model.warnings)
+        self.models.values().flat_map(|model| &model.warnings)
     }
 
     /// Waits for every texture, and reports the first that is broken.
     pub fn verify_textures(&self) -> Result<()> {
-        self.models.iter().flat_map(|model| &model.textures).try_for_each(|texture| texture.verify())
+        self.models.values().flat_map(|model| &model.textures).try_for_each(|texture| texture.verify())
     }
 
     /// Finds the faults that show only with the models loaded.
@@ -69,14 +69,24 @@ impl Worlds {
             None => camera.position.is_some() || camera.follow.is_some(),
         };
         if aims_at_objects
+            || camera.from.is_some()
+            || scene.material_files().next().is_some()
             || scene.output.sheet.is_some()
             || scene.objects.values().any(|object| object.edits_its_model())
             || scene.overlays.values().any(|overlay| overlay.part.is_some())
         {
             let cells = plan.cells(&scene).map_err(|fault| plan.explain(fault, frame))?;
-            return cells
-                .iter()
-                .try_for_each(|(_, cell)| self.place(plan, frame, frame.changes, cell.as_ref()).map(drop));
+            for (_, cell) in cells {
+                let (mut layout, _) = self.place(plan, frame, frame.changes, cell.as_ref())?;
+                layout.weather(&mut Default::default(), &scene.ground.weathering, Default::default(), &self.assets)?;
+                self.models.extend(
+                    layout
+                        .models
+                        .into_iter()
+                        .filter(|(_, model)| !model.looks.materials.is_empty() && model.parts.is_empty()),
+                );
+            }
+            return Ok(());
         }
         // No object can make this frame fail, and laying them out is most of the cost.
         (scene.objects, scene.camera.frame) = (IndexMap::new(), None);
@@ -135,7 +145,7 @@ impl Worlds {
                 let [a, b, c] = others.map(|other| self.place(plan, frame, other, cell.as_ref()).map(|(_, view)| view));
                 past.motion = Motion::through([a?, b?, c?], plan.project.fps);
             }
-            Ok((label, World::new(layout, view, past, &self.tour.1, &self.assets)?))
+            Ok((label, World::new(layout, view, past, &self.tour.1, !frame.still, &self.assets)?))
         };
         plan.cells(&plain).map_err(|fault| plan.explain(fault, frame))?.into_iter().enumerate().map(world).collect()
     }

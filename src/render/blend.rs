@@ -1,89 +1,119 @@
-//! Blended surfaces, sorted triangle by triangle and drawn over the depth of the solid ones.
+//! Blended surfaces: their fragments are listed pixel by pixel and shaded in compute. See `lib/fragments.wesl`.
 
-use super::materials::Coverage;
 use super::stage::Stage;
-use super::visibility::{BatchData, DrawList, Item};
+use super::visibility::{Bin, DrawList};
 use crate::error::{Error, Result};
-use crate::gpu::{Bindings, Cull, Draw, Frame, Targets, Texture, TextureDesc, Variant};
-use crate::world::View;
-use indexmap::IndexSet;
-use rayon::slice::ParallelSliceMut;
+use crate::gpu::{Bindings, Frame, Targets, Texture, TextureDesc, Variant, Work, table_size};
+use crate::world::Rect;
+use wgpu::TextureFormat;
 
-/// What one table holds.
-const MAX_TRIANGLES: usize = 1 << 25;
+/// The fragments that are held at once, at 36 bytes each. A view with more is taken in bands.
+const MAX_FRAGMENTS: u64 = 6 << 20;
 
-/// A depth to sort by, an index among the list's items, and a record.
-type Triangle = (f32, [u32; 2]);
-
-fn facing_triangles<'a>(
-    stage: &'a Stage,
-    view: &'a View,
-    item: &'a Item,
-    index: u32,
-) -> impl Iterator<Item = Triangle> + 'a {
-    let (layout, (instance, mesh)) = (&stage.world.layout, item.resolve(stage));
-    let (geometry, is_shape) = (&layout.models[instance.model].geometry, layout.shape(instance).is_some());
-    let (linear, offset) = (instance.transform.matrix3, instance.transform.translation - view.position);
-    (mesh.first_record..mesh.first_record + mesh.triangles()).filter_map(move |record| {
-        let [a, b, c] = geometry.corners(record).map(|corner| linear * corner.as_dvec3() + offset);
-        let sight = if view.orthographic { view.forward() } else { a };
-        let clockwise = (b - a).cross(c - a).dot(sight) > 0.0;
-        let culled = item.cull == if clockwise { Cull::Clockwise } else { Cull::Anticlockwise };
-        // The faces of a convex shape that look one way never overlap, so they sort as one and draw in one call.
-        let depth = match is_shape {
-            true => {
-                offset.dot(view.forward()) * if clockwise != (linear.determinant() < 0.0) { 1.000_001 } else { 1.0 }
-            }
-            false => (a + b + c).dot(view.forward()) / 3.0,
-        };
-        (!culled).then_some((depth as f32, [index, record]))
-    })
+/// The blended part of one render of a view.
+pub struct Blender<'a> {
+    stage: &'a Stage<'a>,
+    list: &'a DrawList,
+    depth: Texture,
+    lit: Variant,
+    /// Within the list's `covered`; the last is next.
+    bands: Vec<Rect>,
 }
 
-/// Premultiplied layers for each sample, or None if the view has no blended surface.
-pub fn draw(
-    frame: &mut Frame,
-    stage: &Stage,
-    list: &DrawList,
-    view: &View,
-    depth: &Texture,
-    lit: &Variant,
-    bindings: &Bindings,
-) -> Result<Option<Texture>> {
-    let blended = list.items.iter().zip(0..).filter(|(item, _)| item.coverage == Coverage::Blended);
-    let mut triangles: Vec<Triangle> =
-        blended.flat_map(|(item, index)| facing_triangles(stage, view, item, index)).collect();
-    if triangles.is_empty() {
-        return Ok(None);
+impl<'a> Blender<'a> {
+    /// `lit` is `shade.wesl` with its lights chosen.
+    pub fn new(stage: &'a Stage, list: &'a DrawList, depth: Texture, lit: Variant) -> Self {
+        let whole = list.blended.iter().fold(Rect::EMPTY, |all, bin| all.union(bin.covered));
+        let whole = whole.within(Rect::whole(list.covered.size()));
+        Self { stage, list, depth, lit, bands: Vec::from_iter((!whole.is_empty()).then_some(whole)) }
     }
-    if triangles.len() > MAX_TRIANGLES {
-        return Err(Error::input(format!("more than {MAX_TRIANGLES} blended triangles are in view")));
-    }
-    triangles.par_sort_by(|a, b| b.0.total_cmp(&a.0));
 
-    let state = |triangle: &Triangle| {
-        let item = &list.items[triangle.1[0] as usize];
-        (item.batch, item.cull)
-    };
-    let (mut states, mut calls, mut next) = (IndexSet::new(), Vec::new(), 0);
-    for run in triangles.chunk_by(|a, b| state(a) == state(b)) {
-        calls.push((states.insert_full(state(&run[0])).0, next..next + 3 * run.len() as u32, 0..1));
-        next += 3 * run.len() as u32;
+    /// The pixels of the view that are left to blend.
+    pub fn rect(&self) -> Option<Rect> {
+        self.bands.iter().copied().reduce(Rect::union).map(|rect| rect.moved_by(self.list.covered.min))
     }
-    let sorted = frame.table(&triangles.iter().map(|(_, triangle)| *triangle).collect::<Vec<_>>())?;
-    let draw = |(index, cull): (usize, Cull)| {
-        let (batch, mut data) = (&stage.batches[index], BatchData::default());
-        data.row_bits = batch.model.row_bits;
-        let bindings = bindings.clone().and(&list.bindings).and(&batch.bindings).bind("batch", &frame.upload(&[data]));
-        Draw {
-            variant: batch.features.specialise(lit.clone()),
-            cull,
-            bindings: bindings.bind("triangles", &sorted),
-            indices: None,
+
+    /// Enough for most bins, so that few are drawn twice.
+    fn guess(&self, bin: &Bin, band: Rect) -> u64 {
+        let pixels = |rect: Rect| rect.size().map(u64::from).into_iter().product::<u64>();
+        let of_item = |item: &super::visibility::Item| {
+            let area = pixels(item.rect.relative_to(self.list.covered.min).within(band));
+            area * if item.cull == crate::gpu::Cull::None { 2 } else { 1 }
+                + (3 * u64::from(item.mesh(self.stage).triangles())).min(4 * area)
+        };
+        self.list.items[bin.items.clone()].iter().map(of_item).sum()
+    }
+
+    /// Lists a band's fragments, with this much room for each bin. Also gives how many each has.
+    fn link(&self, frame: &mut Frame, band: Rect, rooms: &[u64], bindings: &Bindings) -> Result<(Bindings, Vec<u64>)> {
+        let (size, total) = (self.list.covered.size(), rooms.iter().sum::<u64>() as usize);
+        let table = |format| frame.texture(TextureDesc::storage(table_size(total), format));
+        let [links, colors, entries] =
+            [TextureFormat::Rgba32Uint, TextureFormat::Rgba32Uint, TextureFormat::R32Uint].map(table);
+        let (heads, counters) =
+            (frame.zeroed_buffer(u64::from(size[0] * size[1]) * 4), frame.zeroed_buffer(4 * rooms.len() as u64));
+        let tables = [
+            ("links", "links_out", links),
+            ("fragment_colors", "fragment_colors_out", colors),
+            ("list", "list_out", entries),
+        ];
+        let lists = Bindings::default().bind("heads", &heads).bind("heads_out", &heads).bind("counters", &counters);
+        let lists = tables.iter().fold(lists, |all, (read, written, table)| all.bind(read, table).bind(written, table));
+
+        let region = |(number, first): (usize, u32)| {
+            let region = frame.upload(&[[number as u32, first, rooms[number] as u32, 0]]);
+            (&self.list.blended[number], bindings.clone().and(&lists).bind("region", &region))
+        };
+        let bins: Vec<_> = starts(rooms).enumerate().map(region).collect();
+        let targets = Targets { scissor: band.to_region(), tested: false, ..Targets::new(None, &self.depth, size) };
+        self.list.draw(frame, "blend", self.stage, bins, targets)?;
+        let counts: Vec<u32> = frame.read_now(&counters)?.with(bytemuck::pod_collect_to_vec)?;
+        Ok((lists, counts.into_iter().map(u64::from).collect()))
+    }
+
+    /// Shades the next band, and gives its pixels in the view and its lists. It waits for the device, so the frame's
+    /// textures must have been uploaded.
+    pub fn next(&mut self, frame: &mut Frame, bindings: &Bindings) -> Result<Option<(Rect, Bindings)>> {
+        while let Some(band) = self.bands.pop() {
+            crate::signal::check()?;
+            let mut rooms: Vec<_> = self.list.blended.iter().map(|bin| self.guess(bin, band)).collect();
+            let guessed = rooms.iter().sum::<u64>().max(MAX_FRAGMENTS);
+            rooms.iter_mut().for_each(|room| *room = (*room as f64 * MAX_FRAGMENTS as f64 / guessed as f64) as u64);
+            let (mut lists, counts) = self.link(frame, band, &rooms, bindings)?;
+            let pieces = counts.iter().sum::<u64>().div_ceil(MAX_FRAGMENTS);
+            if pieces > 1 {
+                let rows = band.size()[1] / (pieces as u32 + 1);
+                if band.size()[1] == 1 {
+                    return Err(Error::input(format!(
+                        "more than {MAX_FRAGMENTS} blended fragments lie in one row of pixels"
+                    )));
+                }
+                let strip = |top: u32| Rect { min: [0, top], max: [u32::MAX, top + rows.max(1)] }.within(band);
+                self.bands.extend((band.min[1]..band.max[1]).step_by(rows.max(1) as usize).map(strip));
+                continue;
+            }
+            if counts.iter().zip(&rooms).any(|(count, room)| count > room) {
+                rooms.clone_from(&counts);
+                drop(lists);
+                lists = self.link(frame, band, &rooms, bindings)?.0;
+            }
+            let shared = bindings.clone().and(&self.list.bindings).and(&lists);
+            for ((bin, first), count) in
+                self.list.blended.iter().zip(starts(&rooms)).zip(counts).filter(|(_, count)| *count > 0)
+            {
+                let (batch, counter) = (&self.stage.batches[bin.batch], frame.upload(&[[0, first, 0, count as u32]]));
+                let bindings =
+                    shared.clone().and(&batch.bindings).bind("batch", &bin.uniform).bind("counter", &counter);
+                let variant = batch.look.shading(self.lit.clone(), batch.single, self.depth.desc.samples > 1, true);
+                frame.compute("blend", &variant, &bindings, Work::Over([count as u32, 1]))?;
+            }
+            return Ok(Some((band.moved_by(self.list.covered.min), lists)));
         }
-    };
-    let draws: Vec<_> = states.into_iter().map(draw).collect();
-    let layers = frame.texture(TextureDesc::target(depth.desc.size, super::HDR, depth.desc.samples).exact());
-    frame.raster("blend", Targets { blend: true, ..Targets::new(Some(&layers), depth, view.size) }, &draws, &calls)?;
-    Ok(Some(layers))
+        Ok(None)
+    }
+}
+
+/// Where each of a row of regions starts.
+fn starts(rooms: &[u64]) -> impl Iterator<Item = u32> {
+    rooms.iter().scan(0, |next, room| Some(std::mem::replace(next, *next + *room as u32)))
 }

@@ -59,7 +59,7 @@ impl Show {
     /// The name under which shaders bind the texture that it shows.
     pub fn texture(self) -> Option<String> {
         let Self::View(aov) = self else { return None };
-        aov.name().strip_prefix("texture_").map(String::from)
+        aov.name().strip_prefix("texture_").filter(|_| aov != Aov::TextureBlended).map(String::from)
     }
 }
 

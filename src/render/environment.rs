@@ -2,9 +2,11 @@
 
 use super::HDR;
 use super::residency::Samplers;
-use crate::assets::{EnvironmentMap, Sampling, Wrap, mipmaps};
+use crate::assets::{EnvironmentMap, Sampling, mipmaps};
+use crate::cache::{self, Key};
 use crate::error::Result;
-use crate::gpu::{Bindings, Frame, Gpu, Texture, TextureDesc, Variant, Work};
+use crate::gpu::{Bindings, Frame, Gpu, Readback, Texture, TextureDesc, Variant, Work};
+use crate::scene::Wrap;
 use crate::world::World;
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4, vec2, vec3};
@@ -50,15 +52,20 @@ pub struct Convolution {
 }
 
 impl Convolution {
+    fn cubes(&self) -> [TextureDesc; 2] {
+        let levels = (self.size / ROUGHEST_SIZE).ilog2() + 1;
+        [(self.size, levels), (IRRADIANCE_SIZE, 1)]
+            .map(|(size, levels)| TextureDesc::storage([size; 2], HDR).cube(levels))
+    }
+
     pub fn run(
         &self,
         frame: &mut Frame,
         source: &Bindings,
         make: fn(&Frame, TextureDesc) -> Texture,
     ) -> Result<[Texture; 2]> {
-        let (size, last) = (self.size, (self.size / ROUGHEST_SIZE).ilog2());
-        let cube = |size, levels| make(frame, TextureDesc::storage([size; 2], HDR).cube(levels));
-        let (specular, irradiance) = (cube(size, last + 1), cube(IRRADIANCE_SIZE, 1));
+        let [specular, irradiance] = self.cubes().map(|desc| make(frame, desc));
+        let (size, last) = (self.size, specular.desc.levels - 1);
         let levels = (0..=last).map(|level| {
             (specular.level(level), size >> level, (level as f32 / last as f32).powf(1.0 / LEVEL_EXPONENT))
         });
@@ -76,12 +83,45 @@ impl Convolution {
     }
 }
 
+/// The levels of one face of a cube.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Face(#[serde(with = "cache::plain")] Vec<u8>);
+
+/// Filtered cubes on their way to the cache.
+pub struct Unsaved(Key, [Vec<(Readback, usize, usize)>; 2]);
+
+impl Unsaved {
+    /// Call it once their frame has been waited for.
+    pub fn save(self) -> Result<()> {
+        let mut cubes: [[Face; 6]; 2] = Default::default();
+        for (faces, levels) in cubes.iter_mut().zip(self.1) {
+            for (level, row, padded) in levels {
+                level.with(|bytes| {
+                    let rows = faces.iter_mut().zip(bytes.chunks(bytes.len() / 6));
+                    rows.for_each(|(face, rows)| rows.chunks(padded).for_each(|bytes| face.0.extend(&bytes[..row])));
+                })?;
+            }
+        }
+        cache::write(self.0, &cubes);
+        Ok(())
+    }
+}
+
 pub struct Environments {
+    pub unsaved: Vec<Unsaved>,
     albedo: Texture,
+    sheen: Option<Texture>,
     equirects: HashMap<u64, Texture>,
     enlarged: HashMap<u64, Texture>,
     /// The specular levels and the irradiance.
     filtered: HashMap<u64, [Texture; 2]>,
+}
+
+/// Mesa's CPU driver compiles for the processor that it finds, and a farm may share one cache.
+fn processor() -> Option<String> {
+    use std::io::BufRead;
+    let lines = std::io::BufReader::new(std::fs::File::open("/proc/cpuinfo").ok()?).lines();
+    lines.map_while(Result::ok).find(|line| line.starts_with("model name") || line.starts_with("CPU part"))
 }
 
 pub fn prefilter_variant(summed: bool) -> Variant {
@@ -95,7 +135,18 @@ impl Environments {
         let texels: Vec<_> = (0..ALBEDO_SIZE.pow(2)).map(|index| entry(index).to_array().map(f16::from_f32)).collect();
         let albedo = gpu.texture(TextureDesc::uploaded([ALBEDO_SIZE; 2], wgpu::TextureFormat::Rg16Float, 1));
         gpu.write(&albedo, 0, bytemuck::cast_slice(&texels))?;
-        Ok(Self { albedo, equirects: HashMap::new(), enlarged: HashMap::new(), filtered: HashMap::new() })
+        let (unsaved, equirects, enlarged, filtered) = Default::default();
+        Ok(Self { unsaved, albedo, sheen: None, equirects, enlarged, filtered })
+    }
+
+    /// The table of the sheen lobe's albedo.
+    pub fn sheen(&mut self, frame: &mut Frame) -> Result<&Texture> {
+        if self.sheen.is_none() {
+            let table = self.sheen.insert(frame.gpu.texture(TextureDesc::storage([ALBEDO_SIZE; 2], HDR)));
+            let bindings = Bindings::default().bind("table_out", &*table);
+            frame.compute("environment", &Variant::new("sheen"), &bindings, Work::Over(table.desc.size))?;
+        }
+        Ok(self.sheen.as_ref().expect("just made"))
     }
 
     /// Binds the map itself.
@@ -125,12 +176,25 @@ impl Environments {
         if let Some(filtered) = self.filtered.get(&map.id) {
             return Ok(filtered.clone());
         }
-        let source = self.source(frame.gpu, map, sampler)?;
         let summed_level =
             mipmaps::sizes(map.size).position(|size| size[0] * size[1] <= SUMMED_TEXELS).unwrap_or(0) as u32;
         let convolution =
             Convolution { size: if map.size[0] > 2048 { 512 } else { 256 }, summed_level, most_samples: 64.0 };
-        let cubes = convolution.run(frame, &source, |frame, desc| frame.gpu.texture(desc))?;
+        // Drivers differ in their last bits.
+        let key = Key::new("environment").with(bytemuck::cast_slice(&map.texels));
+        let key = key.with(format!("{:?}", (map.size, &frame.gpu.adapter, processor())).as_bytes());
+        let cubes = if let Some(stored) = cache::read::<[[Face; 6]; 2]>(key) {
+            let cubes = convolution.cubes().map(|desc| frame.gpu.texture(desc.shared()));
+            for (cube, faces) in cubes.iter().zip(stored) {
+                faces.iter().zip(0..).try_for_each(|(face, layer)| frame.gpu.write(cube, layer, &face.0))?;
+            }
+            cubes
+        } else {
+            let source = self.source(frame.gpu, map, sampler)?;
+            let cubes = convolution.run(frame, &source, |frame, desc| frame.gpu.texture(desc.shared()))?;
+            self.unsaved.push(Unsaved(key, cubes.each_ref().map(|cube| frame.read_levels(cube))));
+            cubes
+        };
         Ok(self.filtered.entry(map.id).or_insert(cubes).clone())
     }
 

@@ -1,20 +1,24 @@
 //! The order of a frame's passes.
 
+use super::blend::Blender;
+use super::coverage::{Coverage, Purpose, Role};
 use super::debug::Dump;
 use super::lights::{Lighting, Rig};
-use super::materials::{Coverage, Features};
+use super::materials::Features;
 use super::occlusion::{self, Occlusion};
 use super::pending::{Assembly, Tile, Truth};
+use super::refraction::Behind;
 use super::residency::Residency;
-use super::resolve::{self, Layers};
+use super::resolve::{Finish, Layers, Resolver};
 use super::shading::{self, Visibility};
 use super::sky::reflections::{self, Reflections};
 use super::sky::{Effects, Outdoors};
 use super::stage::{Stage, ViewExtras, upload_view};
-use super::visibility::{self, DrawList, Purpose};
-use super::{HDR, Request, Show, blend};
+use super::visibility::{self, DrawList};
+use super::{HDR, Request, Show};
 use crate::error::Result;
 use crate::gpu::{Bindings, Buffer, DEPTH, Frame, Resource, Targets, Texture, TextureDesc};
+use crate::scene::Aov;
 use crate::world::{Rect, View};
 use glam::DVec2;
 
@@ -30,6 +34,8 @@ pub struct Passes<'a, 'g> {
     pub outdoors: &'a Outdoors,
     pub residency: &'a mut Residency,
     pub assembly: &'a mut Assembly,
+    /// The picture behind glass, once there is one.
+    pub behind: Bindings,
 }
 
 /// The passes that look across the picture. A tile cannot, so a tiled frame takes them from one smaller view of it all.
@@ -46,10 +52,12 @@ struct Sample {
     bindings: Bindings,
     counters: Vec<Buffer>,
     overview: Overview,
+    depth: Option<Texture>,
 }
 
 impl Passes<'_, '_> {
     pub fn run(&mut self) -> Result<()> {
+        self.behind = self.behind_glass()?;
         let rects = tiles(self.stage.world.view.size);
         let overview = (rects.len() > 1).then(|| self.overview()).transpose()?;
         for rect in rects {
@@ -61,18 +69,113 @@ impl Passes<'_, '_> {
         Ok(())
     }
 
-    fn draw_list(&self, view: &View, purpose: Purpose) -> Result<DrawList> {
-        let items = visibility::cull(self.stage, view, purpose, 0..self.stage.roles.len());
-        DrawList::new(self.frame, self.stage, view, items)
+    fn list_of(&self, view: &View, purpose: Purpose, test: impl Fn(&Role) -> bool) -> Result<DrawList> {
+        let items = visibility::cull(self.stage, view, purpose, self.stage.having(test));
+        DrawList::new(self.frame, self.stage, view, purpose, items)
     }
 
-    fn rasterise(&mut self, name: &'static str, list: &DrawList, samples: u32, view: &Bindings) -> Result<Visibility> {
-        let size = list.covered.size();
+    fn draw_list(&self, view: &View, purpose: Purpose) -> Result<DrawList> {
+        self.list_of(view, purpose, |_| true)
+    }
+
+    fn ids_and_depth(
+        &mut self,
+        name: &'static str,
+        list: &DrawList,
+        size: [u32; 2],
+        samples: u32,
+        view: &Bindings,
+    ) -> Result<Visibility> {
         let depth = self.frame.texture(TextureDesc::target(size, DEPTH, samples));
         let ids =
             self.frame.texture(TextureDesc::target(depth.desc.size, wgpu::TextureFormat::R32Uint, samples).exact());
         list.rasterise(self.frame, name, self.stage, view, Targets::new(Some(&ids), &depth, size))?;
         Ok(Visibility { size, ids, depth })
+    }
+
+    /// Rasterises the part of a view that a list covers, after the masks that it needs. Binds all that it makes.
+    fn rasterise(
+        &mut self,
+        name: &'static str,
+        (view, list): (&View, &DrawList),
+        samples: u32,
+        extras: ViewExtras,
+    ) -> Result<(Visibility, Bindings)> {
+        let (covered, mut bindings) = (view.cropped(list.covered), self.bind_covered(view, list, extras));
+        if self.stage.any_has(Features::STENCIL) {
+            let markers = self.draw_list(&covered, Purpose::Marks)?;
+            let marks = self.ids_and_depth(name, &markers, covered.size, samples, &bindings)?.ids;
+            bindings = bindings.bind("marks", &marks);
+        }
+        if list.purpose == Purpose::Behind {
+            let glass = self.list_of(&covered, Purpose::Truth, |role| role.refracts)?;
+            let depths = self.frame.texture(TextureDesc::target(covered.size, DEPTH, 1));
+            glass.rasterise(self.frame, name, self.stage, &bindings, Targets::new(None, &depths, covered.size))?;
+            bindings = bindings.bind("glass_depths", &depths);
+        }
+        let visibility = self.ids_and_depth(name, list, covered.size, samples, &bindings)?;
+        let bindings = bindings.bind("ids", &visibility.ids).bind("depths", &visibility.depth);
+        Ok((visibility, bindings))
+    }
+
+    fn extras(&self) -> ViewExtras {
+        let world = self.stage.world;
+        ViewExtras { exposure: world.exposure(), time: world.scene().time as f32, ..ViewExtras::default() }
+    }
+
+    /// The whole frame, as small as one tile must be; and how many times smaller that is.
+    fn one_tile(&self) -> (View, u32) {
+        let whole = &self.stage.world.view;
+        let factor = (1..).find(|factor| tiles(whole.reduced(*factor).size).len() == 1).expect("some size fits");
+        (whole.reduced(factor), factor)
+    }
+
+    /// Renders what the nearest refracting surfaces hide, around them.
+    fn behind_glass(&mut self) -> Result<Bindings> {
+        let (stage, (whole, factor)) = (self.stage, self.one_tile());
+        let glass = visibility::cull(stage, &whole, Purpose::Color, stage.having(|role| role.refracts));
+        if glass.is_empty() || self.request.show.flag().is_some() {
+            return Ok(Bindings::default());
+        }
+        let behind = Behind::new(self.frame, stage, &whole, &glass);
+        let (view, extras) = (whole.cropped(behind.rect), ViewExtras { origin: behind.rect.min, ..self.extras() });
+        let list = self.draw_list(&view, Purpose::Behind)?;
+        let sample = self.sample(&view, &list, (&whole, behind.rect), None, extras)?;
+        let outputs = self.outdoors.bindings.clone().bind("behind_out", &behind.picture.mip(0));
+        let outputs = outputs.bind("view", &upload_view(self.frame, &view, extras));
+        let finish = self.finish(&sample, &list, [view.size, whole.size], 0);
+        self.resolve(&list, sample, Finish { depth_scale: Some(behind.depth_scale), ..finish }, outputs)?;
+        behind.finish(self.frame, &whole, 1.0 / factor as f32, &self.outdoors.bindings)
+    }
+
+    fn finish(&self, shaded: &Sample, list: &DrawList, sizes: [[u32; 2]; 2], sample: u32) -> Finish {
+        let (effects, reflections) = (self.outdoors.effects, shaded.overview.reflections.clone());
+        let opaque = shaded.layers.opaque && self.request.show != Show::View(Aov::TextureBlended);
+        Finish {
+            sample,
+            sizes,
+            covered: list.covered,
+            layers: Layers { opaque, ..shaded.layers },
+            effects,
+            reflections,
+            depth_scale: None,
+        }
+    }
+
+    /// Blends and resolves a render. `outputs` binds the whole of its view.
+    fn resolve(&mut self, list: &DrawList, sample: Sample, finish: Finish, outputs: Bindings) -> Result<()> {
+        let resolver = Resolver::new(self.stage.world, self.request, &finish, sample.bindings.clone().and(&outputs));
+        let mut blender =
+            sample.depth.map(|depth| Blender::new(self.stage, list, depth, self.lighting.rig.specialise(false)));
+        let blended = blender.as_ref().and_then(Blender::rect);
+        resolver.run_unblended(self.frame, &finish, blended.unwrap_or(Rect::EMPTY))?;
+        let Some(blender) = blender.as_mut().filter(|_| blended.is_some()) else { return Ok(()) };
+        self.residency.upload_textures(self.frame.gpu)?;
+        self.assembly.counters.add("blend_passes", 1);
+        while let Some((band, lists)) = blender.next(self.frame, &sample.bindings)? {
+            resolver.run(self.frame, band, Layers { blended: true, ..finish.layers }, &lists)?;
+        }
+        Ok(())
     }
 
     /// Binds the part of a view that a list covers.
@@ -82,22 +185,23 @@ impl Passes<'_, '_> {
     }
 
     fn overview(&mut self) -> Result<Overview> {
-        let (whole, settings) = (&self.stage.world.view, &self.stage.world.scene().render.ao);
-        let factor = (1..).find(|factor| tiles(whole.reduced(*factor).size).len() == 1).expect("some size fits");
-        let view = whole.reduced(factor);
+        let ((view, factor), settings) = (self.one_tile(), &self.stage.world.scene().render.ao);
         let list = self.draw_list(&view, Purpose::Color)?;
         let mut overview = Overview::default();
         if settings.enabled && !list.bins.is_empty() {
-            let uniform = self.bind_covered(&view, &list, ViewExtras::default());
-            let depth = self.rasterise("occlusion", &list, 1, &uniform)?.depth;
+            let depth = self.rasterise("occlusion", (&view, &list), 1, ViewExtras::default())?.0.depth;
             let found = occlusion::compute(self.frame, settings, &view, list.covered, &depth, 0)?;
             overview.occlusion = Some(Occlusion { scale: found.scale / factor as f32, ..found });
         }
         if self.outdoors.effects.contains(Effects::REFLECTIONS) {
-            let extras = ViewExtras { exposure: self.stage.world.exposure(), ..ViewExtras::default() };
-            overview.reflections = self.sample(&view, &list, 0, None, extras)?.overview.reflections.map(|found| {
-                Reflections { placement: found.placement / glam::vec4(factor as f32, factor as f32, 1.0, 1.0), ..found }
-            });
+            overview.reflections = self
+                .sample(&view, &list, (&view, Rect::whole(view.size)), None, self.extras())?
+                .overview
+                .reflections
+                .map(|found| Reflections {
+                    placement: found.placement / glam::vec4(factor as f32, factor as f32, 1.0, 1.0),
+                    ..found
+                });
             self.residency.upload_textures(self.frame.gpu)?;
         }
         Ok(overview)
@@ -122,11 +226,7 @@ impl Passes<'_, '_> {
             .fold(self.outdoors.bindings.clone().bind("display_out", &display), |all, (name, buffer)| {
                 all.bind(name, buffer)
             });
-        let extras = ViewExtras {
-            exposure: world.exposure(),
-            footprint: (render.samples as f32).powf(-0.5).max(0.25),
-            origin: rect.min,
-        };
+        let footprint = (render.samples as f32).powf(-0.5).max(0.25);
 
         let (mut shaded, mut sprites) = (Vec::new(), Bindings::default());
         for sample in 0..render.samples {
@@ -136,60 +236,65 @@ impl Passes<'_, '_> {
                 self.frame.submit()?;
             }
             let view = view.shifted(jitter(sample, render.samples));
-            let Sample { layers, bindings: samples, counters, overview } =
-                self.sample(&view, &list, sample, overview, extras)?;
+            let extras = ViewExtras { footprint, origin: rect.min, sample, ..self.extras() };
+            let rendered = self.sample(&view, &list, (&view, Rect::whole(view.size)), overview, extras)?;
             if let Some(name) = request.show.texture().filter(|_| sample == 0 && rect.min == [0, 0]) {
-                let mirrored =
-                    overview.reflections.iter().fold(samples.clone(), |all, it| all.bind("reflections", &it.image));
+                let mirrored = rendered.overview.reflections.iter();
+                let mirrored = mirrored.fold(rendered.bindings.clone(), |all, it| all.bind("reflections", &it.image));
                 self.dump(&name, &mirrored.and(&self.outdoors.bindings), list.covered.size())?;
             }
-            let bindings = samples.and(&outputs).bind("view", &upload_view(self.frame, &view, extras));
+            let outputs = outputs.clone().bind("view", &upload_view(self.frame, &view, extras));
             if sample == 0 {
-                let mut lit = bindings.clone().and(&self.lighting.bindings(self.frame, None));
-                if layers.blended && self.outdoors.effects.contains(Effects::SPRITES) {
-                    lit = lit.bind("glass_depths", &self.glass_depths(&view.cropped(list.covered))?);
+                let mut lit = rendered.bindings.clone().and(&outputs).and(&self.lighting.bindings(self.frame, None));
+                if !list.blended.is_empty() && self.outdoors.effects.contains(Effects::SPRITES) {
+                    // The nearest blended surfaces dim the particles behind them.
+                    let blended = |role: &Role| role.coverage(Purpose::Color) == Coverage::Blended;
+                    let covered = view.cropped(list.covered);
+                    let (panes, uniform) =
+                        (self.list_of(&covered, Purpose::Shelter, blended)?, self.bind_covered(&view, &list, extras));
+                    let nearest = self.ids_and_depth("particles", &panes, covered.size, 1, &uniform)?;
+                    lit = lit.bind("glass_depths", &nearest.depth).bind("glass_covers", &nearest.ids);
                 }
                 sprites =
                     self.outdoors.sprites.draw(self.frame, self.lighting.rig, (&view, rect, list.covered), &lit)?;
+                shaded.extend(rendered.counters.iter().map(|counter| self.frame.read(counter)));
             }
-            let finish = resolve::Finish {
-                sample,
-                size: view.size,
-                covered: list.covered,
-                layers,
-                effects: self.outdoors.effects,
-                reflections: overview.reflections,
-            };
-            resolve::run(self.frame, world, request, finish, &bindings.and(&sprites))?;
-            shaded.extend(counters.iter().filter(|_| sample == 0).map(|counter| self.frame.read(counter)));
+            let finish = self.finish(&rendered, &list, [view.size, world.view.size], sample);
+            self.resolve(&list, rendered, finish, outputs.and(&sprites))?;
         }
         let truth = if request.truth { self.truth(&view, rect)? } else { None };
         let (display, linear) = (self.frame.read(&display), linear.map(|linear| self.frame.read(&linear)));
         Ok(Tile { rect, display, linear, truth, shaded })
     }
 
+    /// Shades what is not blended. Occlusion is searched as if the view were this part of a whole.
     fn sample(
         &mut self,
         view: &View,
         list: &DrawList,
-        sample: u32,
+        (whole, part): (&View, Rect),
         overview: Option<&Overview>,
         extras: ViewExtras,
     ) -> Result<Sample> {
         let (stage, rig, render) = (self.stage, self.lighting.rig, &self.stage.world.scene().render);
-        let catchers = stage.batches.iter().any(|batch| batch.features.contains(Features::SHADOW_CATCHER));
-        let mut layers =
-            Layers { opaque: !list.bins.is_empty(), blended: false, multisampled: render.antialias, catchers };
+        let catchers = stage.any_has(Features::SHADOW_CATCHER);
+        let layers = Layers { opaque: !list.bins.is_empty(), blended: false, multisampled: render.antialias, catchers };
         let (samples, mut counters) = (if render.antialias { 4 } else { 1 }, Vec::new());
         if list.items.is_empty() {
             return Ok(Sample { layers, ..Sample::default() });
         }
-        let mut bindings = self.bind_covered(view, list, extras).and(&self.outdoors.bindings);
-        let visibility = self.rasterise("visibility", list, samples, &bindings)?;
-        bindings = bindings.bind("ids", &visibility.ids).bind("depths", &visibility.depth);
+        let (visibility, drawn) = self.rasterise("visibility", (view, list), samples, extras)?;
+        let mut bindings = drawn.and(&self.outdoors.bindings).and(&self.behind);
         let occlusion = match overview {
             None if render.ao.enabled && layers.opaque && self.request.show != Show::Facing => {
-                Some(occlusion::compute(self.frame, &render.ao, view, list.covered, &visibility.depth, sample)?)
+                Some(occlusion::compute(
+                    self.frame,
+                    &render.ao,
+                    whole,
+                    list.covered.moved_by(part.min),
+                    &visibility.depth,
+                    extras.sample,
+                )?)
             }
             overview => overview.and_then(|overview| overview.occlusion.clone()),
         };
@@ -208,32 +313,26 @@ impl Passes<'_, '_> {
             if mirrors {
                 bindings = bindings.bind("gloss", &self.frame.texture(TextureDesc::storage(visibility.size, HDR)));
             }
-            let lit = rig.specialise("shade", occlusion.is_some());
+            let lit = rig.specialise(occlusion.is_some());
             let shaded = shading::shade(self.frame, "shading", stage, list, &visibility, &lit, &bindings)?;
             (bindings, counters) = (bindings.bind("groups", &shaded.groups), shaded.counters);
             if mirrors && overview.is_none() {
-                reflections =
-                    Some(reflections::compute(self.frame, rig.effects, samples > 1, list.covered, &bindings)?);
+                reflections = Some(reflections::compute(
+                    self.frame,
+                    rig.effects,
+                    samples > 1,
+                    list.covered.moved_by(part.min),
+                    &bindings,
+                )?);
             }
         }
-        let (covered, lit) = (view.cropped(list.covered), rig.specialise("blend", false));
-        if let Some(blended) = blend::draw(self.frame, stage, list, &covered, &visibility.depth, &lit, &bindings)? {
-            (bindings, layers.blended) = (bindings.bind("blended", &blended), true);
-            self.assembly.counters.add("blend_passes", 1);
-        }
-        Ok(Sample { layers, bindings, counters, overview: Overview { occlusion, reflections } })
-    }
-
-    /// Of the nearest blended surfaces, which dim the particles behind them.
-    fn glass_depths(&mut self, view: &View) -> Result<Texture> {
-        let roles = &self.stage.roles;
-        let blended = (0..roles.len()).filter(|index| roles[*index].in_color == Coverage::Blended);
-        let list =
-            DrawList::new(self.frame, self.stage, view, visibility::cull(self.stage, view, Purpose::Shelter, blended))?;
-        let depths = self.frame.texture(TextureDesc::target(view.size, DEPTH, 1));
-        let uniform = Bindings::default().bind("view", &upload_view(self.frame, view, ViewExtras::default()));
-        list.rasterise(self.frame, "particles", self.stage, &uniform, Targets::new(None, &depths, view.size))?;
-        Ok(depths)
+        Ok(Sample {
+            layers,
+            bindings,
+            counters,
+            overview: Overview { occlusion, reflections },
+            depth: Some(visibility.depth),
+        })
     }
 
     /// Copies out the texture that is bound to a name. With none, the picture stays black.
@@ -241,7 +340,7 @@ impl Passes<'_, '_> {
         let Some(Resource::Texture(texture)) = bindings.find(name) else { return Ok(()) };
         let all = texture.desc.layers * texture.desc.samples;
         let (used, layers) = match name {
-            "ids" | "depths" | "groups" | "radiance" | "blended" => (covered, all),
+            "ids" | "depths" | "groups" | "radiance" => (covered, all),
             "ambient_occlusion" => ([0, 1].map(|axis| covered[axis].div_ceil(2).min(texture.desc.size[axis])), all),
             "sun_maps" => (texture.desc.size, self.lighting.maps[0]),
             "lamp_maps" => (texture.desc.size, self.lighting.maps[1]),
@@ -260,12 +359,9 @@ impl Passes<'_, '_> {
         }
         let pixels = u64::from(list.covered.size().iter().product::<u32>());
         let (surfaces, objects) = (self.frame.zeroed_buffer(pixels * 16), self.frame.zeroed_buffer(pixels * 4));
-        let bindings = self
-            .bind_covered(view, &list, ViewExtras::default())
-            .bind("normals_and_depths", &surfaces)
-            .bind("objects", &objects);
-        let visibility = self.rasterise("truth", &list, 1, &bindings)?;
-        let unlit = Rig::default().specialise("shade", false).flag("TRUTH", true);
+        let (visibility, drawn) = self.rasterise("truth", (view, &list), 1, self.extras())?;
+        let bindings = drawn.bind("normals_and_depths", &surfaces).bind("objects", &objects);
+        let unlit = Rig::default().specialise(false).flag("TRUTH", true);
         shading::shade(self.frame, "truth", self.stage, &list, &visibility, &unlit, &bindings)?;
         Ok(Some(Truth {
             rect: list.covered.moved_by(tile.min),

@@ -1,11 +1,11 @@
 //! Lights and their shadows, as `lib/lighting.wesl` reads them.
 
 use super::cascades::Cascade;
+use super::coverage::Purpose;
 use super::occlusion::Occlusion;
 use super::shadows::{self, ShadowMaps, Wanted};
 use super::sky::Effects;
 use super::stage::Stage;
-use super::visibility::Purpose;
 use crate::assets::Bounds;
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Gpu, Variant};
@@ -97,11 +97,12 @@ impl Rig {
             .flag("PLAIN_LAMPS", self.plain_lamps)
     }
 
-    pub fn specialise(self, module: &'static str, occlusion: bool) -> Variant {
+    /// Gives `shade.wesl`.
+    pub fn specialise(self, occlusion: bool) -> Variant {
         let suns = ["SHADOWED_SUN_0", "SHADOWED_SUN_1", "SHADOWED_SUN_2", "SHADOWED_SUN_3"];
         suns[..self.shadowed_suns as usize]
             .iter()
-            .fold((self.effects & Effects::OF_SURFACES).specialise(Variant::new(module)), |variant, name| {
+            .fold((self.effects & Effects::OF_SURFACES).specialise(Variant::new("shade")), |variant, name| {
                 variant.flag(name, true)
             })
             .constant("SHADOWED_SUNS", self.shadowed_suns)
@@ -241,7 +242,7 @@ impl Lights {
             plain_suns: suns.len() as u32 - shadowed_suns,
             shadowed_lamps: data.shadowed_lamps > 0,
             plain_lamps: data.lamps > data.shadowed_lamps,
-            shadow_taps: stage.world.scene().render.shadows.filter.div_ceil(2),
+            shadow_taps: stage.world.scene().render.shadows.taps(),
             environment_map: stage.world.environment.map.is_some() || stage.world.sky.is_some(),
             show,
             effects,

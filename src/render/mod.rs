@@ -2,19 +2,23 @@
 
 mod blend;
 mod cascades;
+mod coverage;
 mod debug;
 mod environment;
 mod frame;
 mod lights;
+mod look;
 mod materials;
 mod occlusion;
 mod pending;
+mod refraction;
 mod residency;
 mod resolve;
 mod shading;
 mod shadows;
 mod sky;
 mod stage;
+mod taps;
 #[cfg(test)]
 mod variants;
 mod visibility;
@@ -76,6 +80,9 @@ impl Renderer {
             frame.submit()?;
         }
         let stage = stage::Stage::new(&frame, world, request, &mut self.residency, &self.samplers)?;
+        if stage.any_has(materials::Features::SHEEN) {
+            outdoors.bindings = outdoors.bindings.bind("sheen_albedo", self.environments.sheen(&mut frame)?);
+        }
         let lighting = self.lights.prepare(&mut frame, &stage, request.show.flag(), outdoors.effects)?;
 
         let (mut assembly, kept_passes) = (pending::Assembly::new(world.view.size, request.deep), frame.pass_count);
@@ -89,6 +96,7 @@ impl Renderer {
             outdoors: &outdoors,
             residency,
             assembly: &mut assembly,
+            behind: Default::default(),
         }
         .run()?;
         assembly.counters.add("passes", frame.pass_count - kept_passes);
@@ -99,6 +107,7 @@ impl Renderer {
             assembly,
             truth: request.truth,
             wants_dump: request.show.texture().is_some(),
+            unsaved: std::mem::take(&mut self.environments.unsaved),
             wait: Box::new(frame.finish()?),
         })
     }

@@ -94,12 +94,14 @@ pub struct Pending {
     pub(super) assembly: Assembly,
     pub(super) truth: bool,
     pub(super) wants_dump: bool,
+    pub(super) unsaved: Vec<super::environment::Unsaved>,
     pub(super) wait: Wait,
 }
 
 impl Pending {
     pub(super) fn finish(mut self, gpu: &Gpu) -> Result<Rendered> {
         let passes = (self.wait)(gpu)?;
+        self.unsaved.into_iter().try_for_each(super::environment::Unsaved::save)?;
         self.assembly.receive(0)?;
         let Assembly { mut picture, counters, dump, .. } = self.assembly;
         if self.wants_dump {

@@ -1,8 +1,9 @@
 //! Models on the device. Textures of one size and kind share an array, so that a batch spans materials.
 
-use crate::assets::{Model, Sampling, Wrap, mipmaps};
+use crate::assets::{Model, Sampling, mipmaps};
 use crate::error::{Error, Result};
 use crate::gpu::{Buffer, Gpu, Texture, TextureDesc};
+use crate::scene::Wrap;
 use indexmap::IndexMap;
 use std::cell::RefCell;
 use std::collections::HashMap;

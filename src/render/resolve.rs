@@ -21,6 +21,9 @@ struct ResolveData {
     dither_offset: [f32; 2],
     reflection_placement: Vec4,
     inverse_size: [f32; 2],
+    corner: [u32; 2],
+    width: u32,
+    depth_scale: f32,
     padding: [u32; 2],
 }
 
@@ -38,6 +41,10 @@ pub struct Options {
     pub tonemap: Tonemap,
     pub backdrop: bool,
     pub backdrop_map: bool,
+    /// The sky's probe stands in for its picture.
+    pub probe: bool,
+    /// It writes the picture behind glass.
+    pub behind: bool,
     pub black: bool,
     pub data: bool,
     pub linear: bool,
@@ -47,15 +54,25 @@ pub struct Options {
     pub effects: Effects,
 }
 
-/// One sample of one tile.
+/// One sample of one tile; or the picture behind glass.
 pub struct Finish {
     pub sample: u32,
-    pub size: [u32; 2],
+    /// Of the view, and of the whole that it is a part of.
+    pub sizes: [[u32; 2]; 2],
     /// Pixels outside this take a shader that reads no samples.
     pub covered: Rect,
     pub layers: Layers,
     pub effects: Effects,
     pub reflections: Option<Reflections>,
+    /// For the picture behind glass.
+    pub depth_scale: Option<f32>,
+}
+
+/// Ready to run on any part of a view.
+pub struct Resolver {
+    options: Options,
+    data: ResolveData,
+    bindings: Bindings,
 }
 
 pub fn variant(options: Options, layers: Layers) -> Variant {
@@ -74,6 +91,8 @@ pub fn variant(options: Options, layers: Layers) -> Variant {
         .flag("MULTISAMPLED", geometry && layers.multisampled)
         .flag("BACKDROP", options.backdrop)
         .flag("BACKDROP_MAP", options.backdrop && options.backdrop_map)
+        .flag("BACKDROP_PROBE", options.probe)
+        .flag("BEHIND", options.behind)
         .flag("CATCHERS", layers.opaque && layers.catchers)
         .flag("BLACK", options.black)
         .flag("DATA", options.data)
@@ -83,55 +102,76 @@ pub fn variant(options: Options, layers: Layers) -> Variant {
         .flag("WRITE_SUM", !options.last)
 }
 
-pub fn run(frame: &mut Frame, world: &World, request: &Request, finish: Finish, bindings: &Bindings) -> Result<()> {
-    let Finish { sample, size, covered, layers, mut effects, reflections } = finish;
-    effects.set(Effects::REFLECTIONS, reflections.is_some());
-    let bindings = reflections.iter().fold(bindings.clone(), |bindings, it| bindings.bind("reflections", &it.image));
-    let (scene, render) = (world.scene(), &world.scene().render);
-    let options = Options {
-        tonemap: if request.show.is_light() { render.tonemap } else { Tonemap::None },
-        black: matches!(request.show, Show::View(_)),
-        data: request.show.is_data(),
-        backdrop: request.show == Show::Color && scene.shows_environment(),
-        backdrop_map: world.environment.backdrop.is_some(),
-        linear: request.linear,
-        deep: request.deep,
-        first: sample == 0,
-        last: sample + 1 == render.samples,
-        effects,
-    };
-    let steps = if request.deep { 65535.0 } else { 255.0 };
-    let data = ResolveData {
-        background: match scene.background {
-            _ if request.show != Show::Color => Vec4::ZERO,
-            Background::Color(color) => color.rgb().extend(1.0),
-            Background::Named(Backdrop::Transparent) if request.opaque => Vec4::ONE,
-            Background::Named(_) => Vec4::ZERO,
-        },
-        rect: [0; 4],
-        weight: 1.0 / render.samples as f32,
-        // Just under one step, so that a colour that falls on a step stays there.
-        dither: if render.dither && options.tonemap != Tonemap::None { 0.98 / steps } else { 0.0 },
-        dither_offset: [(scene.seed % 251) as f32, (scene.seed / 251 % 251) as f32],
-        reflection_placement: reflections.map(|it| it.placement).unwrap_or_default(),
-        inverse_size: world.view.size.map(|side| 1.0 / side as f32),
-        padding: [0; 2],
-    };
+/// The parts of a rectangle that lie around another within it.
+fn around(outer: Rect, inner: Rect) -> impl Iterator<Item = Rect> {
+    let inner = if inner.is_empty() { Rect { max: outer.min, ..outer } } else { inner };
+    let ([left, top, right, bottom], [x0, y0, x1, y1]) = (inner.to_array(), outer.to_array());
+    let sides = [[x0, y0, x1, top], [x0, bottom, x1, y1], [x0, top, left, bottom], [right, top, x1, bottom]];
+    sides.into_iter().map(|[x0, y0, x1, y1]| Rect { min: [x0, y0], max: [x1, y1] }).filter(|rect| !rect.is_empty())
+}
 
-    let [left, top, right, bottom] = match covered.is_empty() {
-        true => [0; 4],
-        false => covered.to_array(),
-    };
-    let around =
-        [[0, 0, size[0], top], [0, bottom, size[0], size[1]], [0, top, left, bottom], [right, top, size[0], bottom]];
-    for (rect, layers) in
-        around.map(|rect| (rect, Layers::default())).into_iter().chain([([left, top, right, bottom], layers)])
-    {
-        let size = [rect[2] - rect[0], rect[3] - rect[1]];
-        if !size.contains(&0) {
-            let bindings = bindings.clone().bind("resolve", &frame.upload(&[ResolveData { rect, ..data }]));
-            frame.compute("resolve", &variant(options, layers), &bindings, Work::Over(size))?;
-        }
+impl Resolver {
+    pub fn new(world: &World, request: &Request, finish: &Finish, bindings: Bindings) -> Self {
+        let (scene, render, behind) = (world.scene(), &world.scene().render, finish.depth_scale.is_some());
+        let mut effects = if behind { finish.effects & (Effects::SKY | Effects::SUN_DISC) } else { finish.effects };
+        effects.set(Effects::REFLECTIONS, finish.reflections.is_some());
+        // Glass shows the environment even where the background does not.
+        let shows_environment =
+            request.show == Show::Color && scene.shows_environment() || behind && scene.is_transparent();
+        let options = Options {
+            tonemap: if request.show.is_light() && !behind { render.tonemap } else { Tonemap::None },
+            black: matches!(request.show, Show::View(_)),
+            data: request.show.is_data(),
+            backdrop: shows_environment,
+            backdrop_map: world.environment.backdrop.is_some(),
+            probe: shows_environment && world.sky.is_some() && !effects.contains(Effects::SKY),
+            behind,
+            linear: request.linear || behind,
+            deep: request.deep && !behind,
+            first: finish.sample == 0,
+            last: behind || finish.sample + 1 == render.samples,
+            effects,
+        };
+        let steps = if request.deep { 65535.0 } else { 255.0 };
+        let data = ResolveData {
+            background: match scene.background {
+                _ if request.show != Show::Color => Vec4::ZERO,
+                Background::Color(color) => color.rgb().extend(1.0),
+                Background::Named(Backdrop::Transparent) if request.opaque => Vec4::ONE,
+                Background::Named(_) => Vec4::ZERO,
+            },
+            rect: [0; 4],
+            weight: 1.0 / render.samples as f32,
+            // Just under one step, so that a colour that falls on a step stays there.
+            dither: if render.dither && options.tonemap != Tonemap::None { 0.98 / steps } else { 0.0 },
+            dither_offset: [(scene.seed % 251) as f32, (scene.seed / 251 % 251) as f32],
+            reflection_placement: finish.reflections.as_ref().map(|it| it.placement).unwrap_or_default(),
+            inverse_size: finish.sizes[1].map(|side| 1.0 / side as f32),
+            corner: finish.covered.min,
+            width: finish.covered.size()[0],
+            depth_scale: finish.depth_scale.unwrap_or(0.0),
+            padding: [0; 2],
+        };
+        let bindings = finish.reflections.iter().fold(bindings, |bindings, it| bindings.bind("reflections", &it.image));
+        Self { options, data, bindings }
     }
-    Ok(())
+
+    /// `lists` binds the blended fragments, if the layers have any.
+    pub fn run(&self, frame: &mut Frame, rect: Rect, layers: Layers, lists: &Bindings) -> Result<()> {
+        let uniform = frame.upload(&[ResolveData { rect: rect.to_array(), ..self.data }]);
+        let (bindings, name) = (
+            self.bindings.clone().and(lists).bind("resolve", &uniform),
+            if self.options.behind { "refraction" } else { "resolve" },
+        );
+        frame.compute(name, &variant(self.options, layers), &bindings, Work::Over(rect.size()))
+    }
+
+    /// Runs on all of the view but `blended`.
+    pub fn run_unblended(&self, frame: &mut Frame, finish: &Finish, blended: Rect) -> Result<()> {
+        let bare = around(Rect::whole(finish.sizes[0]), finish.covered).map(|rect| (rect, Layers::default()));
+        let solid = around(finish.covered, blended)
+            .take_while(|_| !finish.covered.is_empty())
+            .map(|rect| (rect, finish.layers));
+        bare.chain(solid).try_for_each(|(rect, layers)| self.run(frame, rect, layers, &Bindings::default()))
+    }
 }

@@ -1,6 +1,5 @@
 //! Shades the visibility buffer in compute: once for each surface in a pixel, batch by batch.
 
-use super::materials::Features;
 use super::stage::Stage;
 use super::visibility::{DrawList, GATHER_BLOCK, MAX_BINS};
 use crate::error::Result;
@@ -27,11 +26,6 @@ pub fn classify_variant(multisampled: bool) -> Variant {
 
 pub fn gather_variant(shared_bins: bool, multisampled: bool) -> Variant {
     Variant::new("gather").flag("SHARED_BINS", shared_bins).flag("MULTISAMPLED", shared_bins && multisampled)
-}
-
-/// `lit` is `shade.wesl` with its lights chosen.
-pub fn shade_variant(lit: Variant, features: Features, single: bool, multisampled: bool) -> Variant {
-    features.specialise(lit).flag("SINGLE", single).flag("MULTISAMPLED", multisampled)
 }
 
 /// The list must have a bin. `bindings` holds the view, the lights and the outputs.
@@ -61,7 +55,7 @@ pub fn shade(
         frame.compute("classify", &gather, &bindings, Work::Over(blocks))?;
         frame.compute(
             name,
-            &shade_variant(lit.clone(), batch.features, batch.single, samples > 1),
+            &batch.look.shading(lit.clone(), batch.single, samples > 1, false),
             &bindings,
             Work::Indirect(&counter),
         )?;

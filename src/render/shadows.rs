@@ -1,15 +1,16 @@
 //! Shadow maps. Each is kept with a hash of all that went into it, and is redrawn only when that changes.
 
 use super::cascades::{self, Cascade};
-use super::materials::Coverage;
+use super::coverage::{Coverage, Purpose};
 use super::stage::{Stage, ViewExtras, upload_view};
-use super::visibility::{self, DrawList, Item, Purpose};
+use super::visibility::{self, DrawList, Item};
 use crate::assets::Bounds;
 use crate::error::Result;
 use crate::gpu::{Bindings, DEPTH, Frame, Targets, Texture, TextureDesc};
-use crate::scene::LightType;
+use crate::scene::{LightType, Slot};
 use crate::world::{Light, Rect, View};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
+use std::hash::{Hash, Hasher};
 use twox_hash::XxHash3_128;
 
 /// Flat casters are each compared with every instance, up to this many.
@@ -53,9 +54,9 @@ impl ShadowMaps {
         for ((Wanted { view, casters, used, purpose }, known), layer) in wanted.iter().zip(&mut self.hashes).zip(0..) {
             let mut items = visibility::cull(stage, view, *purpose, casters.iter().copied());
             items.retain(|item| !item.rect.within(*used).is_empty());
-            let hash = Some(content_hash(stage, view, *used, &items));
+            let hash = Some(content_hash(stage, view, (*used, *purpose), &items));
             if std::mem::replace(known, hash) != hash {
-                let (list, map) = (DrawList::new(frame, stage, view, items)?, texture.layer(layer));
+                let (list, map) = (DrawList::new(frame, stage, view, *purpose, items)?, texture.layer(layer));
                 let uniform = Bindings::default().bind("view", &upload_view(frame, view, ViewExtras::default()));
                 let scissor = if used.is_empty() { [0; 4] } else { used.to_region() };
                 list.rasterise(
@@ -72,19 +73,31 @@ impl ShadowMaps {
     }
 }
 
-fn content_hash(stage: &Stage, view: &View, used: Rect, items: &[Item]) -> u128 {
+struct Bytes<'a>(&'a mut XxHash3_128);
+
+impl Hasher for Bytes<'_> {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.write(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.finish_128() as u64
+    }
+}
+
+fn content_hash(stage: &Stage, view: &View, used: (Rect, Purpose), items: &[Item]) -> u128 {
     let (layout, mut hasher) = (&stage.world.layout, XxHash3_128::new());
     hasher.write(format!("{view:?}{used:?}").as_bytes());
     for item in items {
         let instance = &layout.instances[item.instance];
-        let alpha = (item.coverage == Coverage::Cutout).then(|| layout.materials[instance.material].color.w.to_bits());
-        let maps = layout.materials[instance.material].maps[0].map_or(0, |map| map.texture);
-        hasher.write(bytemuck::bytes_of(&[
-            layout.models[instance.model].id,
-            item.mesh as u64,
-            alpha.map_or(u64::MAX, u64::from),
-            maps as u64,
-        ]));
+        let mesh = [layout.models[item.mesh.model].id, item.mesh.mesh as u64, item.cull as u64, item.coverage as u64];
+        hasher.write(bytemuck::bytes_of(&mesh));
+        if item.coverage == Coverage::Cutout {
+            let look = &stage.batches[item.batch].look;
+            let map = look.taps.get(Slot::Opacity).map(|tap| (layout.models[tap.array.0].id, tap));
+            (look.features, look.shadow_taps, map, item.instance % 16).hash(&mut Bytes(&mut hasher));
+            hasher.write(bytemuck::cast_slice(&stage.records[stage.dressed[item.instance].record.clone()]));
+        }
         hasher.write(bytemuck::bytes_of(&instance.transform.to_cols_array()));
     }
     hasher.finish_128()
@@ -98,12 +111,13 @@ pub fn casters(stage: &Stage, light: &Light, purpose: Purpose) -> Vec<usize> {
     let casts = |index: &usize| {
         let instance = &layout.instances[*index];
         let (local, material) = (layout.mesh(instance).bounds, &layout.materials[instance.material]);
-        if instance.object.is_none() || stage.roles[*index].coverage(purpose) == Coverage::Absent {
+        if instance.object.is_none() || stage.dressed[*index].role.coverage(purpose) == Coverage::Absent {
             return false;
         }
         let directional = light.kind == LightType::Directional;
         // A glowing shape around a lamp is its bulb.
-        let glows = layout.shape(instance).is_some() && (material.unlit || material.emissive != glam::Vec3::ZERO);
+        let glows =
+            layout.shape(instance).is_some() && (material.unlit || material.factors.emissive != glam::Vec3::ZERO);
         if !directional && glows && light.position.clamp(instance.bounds.min, instance.bounds.max) == light.position {
             return false;
         }
@@ -129,9 +143,7 @@ pub fn sun_cascades(stage: &Stage, light: &Light, casters: &[usize], in_air: boo
     let to_light = DAffine3::from_mat3(axes.transpose());
     let in_light = |index: &usize| {
         let instance = &layout.instances[*index];
-        layout.models[instance.model].geometry.meshes[instance.finest_mesh]
-            .bounds
-            .transformed(&(to_light * instance.transform))
+        layout.mesh(instance).bounds.transformed(&(to_light * instance.transform))
     };
     let clip = camera.clip_from_relative();
     let seen = layout.instances.iter().filter(|instance| camera.project(instance.bounds, &clip).is_some());

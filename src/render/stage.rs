@@ -1,39 +1,29 @@
 //! A world made ready for the device, once for all the views of a frame.
 
-use super::materials::{self, Coverage, Features, MaterialData};
+use super::coverage::{self, Role};
+use super::look::Look;
+use super::materials::{self, Features};
 use super::residency::{Residency, ResidentModel, Samplers};
-use super::visibility::Purpose;
+use super::taps::Taps;
 use super::{Request, Show};
-use crate::assets::{Sampling, Slot};
-use crate::error::Result;
+use crate::assets::{Factors, Map};
+use crate::error::{Error, Result};
 use crate::gpu::{Bindings, Buffer, Frame};
-use crate::scene::Aov;
-use crate::world::{View, World};
+use crate::scene::{Aov, Slot, UpAxis};
+use crate::world::{Instance, MeshId, View, World};
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
-use indexmap::IndexSet;
+use indexmap::IndexMap;
+use std::ops::Range;
 use std::rc::Rc;
 
-const MAP_NAMES: [(&str, &str); Slot::COUNT] = [
-    ("color_maps", "color_sampler"),
-    ("normal_maps", "normal_sampler"),
-    ("surface_maps", "surface_sampler"),
-    ("emissive_maps", "emissive_sampler"),
-    ("occlusion_maps", "occlusion_sampler"),
-];
+/// The textures that shading may bind beside a material's.
+const SHARED_TEXTURES: usize = 21;
 
-/// What instances must share to be shaded in one dispatch.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Signature {
-    model: usize,
-    features: Features,
-    maps: [Option<(usize, Sampling)>; Slot::COUNT],
-    weather_mask: Option<usize>,
-}
-
+/// Instances that are shaded in one dispatch.
 pub struct Batch {
     pub model: Rc<ResidentModel>,
-    pub features: Features,
+    pub look: Look,
     /// The model's geometry, the materials and their maps.
     pub bindings: Bindings,
     /// The same, with the cheaper sampler of the alpha test.
@@ -42,31 +32,39 @@ pub struct Batch {
     pub single: bool,
 }
 
-/// Of one instance.
-pub struct Role {
-    pub batch: usize,
-    pub in_color: Coverage,
-    /// In depth, ids and shadows, which know no blending.
-    pub in_depth: Coverage,
-}
-
-impl Role {
-    pub fn coverage(&self, purpose: Purpose) -> Coverage {
-        match (purpose, self.in_color, self.in_depth) {
-            (Purpose::Color, in_color, _) => in_color,
-            (Purpose::Shelter, Coverage::Blended, Coverage::Absent) => Coverage::Solid,
-            (.., in_depth) => in_depth,
-        }
-    }
+/// A material on a mesh.
+#[derive(Clone)]
+pub struct Dressed {
+    /// Of the mesh as it is drawn, and at full detail.
+    pub batches: [usize; 2],
+    pub role: Role,
+    /// Its texels among the stage's `records`.
+    pub record: Range<usize>,
 }
 
 pub struct Stage<'a> {
     pub world: &'a World,
     pub batches: Vec<Batch>,
-    pub roles: Vec<Role>,
-    pub materials: Vec<MaterialData>,
+    /// One for each instance.
+    pub dressed: Vec<Dressed>,
+    pub records: Vec<[u32; 4]>,
     /// The id of each object, and last the ground's. Empty if ids are not asked for.
     pub object_ids: &'a [u32],
+}
+
+/// The numbers that a material has on one instance.
+fn factors_of(world: &World, instance: &Instance, features: Features) -> Factors {
+    let (material, MeshId { model, mesh }) = (&world.layout.materials[instance.material], instance.finest);
+    let mut factors = material.factors;
+    factors.shade = coverage::shade(material, features);
+    factors.priority += if material.overlay { 0.25 } else { 0.0 };
+    if features.contains(Features::TRANSMISSION | Features::VOLUME) {
+        // A curved mesh bends light as a ball does if it is solid, and hardly at all if it is a shell.
+        let width = 2.0 * world.layout.mesh(instance).bounds.half_size().element_sum() as f32 / 3.0;
+        let solid = (factors.thickness / width * 2.5 - 0.25).clamp(0.0, 1.0);
+        factors.roundness = solid * (world.layout.models[model].geometry.curved_share(mesh) * 2.0 - 1.0).max(0.0);
+    }
+    factors
 }
 
 impl<'a> Stage<'a> {
@@ -77,55 +75,87 @@ impl<'a> Stage<'a> {
         residency: &mut Residency,
         samplers: &Samplers,
     ) -> Result<Self> {
-        let (layout, gpu) = (&world.layout, frame.gpu);
+        let (layout, gpu, scene) = (&world.layout, frame.gpu, world.scene());
         let models = layout.models.values().map(|model| residency.model(gpu, model)).collect::<Result<Vec<_>>>()?;
-        let mut data = vec![MaterialData::zeroed(); layout.materials.len()];
-        let mut signatures = IndexSet::new();
-        let mut roles = Vec::with_capacity(layout.instances.len());
-        for instance in &layout.instances {
-            let (material, model) = (&layout.materials[instance.material], &models[instance.model]);
-            let attributes = layout.mesh(instance).attributes;
-            data[instance.material] = MaterialData::new(material, model);
-            let maps = material.maps.map(|map| map.map(|map| (model.places[map.texture].0, map.placement.sampling)));
-            let signature = Signature {
-                model: instance.model,
-                features: Features::of(material, attributes, request.show == Show::View(Aov::Uv)),
-                maps,
-                weather_mask: material.weather_mask.map(|(model, _)| model),
+        // The instances of each batch, by the model of its meshes and its look.
+        let (mut counts, mut records) = (IndexMap::<(usize, Look), usize>::new(), Vec::new());
+        let mut dress = |instance: &Instance| {
+            let (material, attributes) = (&layout.materials[instance.material], layout.mesh(instance).attributes);
+            let features = Features::of(material, attributes, request.show == Show::View(Aov::Uv));
+            let owner = |map: &Map| map.model.unwrap_or(instance.source);
+            let least_alpha = || match material.maps.get(&Slot::Opacity) {
+                _ if attributes.vertex_alpha || features.contains(Features::SDF) => 0.0,
+                map => map.map_or(1.0, |map| layout.models[owner(map)].textures[map.texture].least_alpha()),
             };
-            let [in_color, in_depth] = materials::coverage(material, attributes, &layout.models[instance.model]);
-            // Overdraw adds up every layer, as blending does.
-            let in_color =
-                if request.show == Show::View(Aov::Overdraw) { in_color.max(Coverage::Blended) } else { in_color };
-            roles.push(Role { batch: signatures.insert_full(signature).0, in_color, in_depth });
+            let role = Role::new(material, features, least_alpha, request.show == Show::View(Aov::Overdraw));
+            let look = Look {
+                features,
+                taps: Taps::new(material, attributes.uv_sets, |map| {
+                    (owner(map), models[owner(map)].places[map.texture].0)
+                }),
+                shader: material.shader.clone(),
+                refracts: role.refracts,
+                texture_taps: if material.has(Slot::Color) { scene.render.texture_taps } else { 1 },
+                shadow_taps: scene.render.shadows.taps(),
+                z_up: scene.up == UpAxis::Z,
+            };
+            let (first, mut layers) = (records.len(), [0; 32]);
+            material
+                .maps
+                .iter()
+                .for_each(|(slot, map)| layers[*slot as usize] = models[owner(map)].places[map.texture].1 as u8);
+            materials::write_record(&mut records, material, &factors_of(world, instance, features), features, layers);
+            let batches =
+                [instance.drawn, instance.finest].map(|mesh| counts.insert_full((mesh.model, look.clone()), 0).0);
+            Dressed { batches, role, record: first..records.len() }
+        };
+        // The last use of each material, which the next is mostly like.
+        let mut known: Vec<Option<(_, Dressed)>> = vec![None; layout.materials.len()];
+        let mut others = std::collections::HashMap::new();
+        let reuse = |instance: &Instance| {
+            let key = (instance.material, instance.finest, instance.drawn.model);
+            match &mut known[instance.material] {
+                Some((own, dressed)) if *own == key => dressed.clone(),
+                Some(_) => others.entry(key).or_insert_with(|| dress(instance)).clone(),
+                empty => empty.insert((key, dress(instance))).1.clone(),
+            }
+        };
+        let dressed: Vec<_> = layout.instances.iter().map(reuse).collect();
+        for [drawn, finest] in dressed.iter().map(|each| each.batches) {
+            counts[drawn] += 1;
+            counts[finest] += usize::from(finest != drawn);
         }
 
-        let materials = frame.table(&data)?;
-        let mut counts = vec![0; signatures.len()];
-        roles.iter().for_each(|role| counts[role.batch] += 1);
-        let batch = |(signature, count): (Signature, usize)| {
-            let model = models[signature.model].clone();
-            let bindings = |trilinear| {
-                let shared = Bindings::default().bind("geometry", &model.geometry).bind("materials", &materials);
-                let shared = signature.weather_mask.iter().fold(shared, |shared, mask| {
-                    let sampler = samplers.get(gpu, Sampling::default(), trilinear);
-                    shared.bind("weather_mask", &models[*mask].arrays[0]).bind("weather_sampler", &sampler)
-                });
-                let maps = signature.maps.iter().zip(MAP_NAMES).filter_map(|(map, names)| Some(((*map)?, names)));
-                maps.fold(shared, |bindings, ((array, sampling), (maps, sampler))| {
-                    bindings.bind(maps, &model.arrays[array]).bind(sampler, &samplers.get(gpu, sampling, trilinear))
+        let (table, limits) = (frame.table(&records)?, gpu.limits());
+        let most_maps = (limits.max_sampled_textures_per_shader_stage as usize).saturating_sub(SHARED_TEXTURES).max(8);
+        let batch = |((model, look), count): ((usize, Look), usize)| {
+            if look.taps.count() > most_maps {
+                return Err(Error::input(format!(
+                    "a material has more than the {most_maps} textures that this device can bind"
+                )));
+            }
+            let shared = Bindings::default().bind("geometry", &models[model].geometry).bind("materials", &table);
+            let [bindings, cutout_bindings] = [true, false].map(|trilinear| {
+                look.taps.0.iter().fold(shared.clone(), |bindings, tap| {
+                    let ([maps, sampler, _], (owner, array)) = (tap.names(), tap.array);
+                    bindings
+                        .bind(maps, &models[owner].arrays[array])
+                        .bind(sampler, &samplers.get(gpu, tap.sampling, trilinear))
                 })
-            };
-            let (bindings, cutout_bindings, features) = (bindings(true), bindings(false), signature.features);
-            Batch { model, features, bindings, cutout_bindings, single: count == 1 }
+            });
+            Ok(Batch { model: models[model].clone(), look, bindings, cutout_bindings, single: count == 1 })
         };
-        Ok(Self {
-            world,
-            batches: signatures.into_iter().zip(counts).map(batch).collect(),
-            roles,
-            materials: data,
-            object_ids: &request.object_ids,
-        })
+        let batches = counts.into_iter().map(batch).collect::<Result<_>>()?;
+        Ok(Self { world, batches, dressed, records, object_ids: &request.object_ids })
+    }
+
+    pub fn any_has(&self, features: Features) -> bool {
+        self.batches.iter().any(|batch| batch.look.features.intersects(features))
+    }
+
+    /// The indices of the instances whose roles pass a test.
+    pub fn having(&self, test: impl Fn(&Role) -> bool) -> impl Iterator<Item = usize> {
+        (0..self.dressed.len()).filter(move |index| test(&self.dressed[*index].role))
     }
 }
 
@@ -144,6 +174,8 @@ struct ViewData {
     exposure: f32,
     size: [u32; 2],
     origin: [u32; 2],
+    eye: Vec3,
+    time: f32,
 }
 
 /// What shaders know of a view beside its geometry.
@@ -153,11 +185,14 @@ pub struct ViewExtras {
     /// The share of a pixel's width that textures are filtered over. Many samples each need less.
     pub footprint: f32,
     pub origin: [u32; 2],
+    pub time: f32,
+    /// Which of a frame's renders this is.
+    pub sample: u32,
 }
 
 impl Default for ViewExtras {
     fn default() -> Self {
-        Self { exposure: 1.0, footprint: 1.0, origin: [0; 2] }
+        Self { exposure: 1.0, footprint: 1.0, origin: [0; 2], time: 0.0, sample: 0 }
     }
 }
 
@@ -165,7 +200,7 @@ pub fn upload_view(frame: &Frame, view: &View, extras: ViewExtras) -> Buffer {
     let corner = view.on_plane(glam::DVec2::ZERO);
     frame.upload(&[ViewData {
         clip_from_world: view.clip_from_relative().as_mat4(),
-        right: view.axes.x_axis.as_vec3().extend(0.0),
+        right: view.axes.x_axis.as_vec3().extend((extras.sample as f32 * 0.618_034).fract()),
         up: view.axes.y_axis.as_vec3().extend(0.0),
         forward: view.forward().as_vec3(),
         footprint: extras.footprint,
@@ -175,5 +210,7 @@ pub fn upload_view(frame: &Frame, view: &View, extras: ViewExtras) -> Buffer {
         exposure: extras.exposure,
         size: view.size,
         origin: extras.origin,
+        eye: view.position.as_vec3(),
+        time: extras.time,
     }])
 }

@@ -1,12 +1,18 @@
 //! Every shader variant must link and validate, with no device.
 
+use super::coverage::{Coverage, Purpose};
 use super::lights::Rig;
+use super::look::Look;
 use super::materials::Features;
 use super::resolve::{self, Layers, Options};
 use super::sky::{self, Effects};
-use super::{Show, environment, occlusion, shading, visibility};
+use super::taps::Taps;
+use super::{Show, environment, occlusion, shading};
+use crate::assets::{Attributes, Map, Material, Placement, Reading, StencilUse, SurfaceShader};
 use crate::gpu::Variant;
-use crate::scene::{Aov, Occlusion, Tonemap};
+use crate::scene::{
+    AlphaMode, Aov, Blend, Coordinates, LayerGuide, Occlusion, Shading, Slot, SlotKind, Tonemap, Topology,
+};
 use rayon::prelude::*;
 use std::collections::HashSet;
 
@@ -21,10 +27,6 @@ fn covering<const N: usize>() -> impl Iterator<Item = [bool; N]> {
     let random = (1..=640_u64).map(|seed| twox_hash::XxHash3_128::oneshot(&seed.to_le_bytes()) as u64);
     let patterns = (0..=N).flat_map(|switch| [1 << switch, !(1 << switch)]).chain(random);
     patterns.map(|bits: u64| std::array::from_fn(|switch| bits >> switch & 1 == 1))
-}
-
-fn features(switches: &[bool]) -> Features {
-    Features::all().iter().zip(switches).filter(|(_, on)| **on).map(|(feature, _)| feature).collect()
 }
 
 /// Those of `known` that are switched on, with the ones that they imply.
@@ -50,13 +52,68 @@ fn validate(variants: impl IntoIterator<Item = Variant>) {
     variants.par_iter().for_each(Variant::validate);
 }
 
+/// A material with some of its settings away from their defaults, on some kind of mesh.
+fn look(seed: u64) -> Look {
+    let mut random = (0_u64..).map(|turn| twox_hash::XxHash3_128::oneshot(bytemuck::bytes_of(&[seed, turn])) as usize);
+    let mut below = |count: usize| random.next().unwrap_or(0) % count;
+    let (mut material, rarity) = (Material::default(), [2, 4, 16][below(3)]);
+    for number in bytemuck::cast_slice_mut::<_, f32>(std::slice::from_mut(&mut material.factors)) {
+        *number = if below(rarity) == 0 { 0.5 } else { *number };
+    }
+    for slot in Slot::ALL {
+        let reading = match slot.kind() {
+            SlotKind::Number => [Reading::Channel(3), Reading::Median][below(2)],
+            SlotKind::Normal => Reading::Normal { green_down: below(2) == 0, spread: below(2) == 0 },
+            _ => Reading::Whole,
+        };
+        let source =
+            [Coordinates::Uv0, Coordinates::Uv1, Coordinates::Uv3, Coordinates::Object, Coordinates::World][below(5)];
+        let placement =
+            Placement { source, transform: glam::Affine2::from_angle(below(2) as f32), ..Placement::default() };
+        let map = Map { model: None, texture: below(2), placement, reading };
+        material.maps.extend((below(rarity) == 0).then_some((*slot, map)));
+    }
+    material.alpha = [AlphaMode::Opaque, AlphaMode::Mask, AlphaMode::Blend, AlphaMode::Hashed][below(4)];
+    material.blend = [Blend::Mix, Blend::Add, Blend::Subtract, Blend::Multiply, Blend::Premultiplied][below(5)];
+    material.shading = [Shading::Physical, Shading::Lambert, Shading::Toon][below(3)];
+    material.stencil = [None, Some(StencilUse::Inside), Some(StencilUse::Outside)][below(3)];
+    material.layer_guide = [None, Some(LayerGuide::Up), Some(LayerGuide::Vertex)][below(3)];
+    [material.unlit, material.shadow_catcher, material.unshadowed, material.on_top] = [(); 4].map(|()| below(6) == 0);
+    let own = "import package::lib::paint::{Paint, Point}; import package::lib::custom::custom_texture;
+        fn square(x: f32) -> f32 { return x; }
+        fn surface(point: Point, paint: Paint) -> Paint { _ = square(custom_texture(point.uv).x); return paint; }";
+    material.shader = (below(4) == 0).then(|| SurfaceShader { source: own.into() }.into());
+    let topology = [Topology::Triangles, Topology::Triangles, Topology::Lines, Topology::Points][below(4)];
+    let [normals, tangents, colors, z_up, refracts] = [(); 5].map(|()| below(2) == 0);
+    let attributes = Attributes { topology, normals, tangents, uv_sets: below(5), colors, vertex_alpha: false };
+    let (features, taps) =
+        (Features::of(&material, attributes, false), Taps::new(&material, attributes.uv_sets, |_| (0, 0)));
+    let refracts = refracts && features.contains(Features::TRANSMISSION);
+    Look { features, taps, shader: material.shader, refracts, texture_taps: 1 + below(2) as u32, shadow_taps: 3, z_up }
+}
+
 #[test]
 fn visibility_and_binning() {
-    let cutouts = all::<5>()
-        .map(|on| Features::OF_CUTOUTS.iter().zip(on).filter(|(_, on)| *on).map(|(feature, _)| feature).collect());
-    let raster =
-        |cutout| all().map(move |[depth_only, multisampled]| visibility::variant(cutout, depth_only, multisampled));
-    validate(cutouts.map(Some).chain([None]).flat_map(raster));
+    use Coverage::{Blended, Cutout, Solid};
+    use Purpose::{Behind, Color, Marks, Shadow, Shelter, Truth};
+    let uses = [(Blended, Color, true), (Blended, Behind, true)].into_iter().chain(
+        [Solid, Cutout].into_iter().flat_map(|coverage| {
+            let kinds = [
+                (Color, false),
+                (Behind, false),
+                (Truth, false),
+                (Truth, true),
+                (Shadow, true),
+                (Shelter, true),
+                (Shelter, false),
+                (Marks, false),
+            ];
+            kinds.map(|(purpose, depth_only)| (coverage, purpose, depth_only))
+        }),
+    );
+    validate((0..800).zip(uses.cycle()).map(|(seed, (coverage, purpose, depth_only))| {
+        look(seed).raster(coverage, purpose, depth_only, seed % 3 > 0 && (!depth_only || coverage == Blended))
+    }));
     validate(all().flat_map(|[shared, multisampled]| {
         [shading::classify_variant(multisampled), shading::gather_variant(shared, multisampled)]
     }));
@@ -64,11 +121,9 @@ fn visibility_and_binning() {
 
 #[test]
 fn shading_and_blending() {
-    const MATERIAL: usize = Features::all().bits().count_ones() as usize;
     let flags: Vec<_> = Aov::views().into_iter().filter_map(|aov| Show::View(aov).flag()).collect();
     let mut shows = flags.into_iter().flat_map(|flag| [None, Some(flag)]).chain([Show::Facing.flag()]).cycle();
-    validate(covering::<{ MATERIAL + 21 }>().flat_map(|switches| {
-        let (features, on) = (features(&switches), &switches[MATERIAL..]);
+    validate(covering::<22>().zip(0..).map(|(on, seed)| {
         let rig = Rig {
             shadowed_suns: u32::from(on[0]) * (1 + 3 * u32::from(!on[1])),
             plain_suns: 3 * u32::from(on[1]),
@@ -77,18 +132,17 @@ fn shading_and_blending() {
             shadow_taps: 2 + u32::from(on[4]),
             environment_map: on[5],
             show: shows.next().flatten(),
-            effects: if on[10] && !on[7] { effects(Effects::OF_SURFACES, &on[11..]) } else { Effects::empty() },
+            effects: if on[10] && !on[7] { effects(Effects::OF_SURFACES, &on[12..]) } else { Effects::empty() },
             key_shadows: false,
         };
-        let lit = rig.specialise("shade", on[6]).flag("TRUTH", on[7]);
-        [shading::shade_variant(lit, features, on[8], on[9]), features.specialise(rig.specialise("blend", false))]
+        look(seed).shading(rig.specialise(on[6]).flag("TRUTH", on[7]), on[8], on[9], on[11] && !on[7])
     }));
 }
 
 #[test]
 fn screen_passes() {
     validate([false, true].map(environment::prefilter_variant));
-    validate([Variant::new("enlarge")]);
+    validate(["enlarge", "halve", "sheen"].map(Variant::new));
     validate(
         all().map(|[depth, whole, multisampled]| super::debug::dump_variant(depth, whole && !depth, multisampled, 1)),
     );
@@ -110,13 +164,17 @@ fn screen_passes() {
             catchers,
             black,
             data,
+            probe,
+            behind,
             outdoors @ ..,
-        ]: [bool; 19] = switches;
+        ]: [bool; 21] = switches;
         resolve::variant(
             Options {
                 tonemap,
                 backdrop,
                 backdrop_map,
+                probe,
+                behind: behind && last,
                 black,
                 data,
                 linear,

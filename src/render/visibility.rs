@@ -1,11 +1,13 @@
 //! Culls and orders instances for a view, and rasterises their ids and depth.
 
-use super::materials::{Coverage, Features};
+use super::coverage::{Coverage, Purpose};
+use super::materials::{EARLY_TEXELS, Features};
 use super::stage::Stage;
-use crate::assets::Mesh;
+use crate::assets::{Bounds, Mesh};
 use crate::error::{Error, Result};
-use crate::gpu::{Bindings, Buffer, Call, Cull, Draw, Frame, Targets, Variant};
-use crate::world::{Instance, Layout, Rect, View};
+use crate::gpu::{Bindings, Buffer, Call, Cull, Draw, Frame, Targets};
+use crate::scene::ShadowMode;
+use crate::world::{Instance, Layout, MeshId, Rect, View};
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, Vec4};
 
@@ -16,21 +18,10 @@ const MAX_INSTANCES: usize = 8 << 20;
 /// The pixels that one thread of `gather.wesl` takes.
 pub const GATHER_BLOCK: [u32; 2] = [4, 2];
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Color,
-    /// Depth, normals and ids: full detail, and no blending.
-    Truth,
-    /// No blending, and both sides of every triangle.
-    Shadow,
-    /// The same, but glass keeps the rain off too.
-    Shelter,
-}
-
 /// An instance that a view may see.
 pub struct Item {
     pub instance: usize,
-    pub mesh: usize,
+    pub mesh: MeshId,
     pub batch: usize,
     pub coverage: Coverage,
     pub cull: Cull,
@@ -42,22 +33,39 @@ pub struct Item {
 pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Iterator<Item = usize>) -> Vec<Item> {
     let (layout, clip) = (&stage.world.layout, view.clip_from_relative());
     let item = |index: usize| {
-        let (instance, role) = (&layout.instances[index], &stage.roles[index]);
-        let (coverage, casts) = (role.coverage(purpose), matches!(purpose, Purpose::Shadow | Purpose::Shelter));
-        let rect =
-            view.project(instance.bounds, &clip).filter(|rect| coverage != Coverage::Absent && !rect.is_empty())?;
-        let rect = if casts { rect } else { tightened(layout, instance, view, &clip, rect) };
+        let (instance, dressed) = (&layout.instances[index], &stage.dressed[index]);
+        let (coverage, casts) = (dressed.role.coverage(purpose), matches!(purpose, Purpose::Shadow | Purpose::Shelter));
+        if coverage == Coverage::Absent {
+            return None;
+        }
+        let (material, exact) = (&layout.materials[instance.material], purpose == Purpose::Truth);
+        let (mesh, batch) = (if exact { instance.finest } else { instance.drawn }, dressed.batches[usize::from(exact)]);
+        let strokes = stage.batches[batch].look.features.contains(Features::STROKES);
+        let rect = match strokes {
+            true => {
+                let reach = f64::from(material.factors.stroke_width)
+                    * view.pixel_size(view.depth_range(instance.bounds).1.abs());
+                let widened = Bounds { min: instance.bounds.min - reach, max: instance.bounds.max + reach };
+                view.project(widened, &clip)?
+            }
+            false => view.project(instance.bounds, &clip).filter(|rect| !rect.is_empty())?,
+        };
+        let rect = if casts || strokes { rect } else { tightened(layout, instance, view, &clip, rect) };
+        let both_sides = if casts {
+            purpose == Purpose::Shelter || material.shadow != ShadowMode::Front
+        } else {
+            material.double_sided
+        };
         let cull = match instance.transform.matrix3.determinant() < 0.0 {
-            _ if casts || layout.materials[instance.material].double_sided => Cull::None,
+            _ if both_sides || strokes => Cull::None,
             true => Cull::Anticlockwise,
             false => Cull::Clockwise,
         };
-        let mesh = if purpose == Purpose::Truth { instance.finest_mesh } else { instance.mesh };
         let depth = (instance.bounds.center() - view.position).dot(view.forward());
-        (!rect.is_empty()).then_some(Item { instance: index, mesh, batch: role.batch, coverage, cull, depth, rect })
+        (!rect.is_empty()).then_some(Item { instance: index, mesh, batch, coverage, cull, depth, rect })
     };
     let mut items: Vec<_> = candidates.filter_map(item).collect();
-    let run = |item: &Item| (item.coverage == Coverage::Blended, item.batch, item.coverage, item.cull, item.mesh);
+    let run = |item: &Item| (item.coverage == Coverage::Blended, item.batch, item.coverage, item.cull, item.mesh.mesh);
     items.sort_by(|a, b| run(a).cmp(&run(b)).then(a.depth.total_cmp(&b.depth)));
     items
 }
@@ -67,15 +75,14 @@ fn tightened(layout: &Layout, instance: &Instance, view: &View, clip: &DMat4, re
     if rect.size().iter().zip(view.size).any(|(side, whole)| side * 4 < whole) {
         return rect;
     }
-    let cells = layout.models[instance.model].geometry.cells(instance.finest_mesh);
+    let cells = layout.models[instance.finest.model].geometry.cells(instance.finest.mesh);
     let rects = cells.iter().filter_map(|cell| view.project(cell.transformed(&instance.transform), clip));
     rects.fold(Rect::EMPTY, Rect::union).within(rect)
 }
 
 impl Item {
-    pub fn resolve<'a>(&self, stage: &'a Stage) -> (&'a Instance, &'a Mesh) {
-        let instance = &stage.world.layout.instances[self.instance];
-        (instance, &stage.world.layout.models[instance.model].geometry.meshes[self.mesh])
+    pub fn mesh<'a>(&self, stage: &'a Stage) -> &'a Mesh {
+        stage.world.layout.mesh_of(self.mesh)
     }
 }
 
@@ -85,6 +92,7 @@ impl Item {
 struct InstanceData {
     rows: [Vec4; 3],
     number_offset: u32,
+    /// Its record's address, above four bits of seed.
     material: u32,
     object: u32,
     key: u32,
@@ -93,16 +101,16 @@ struct InstanceData {
 /// `Batch` in `lib/geometry.wesl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub struct BatchData {
+struct BatchData {
     key_bits: u32,
     bin_bits: u32,
     block_bits: u32,
     bin: u32,
     covered: [u32; 4],
     numbers: [u32; 2],
-    pub row_bits: u32,
+    row_bits: u32,
     padding: u32,
-    single: [[u32; 4]; 9],
+    single: [[u32; 4]; 4 + EARLY_TEXELS],
 }
 
 /// The visible part of one of the stage's batches.
@@ -111,13 +119,15 @@ pub struct Bin {
     /// Within the list's own `covered`, in whole blocks.
     pub covered: Rect,
     pub uniform: Buffer,
-    items: std::ops::Range<usize>,
+    pub items: std::ops::Range<usize>,
 }
 
 pub struct DrawList {
     /// In the order of the instance buffer. Blended ones come last.
     pub items: Vec<Item>,
     pub bins: Vec<Bin>,
+    pub blended: Vec<Bin>,
+    pub purpose: Purpose,
     /// The pixels that any item may cover. Passes over samples take only this part of the view.
     pub covered: Rect,
     pub triangles: u64,
@@ -126,16 +136,17 @@ pub struct DrawList {
 }
 
 impl DrawList {
-    pub fn new(frame: &Frame, stage: &Stage, view: &View, items: Vec<Item>) -> Result<Self> {
-        let triangles: u64 = items.iter().map(|item| u64::from(item.resolve(stage).1.triangles())).sum();
-        let rastered = &items[..items.partition_point(|item| item.coverage != Coverage::Blended)];
-        let runs: Vec<_> = rastered.chunk_by(|a, b| a.batch == b.batch).collect();
+    pub fn new(frame: &Frame, stage: &Stage, view: &View, purpose: Purpose, items: Vec<Item>) -> Result<Self> {
+        let triangles: u64 = items.iter().map(|item| u64::from(item.mesh(stage).triangles())).sum();
+        let is_blended = |item: &Item| item.coverage == Coverage::Blended;
+        let runs: Vec<_> = items.chunk_by(|a, b| (a.batch, is_blended(a)) == (b.batch, is_blended(b))).collect();
+        let solid_runs = runs.partition_point(|run| !is_blended(&run[0]));
         // Each instance's numbers start on a block, so that a small table leads from a number to its instance.
         let block_bits = (triangles / (4 * items.len().max(1) as u64)).max(1).ilog2();
-        let blocks = |item: &Item| item.resolve(stage).1.triangles().div_ceil(1 << block_bits) as usize;
-        let numbers = (1 + rastered.iter().map(blocks).sum::<usize>() as u64) << block_bits;
+        let blocks = |item: &Item| item.mesh(stage).triangles().div_ceil(1 << block_bits) as usize;
+        let numbers = (1 + items.iter().map(blocks).sum::<usize>() as u64) << block_bits;
         let spare_bits = 32_u32.saturating_sub(numbers.next_power_of_two().ilog2());
-        let bin_bits = runs.len().min(MAX_BINS).next_power_of_two().ilog2();
+        let bin_bits = solid_runs.min(MAX_BINS).next_power_of_two().ilog2();
         if spare_bits < bin_bits.max(1) || items.len() > MAX_INSTANCES {
             return Err(Error::input(format!(
                 "{triangles} triangles in {} instances are too many for one view",
@@ -148,13 +159,13 @@ impl DrawList {
         // The occlusion pattern repeats every eight pixels, and must not slide with the corner.
         let covered = union(&items).aligned([8, 8]).within(Rect::whole(view.size));
         let place = |item: &Item, first_number: u32, bin: u32| {
-            let (instance, mesh) = item.resolve(stage);
+            let (instance, mesh) = (&stage.world.layout.instances[item.instance], item.mesh(stage));
             let (linear, offset) =
                 (instance.transform.matrix3.transpose(), instance.transform.translation - view.position);
             InstanceData {
                 rows: [0, 1, 2].map(|row| linear.col(row).extend(offset[row]).as_vec4()),
-                number_offset: first_number.wrapping_sub(mesh.first_record),
-                material: instance.material as u32,
+                number_offset: first_number.wrapping_sub(mesh.first_triangle()),
+                material: (stage.dressed[item.instance].record.start << 4 | item.instance % 16) as u32,
                 object: instance
                     .object
                     .map_or(stage.object_ids.last(), |index| stage.object_ids.get(index))
@@ -167,16 +178,18 @@ impl DrawList {
         // Block 0 is the background's.
         let (mut data, mut owners, mut bins) = (Vec::with_capacity(items.len()), vec![0_u32], Vec::new());
         for (number, run) in runs.into_iter().enumerate() {
-            let (batch, bin, first) = (&stage.batches[run[0].batch], (number % MAX_BINS) as u32, data.len());
+            let (batch, bin, first) =
+                (&stage.batches[run[0].batch], (number % MAX_BINS % (1 << bin_bits)) as u32, data.len());
             let first_number = (owners.len() as u32) << block_bits;
             for item in run {
                 data.push(place(item, (owners.len() as u32) << block_bits, bin));
                 owners.resize(owners.len() + blocks(item), data.len() as u32 - 1);
             }
             let covered = union(run).relative_to(covered.min).aligned(GATHER_BLOCK);
-            let material = bytemuck::bytes_of(&stage.materials[data[first].material as usize]);
+            let record =
+                bytemuck::cast_slice(&stage.records[stage.dressed[run[0].instance].record.start..][..EARLY_TEXELS]);
             let uniform = frame.upload(&[BatchData {
-                single: bytemuck::pod_read_unaligned(&[bytemuck::bytes_of(&data[first]), &material[..80]].concat()),
+                single: bytemuck::pod_read_unaligned(&[bytemuck::bytes_of(&data[first]), record].concat()),
                 bin,
                 numbers: [first_number, (owners.len() as u32) << block_bits],
                 covered: covered.to_array(),
@@ -185,13 +198,12 @@ impl DrawList {
             }]);
             bins.push(Bin { batch: run[0].batch, covered, uniform, items: first..data.len() });
         }
-        data.extend(items[data.len()..].iter().map(|item| place(item, 0, 0)));
         let bindings =
             Bindings::default().bind("instances", &frame.table(&data)?).bind("owners", &frame.table(&owners)?);
-        Ok(Self { items, bins, covered, triangles, bindings })
+        Ok(Self { items, blended: bins.split_off(solid_runs), bins, purpose, covered, triangles, bindings })
     }
 
-    /// Draws ids and depth, or depth alone. `view` binds the view's uniform.
+    /// Draws ids and depth, or depth alone, of all that is not blended. `view` binds the view's uniform.
     pub fn rasterise(
         &self,
         frame: &mut Frame,
@@ -200,36 +212,50 @@ impl DrawList {
         view: &Bindings,
         targets: Targets,
     ) -> Result<()> {
+        self.draw(frame, name, stage, self.bins.iter().map(|bin| (bin, view.clone())).collect(), targets)
+    }
+
+    /// Draws some bins, each with bindings of its own.
+    pub fn draw(
+        &self,
+        frame: &mut Frame,
+        name: &'static str,
+        stage: &Stage,
+        bins: Vec<(&Bin, Bindings)>,
+        targets: Targets,
+    ) -> Result<()> {
         let (mut draws, mut calls) = (Vec::new(), Vec::new());
-        for bin in &self.bins {
+        for (bin, own) in bins {
             let (batch, mut next) = (&stage.batches[bin.batch], bin.items.start as u32);
+            let strokes = batch.look.features.contains(Features::STROKES);
             for run in self.items[bin.items.clone()].chunk_by(|a, b| (a.coverage, a.cull) == (b.coverage, b.cull)) {
                 let nearest = run.iter().map(|item| item.depth).fold(f64::INFINITY, f64::min);
                 for copies in run.chunk_by(|a, b| a.mesh == b.mesh) {
-                    let call: Call =
-                        (draws.len(), copies[0].resolve(stage).1.indices.clone(), next..next + copies.len() as u32);
+                    let mesh = copies[0].mesh(stage);
+                    let corners = 3 * mesh.first_triangle()..3 * (mesh.first_triangle() + mesh.triangles());
+                    let call: Call = (
+                        draws.len(),
+                        if strokes { corners } else { mesh.indices.clone() },
+                        next..next + copies.len() as u32,
+                    );
                     next = call.2.end;
                     calls.push(((run[0].coverage, nearest, draws.len(), copies[0].depth), call));
                 }
-                let cutout = (run[0].coverage == Coverage::Cutout).then_some(batch.features);
+                let maps = if run[0].coverage == Coverage::Blended { &batch.bindings } else { &batch.cutout_bindings };
                 draws.push(Draw {
-                    variant: variant(cutout, targets.color.is_none(), targets.depth.desc.samples > 1),
+                    variant: batch.look.raster(
+                        run[0].coverage,
+                        self.purpose,
+                        targets.color.is_none(),
+                        targets.depth.desc.samples > 1,
+                    ),
                     cull: run[0].cull,
-                    bindings: batch.cutout_bindings.clone().and(view).and(&self.bindings).bind("batch", &bin.uniform),
-                    indices: Some(&batch.model.indices),
+                    bindings: maps.clone().and(&own).and(&self.bindings).bind("batch", &bin.uniform),
+                    indices: (!strokes).then_some(&batch.model.indices),
                 });
             }
         }
         calls.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
         frame.raster(name, targets, &draws, &calls.into_iter().map(|(_, call)| call).collect::<Vec<_>>())
-    }
-}
-
-pub fn variant(cutout: Option<Features>, depth_only: bool, multisampled: bool) -> Variant {
-    let variant = Variant::new("visibility").flag("DEPTH_ONLY", depth_only);
-    match cutout {
-        Some(features) => (features & Features::OF_CUTOUTS)
-            .specialise(variant.flag("MASKED", true).flag("MULTISAMPLED", multisampled)),
-        None => variant,
     }
 }

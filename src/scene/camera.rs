@@ -1,6 +1,6 @@
 //! The camera's settings.
 
-use super::{Positive, Target};
+use super::{PartName, Positive, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,22 @@ pub struct Camera {
     pub margin: f64,
     /// Rides with an object: `position` and `target` become offsets from it.
     pub follow: Option<Follow>,
+    /// One of a model's own cameras.
+    #[schemars(extend("x-excludes" = [
+        "position", "target", "up", "orientation", "azimuth", "elevation", "distance", "fov", "intrinsics",
+        "projection", "height", "frame", "fit", "margin", "follow",
+    ]))]
+    pub from: Option<ModelCamera>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "object"))]
+pub struct ModelCamera {
+    /// The object that has the model.
+    pub object: String,
+    /// By the name of its node, or by number from 0. Default: the first.
+    pub name: Option<PartName>,
 }
 
 impl Camera {
@@ -84,6 +100,7 @@ impl Default for Camera {
             fit: Fit::View,
             margin: 0.07,
             follow: None,
+            from: None,
         }
     }
 }

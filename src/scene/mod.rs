@@ -1,9 +1,11 @@
 //! Settings: their types, and the one mechanism through which files, flags and scripts change them.
 
+mod animation;
 mod camera;
 mod check;
 mod file;
 mod lighting;
+mod material;
 mod object;
 mod output;
 mod overlay;
@@ -15,10 +17,12 @@ mod sky;
 mod values;
 mod weather;
 
+pub use animation::*;
 pub use camera::*;
-pub use check::{MAX_DIRECTIONAL_LIGHTS, check};
+pub use check::{MAX_DIRECTIONAL_LIGHTS, MAX_LOCAL_LIGHTS, check};
 pub use file::{load, parse_json, read_json};
 pub use lighting::*;
+pub use material::*;
 pub use object::*;
 pub use output::*;
 pub use overlay::*;
@@ -127,10 +131,10 @@ impl Scene {
         shown
     }
 
-    pub fn weather_masks(&self) -> impl Iterator<Item = &FilePath> {
+    /// The textures and shaders that materials name.
+    pub fn material_files(&self) -> impl Iterator<Item = &FilePath> {
         let materials = self.objects.values().flat_map(|object| object.all_materials());
-        let all = materials.map(|material| &material.weathering).chain([&self.ground.weathering]);
-        all.filter_map(|weathering| weathering.mask.as_ref())
+        materials.flat_map(Material::files).chain(&self.ground.weathering.mask)
     }
 
     pub fn shows_environment(&self) -> bool {

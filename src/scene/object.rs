@@ -1,21 +1,25 @@
-//! The settings of objects, their materials and the ground.
+//! The settings of objects and the ground.
 
-use super::{Color, FilePath, Fraction, PartName, Positive, Scale};
+use super::{Color, FilePath, Fraction, Material, PartEdit, PartName, Playback, Positive, Scale, Weathering};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with_macros::skip_serializing_none;
 
-/// A model, a shape, or (with neither) a pivot for its children.
+/// A model, a shape, a mesh, or (with none of them) a pivot for its children.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Object {
     /// A glTF, OBJ, FBX, STL or PLY file.
-    #[schemars(extend("x-excludes" = ["shape", "radius", "height", "size"]))]
+    #[schemars(extend("x-excludes" = ["shape", "mesh", "radius", "height", "size"]))]
     pub model: Option<FilePath>,
     /// One of a glTF file's scenes, by name or by number from 0. Default: the file's own choice.
     pub scene: Option<PartName>,
     /// One of a glTF file's material variants.
     pub variant: Option<String>,
+    #[schemars(extend("x-excludes" = ["shape", "radius", "height", "size"]))]
+    pub mesh: Option<MeshArrays>,
     pub shape: Option<Shape>,
     /// Of a sphere, cylinder, capsule or cone, in metres. Default: 0.5.
     pub radius: Option<Positive>,
@@ -36,26 +40,63 @@ pub struct Object {
     pub parent: Option<String>,
     /// False hides the object with its children and the lights that it carries.
     pub visible: bool,
+    pub visible_range: Option<VisibleRange>,
+    /// Turns its front, or a plane's top, to the camera.
+    pub billboard: Option<Billboard>,
+    /// The pixels that one of its metres spans, at any distance.
+    pub screen_size: Option<Positive>,
     /// A shape's material. On a model, the keys given replace the factors of all its materials.
     pub material: Material,
     /// Changes to a model's materials by name, made after `material`.
     pub materials: IndexMap<String, Material>,
     /// Changes to a model's nodes by name, which reach all that is under them.
     pub parts: IndexMap<String, PartEdit>,
+    /// Materials blended over those of the same name; `*` covers all, and shapes.
+    pub material_overlays: IndexMap<String, Material>,
+    /// A clip to play. With none, a model shows its rest pose.
+    pub animation: Option<Playback>,
+    /// More clips, blended with that one.
+    pub animations: IndexMap<String, Playback>,
+    /// The weights of morph targets, by name or number.
+    pub morphs: IndexMap<String, f64>,
+    /// Whether the model's own lights shine, or a multiplier for them. Default: they do, dimmed to suit the studio.
+    pub lights: Option<ModelLights>,
 }
 
 impl Object {
     pub fn source(&self) -> Option<ModelSource> {
-        Some(ModelSource { file: self.model.clone()?, scene: self.scene.clone(), variant: self.variant.clone() })
+        let (file, scene, variant) = (self.model.clone()?, self.scene.clone(), self.variant.clone());
+        let bases = self.all_materials().filter_map(|material| material.base.clone()).collect();
+        Some(ModelSource { file, scene, variant, bases })
     }
 
+    /// Whether it has names that only its model can confirm.
     pub fn edits_its_model(&self) -> bool {
-        !self.materials.is_empty() || !self.parts.is_empty()
+        let lists = [self.materials.len(), self.parts.len(), self.material_overlays.len(), self.morphs.len()];
+        self.model.is_some() && (lists != [0; 4] || self.is_animated() || self.material.base.is_some())
+    }
+
+    pub fn is_animated(&self) -> bool {
+        self.playbacks().next().is_some()
+    }
+
+    /// Each with its key in `animations`.
+    pub fn playbacks(&self) -> impl Iterator<Item = (Option<&String>, &Playback)> {
+        let more = self.animations.iter().map(|(key, playback)| (Some(key), playback));
+        self.animation.iter().map(|playback| (None, playback)).chain(more)
+    }
+
+    /// Each with its path within the object.
+    pub fn named_materials(&self) -> impl Iterator<Item = ([&str; 3], &Material)> {
+        let of_parts =
+            self.parts.iter().filter_map(|(name, part)| Some((["parts", name, "material"], part.material.as_ref()?)));
+        let lists = [("materials", &self.materials), ("material_overlays", &self.material_overlays)].into_iter();
+        let listed = lists.flat_map(|(key, list)| list.iter().map(move |(name, material)| ([key, name, ""], material)));
+        [(["material", "", ""], &self.material)].into_iter().chain(listed).chain(of_parts)
     }
 
     pub fn all_materials(&self) -> impl Iterator<Item = &Material> {
-        let of_parts = self.parts.values().filter_map(|part| part.material.as_ref());
-        [&self.material].into_iter().chain(self.materials.values()).chain(of_parts)
+        self.named_materials().map(|(_, material)| material)
     }
 }
 
@@ -65,25 +106,13 @@ pub struct ModelSource {
     pub file: FilePath,
     pub scene: Option<PartName>,
     pub variant: Option<String>,
+    /// Materials to read even if nothing shows them.
+    pub bases: std::collections::BTreeSet<String>,
 }
 
-/// Moves are in the object's axes, from where the file has the node, and about the node's origin.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct PartEdit {
-    pub visible: bool,
-    /// In the model's units.
-    pub position: [f64; 3],
-    /// Degrees about the fixed X, then Y, then Z axis.
-    pub rotation: [f64; 3],
-    pub scale: Scale,
-    /// The keys given replace the factors of its materials.
-    pub material: Option<Material>,
-}
-
-impl Default for PartEdit {
-    fn default() -> Self {
-        Self { visible: true, position: [0.0; 3], rotation: [0.0; 3], scale: Scale::Uniform(1.0), material: None }
+impl ModelSource {
+    pub fn of(file: &std::path::Path) -> Self {
+        Self { file: FilePath(file.into()), scene: None, variant: None, bases: Default::default() }
     }
 }
 
@@ -93,6 +122,7 @@ impl Default for Object {
             model: None,
             scene: None,
             variant: None,
+            mesh: None,
             shape: None,
             radius: None,
             height: None,
@@ -103,9 +133,17 @@ impl Default for Object {
             scale: Scale::Uniform(1.0),
             parent: None,
             visible: true,
+            visible_range: None,
+            billboard: None,
+            screen_size: None,
             material: Material::default(),
             materials: IndexMap::new(),
             parts: IndexMap::new(),
+            material_overlays: IndexMap::new(),
+            animation: None,
+            animations: IndexMap::new(),
+            morphs: IndexMap::new(),
+            lights: None,
         }
     }
 }
@@ -122,73 +160,63 @@ pub enum Shape {
     Plane,
 }
 
+/// Arrays with a value for each vertex.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Material {
-    /// Base colour.
-    #[schemars(extend("default" = [0.8, 0.8, 0.8]))]
-    pub color: Option<Color>,
-    /// Multiplies the base colour.
-    #[schemars(extend("default" = [1, 1, 1]))]
-    pub tint: Option<Color>,
-    /// Below 1, the surface is blended over what lies behind it.
-    #[schemars(extend("default" = 1))]
-    pub opacity: Option<Fraction>,
-    #[schemars(extend("default" = 0))]
-    pub metallic: Option<Fraction>,
-    #[schemars(extend("default" = 0.5))]
-    pub roughness: Option<Fraction>,
-    /// The colour of the light that the surface gives off, in nits.
-    #[schemars(extend("default" = [0, 0, 0]))]
-    pub emissive: Option<Color>,
-    /// Multiplies `emissive`.
-    #[schemars(range(min = 0), extend("default" = 1))]
-    pub emissive_strength: Option<f32>,
-    /// Shows the base colour as it is, whatever the light and the exposure.
-    #[schemars(extend("default" = false))]
-    pub unlit: Option<bool>,
-    /// Draws back faces too. Default: true for planes, false for other shapes.
-    pub double_sided: Option<bool>,
-    /// Shows only the shadows that fall on it, over the background.
-    #[schemars(extend("default" = false))]
-    pub shadow_catcher: Option<bool>,
-    /// A checker pattern over the texture coordinates.
-    pub checker: Option<Checker>,
-    pub weathering: Weathering,
+pub struct MeshArrays {
+    pub positions: Vec<[f32; 3]>,
+    /// Vertices by number from 0. Default: all, in order.
+    #[schemars(inner(range(max = u32::MAX)))]
+    pub indices: Option<Vec<u32>>,
+    /// Default: flat faces, or with `smooth` those of the faces around each vertex.
+    pub normals: Vec<[f32; 3]>,
+    #[schemars(extend("x-excludes" = ["normals"]))]
+    pub smooth: bool,
+    pub uvs: Vec<[f32; 2]>,
+    pub colors: Vec<Color>,
+    pub mode: Topology,
 }
 
-/// How a surface answers the weather. Each share multiplies what the weather gives.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Weathering {
-    pub wetness: Fraction,
-    pub puddles: Fraction,
-    pub snow: Fraction,
-    /// How much water darkens it. Default: more as it is rougher, and none for metal.
-    pub porosity: Option<Fraction>,
-    /// An image over the texture coordinates, whose red, green and blue multiply the three shares.
-    pub mask: Option<FilePath>,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Topology {
+    #[default]
+    Triangles,
+    Lines,
+    Points,
 }
 
-impl Default for Weathering {
-    fn default() -> Self {
-        Self { wetness: Fraction(1.0), puddles: Fraction(1.0), snow: Fraction(1.0), porosity: None, mask: None }
+impl Topology {
+    pub fn corners(self) -> usize {
+        3 - self as usize
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// The distances from the camera between which an object shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Checker {
-    /// The colour of every other square.
-    pub color: Color,
-    /// Squares along each texture axis.
-    pub squares: [Positive; 2],
+pub struct VisibleRange {
+    pub near: Option<Positive>,
+    pub far: Option<Positive>,
+    /// Metres over which it fades, centred on each limit.
+    #[schemars(range(min = 0))]
+    pub fade: f64,
 }
 
-impl Default for Checker {
-    fn default() -> Self {
-        Self { color: Color([0.2; 3]), squares: [Positive(8.0); 2] }
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Billboard {
+    /// Parallel to the picture.
+    Full,
+    /// Turns only about the up axis.
+    Upright,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum ModelLights {
+    On(bool),
+    Multiplier(Positive),
 }
 
 /// A checkered floor that reaches the horizon.

@@ -21,6 +21,7 @@ impl Quality {
         match self {
             Self::Fast => json!({
                 "antialias": false,
+                "texture_taps": 1,
                 "ao": { "enabled": false },
                 "shadows": { "resolution": 1024, "cascades": 2, "filter": 3 },
                 "clouds": { "mode": "flat" },
@@ -60,6 +61,10 @@ pub struct Render {
     pub samples: u32,
     /// Adds noise of one output step, which hides banding. Tone map `none` turns it off.
     pub dither: bool,
+    /// The most taps along a slanted colour map.
+    #[schemars(range(min = 1, max = 16))]
+    pub texture_taps: u32,
+    pub lod: Detail,
     pub shadows: Shadows,
     pub ao: Occlusion,
     pub clouds: CloudRender,
@@ -80,6 +85,8 @@ impl Default for Render {
             antialias: true,
             samples: 1,
             dither: true,
+            texture_taps: 6,
+            lod: Detail::default(),
             shadows: Shadows::default(),
             ao: Occlusion::default(),
             clouds: CloudRender::default(),
@@ -147,9 +154,32 @@ pub struct Shadows {
     pub filter: u32,
 }
 
+impl Shadows {
+    /// Bilinear taps along each side of the filter.
+    pub fn taps(&self) -> u32 {
+        self.filter.div_ceil(2)
+    }
+}
+
 impl Default for Shadows {
     fn default() -> Self {
         Self { enabled: true, resolution: 2048, cascades: 4, distance: None, filter: 5 }
+    }
+}
+
+/// Simpler meshes in place of those that are drawn much.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "enabled"))]
+pub struct Detail {
+    pub enabled: bool,
+    /// The most pixels by which they may stray.
+    pub error: Positive,
+}
+
+impl Default for Detail {
+    fn default() -> Self {
+        Self { enabled: true, error: Positive(0.25) }
     }
 }
 

@@ -3,7 +3,8 @@
 use super::View;
 use super::layout::Layout;
 use crate::assets::Bounds;
-use crate::scene::{Camera, Fault, Fit, KeyPath, Projection, Scene, Target};
+use crate::error::suggestion;
+use crate::scene::{Camera, Fault, Fit, KeyPath, ModelCamera, PartName, Positive, Projection, Scene, Target};
 use glam::{DAffine3, DMat3, DQuat, DVec2, DVec3, dvec2};
 use std::cell::LazyCell;
 
@@ -65,9 +66,37 @@ fn look_along(back: DVec3, up: Option<DVec3>, default_up: DVec3, overhead_up: DV
     Ok(DMat3::from_cols(right, back.cross(right), back))
 }
 
+/// The settings that stand for one of a model's cameras.
+fn of_model(from: &ModelCamera, layout: &Layout) -> Result<Camera, Fault> {
+    let names = || layout.cameras.iter().map(|(name, ..)| name.as_str());
+    let (index, typed) = match &from.name {
+        Some(PartName::Node(name)) => (names().position(|own| own == name), name.clone()),
+        Some(PartName::Number(number)) => (Some(*number as usize), number.to_string()),
+        None => (Some(0), "0".into()),
+    };
+    let Some((_, lens, placed)) = index.and_then(|index| layout.cameras.get(index)) else {
+        let message = format!("`{}` has no camera `{typed}`{}", from.object, suggestion(&typed, names()));
+        return Err(Fault::new(KeyPath::of(&["camera", "from"]), message));
+    };
+    let (own, positive) = (&layout.scene.camera, |number: f64| (number > 0.0).then_some(Positive(number)));
+    let back = placed.matrix3.z_axis.normalize_or_zero();
+    let axes = look_along(back, Some(placed.matrix3.y_axis), DVec3::Y, DVec3::Y)?;
+    Ok(Camera {
+        position: Some(placed.translation.into()),
+        orientation: Some(DQuat::from_mat3(&axes).into()),
+        projection: if lens.orthographic { Projection::Orthographic } else { Projection::Perspective },
+        fov: lens.span.clamp(1e-3, 179.0),
+        height: positive(lens.span),
+        near: own.near.or(positive(lens.near)),
+        far: own.far.or(lens.far.filter(|far| *far > lens.near).and_then(positive)),
+        ..own.clone()
+    })
+}
+
 /// `framed` gives the points to frame, unless the camera follows an object.
 pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>) -> Result<View, Fault> {
-    let (camera, up) = (&scene.camera, scene.up.vector());
+    let borrowed = scene.camera.from.as_ref().map(|from| of_model(from, layout)).transpose()?;
+    let (camera, up) = (borrowed.as_ref().unwrap_or(&scene.camera), scene.up.vector());
     let anchor = camera.follow.as_ref().map_or(DAffine3::IDENTITY, |follow| {
         let transform = layout.transform(&follow.object);
         let turn = Some(transform.to_scale_rotation_translation().1).filter(|turn| follow.rotate && turn.is_finite());

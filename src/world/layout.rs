@@ -1,10 +1,11 @@
 //! Where every object and mesh stands in one frame.
 
-use super::edits::{self, Edited};
-use crate::assets::{Alpha, Assets, Bounds, Material, Mesh, Model};
-use crate::error::Result;
-use crate::scene::{self, Object, PartName, Scene, Shape};
-use glam::{Affine2, DAffine3, DMat3, DQuat, DVec3, Vec2, dvec3};
+use super::Light;
+use super::pose::{Pose, turn_of};
+use crate::assets::{Assets, Bounds, Lens, Material, Mesh, Model, Relief, Shaping};
+use crate::error::{Error, Result};
+use crate::scene::{self, EVERY, ModelLights, Object, PartName, Scene, ShadowMode, Shape, Slot, Target};
+use glam::{DAffine3, DMat3, DQuat, DVec3, dvec3};
 use indexmap::IndexMap;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,13 +13,21 @@ use std::sync::Arc;
 /// With more instances than this, framing takes the corners of boxes in place of outlines.
 const MAX_OUTLINES: usize = 1000;
 
+/// Indices into a layout's models, and into that model's meshes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MeshId {
+    pub model: usize,
+    pub mesh: usize,
+}
+
 /// A mesh in the world.
 #[derive(Clone, Debug)]
 pub struct Instance {
-    pub model: usize,
-    pub mesh: usize,
-    /// The mesh at full detail.
-    pub finest_mesh: usize,
+    /// The model that has its names and textures.
+    pub source: usize,
+    /// Posed and displaced, at full detail.
+    pub finest: MeshId,
+    pub drawn: MeshId,
     pub material: usize,
     pub transform: DAffine3,
     pub bounds: Bounds,
@@ -32,15 +41,19 @@ pub struct Instance {
 pub struct Layout {
     pub scene: Arc<Scene>,
     /// Each object's transform and whether it shows.
-    placed: Vec<(DAffine3, bool)>,
+    pub(super) placed: Vec<(DAffine3, bool)>,
     pub models: IndexMap<u64, Arc<Model>>,
     pub materials: Vec<Material>,
     pub instances: Vec<Instance>,
+    /// The models' own lights, each with whether the scene gives its strength.
+    pub lights: Vec<(Light, bool)>,
+    /// Of the object that the camera is taken from.
+    pub cameras: Vec<(String, Lens, DAffine3)>,
 }
 
 fn local_transform(object: &Object) -> DAffine3 {
     let given = object.orientation.and_then(|turn| glam::DVec4::from(turn).try_normalize());
-    let turn = given.map_or(edits::turn_of(object.rotation), DQuat::from_vec4);
+    let turn = given.map_or(turn_of(object.rotation), DQuat::from_vec4);
     DAffine3::from_scale_rotation_translation(object.scale.vector(), turn, object.position.into())
 }
 
@@ -58,33 +71,9 @@ fn shape_form(shape: Shape, object: &Object, upright: DMat3) -> (f32, DMat3) {
     }
 }
 
-fn overridden(mut material: Material, given: &scene::Material) -> Material {
-    material.color = given.color.map_or(material.color, |color| color.rgb().extend(material.color.w));
-    material.color *= given.tint.map_or(glam::Vec3::ONE, scene::Color::rgb).extend(1.0);
-    material.metallic = given.metallic.map_or(material.metallic, |metallic| metallic.0);
-    material.roughness = given.roughness.map_or(material.roughness, |roughness| roughness.0);
-    material.emissive =
-        given.emissive.map_or(material.emissive, scene::Color::rgb) * given.emissive_strength.unwrap_or(1.0);
-    material.unlit = given.unlit.unwrap_or(material.unlit);
-    material.double_sided = given.double_sided.unwrap_or(material.double_sided);
-    material.checker = given
-        .checker
-        .as_ref()
-        .map(|checker| {
-            (checker.color.rgb(), Affine2::from_scale(Vec2::from(checker.squares.map(|count| count.0 as f32))))
-        })
-        .or(material.checker);
-    material.shadow_catcher = given.shadow_catcher.unwrap_or(material.shadow_catcher);
-    match (given.opacity, material.alpha) {
-        _ if material.shadow_catcher => material.alpha = Alpha::Opaque,
-        (Some(opacity), Alpha::Blend | Alpha::Fade) => material.color.w = opacity.0,
-        (Some(opacity), Alpha::Mask { .. }) if opacity.0 < 1.0 => {
-            (material.color.w, material.alpha) = (opacity.0, Alpha::Blend)
-        }
-        (Some(opacity), _) if opacity.0 < 1.0 => (material.color.w, material.alpha) = (opacity.0, Alpha::Fade),
-        _ => {}
-    }
-    material
+/// The mean length of a matrix's axes, by which a thickness grows.
+fn mean_scale(axes: DMat3) -> f64 {
+    (axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()) / 3.0
 }
 
 impl Layout {
@@ -97,129 +86,206 @@ impl Layout {
             })
         };
         let placed = scene.objects.values().map(place).collect();
-        let (models, materials, instances) = Default::default();
-        let mut layout = Self { scene: scene.clone(), placed, models, materials, instances };
+        let (models, materials, instances, lights, cameras) = Default::default();
+        let mut layout = Self { scene: scene.clone(), placed, models, materials, instances, lights, cameras };
 
-        let upright = scene.up.upright();
         // The first material of each model, where objects use them as they are.
         let mut shared = HashMap::new();
         for (index, object) in scene.objects.values().enumerate() {
-            let (transform, true) = layout.placed[index] else { continue };
-            let first_material = layout.materials.len();
-            if let Some(shape) = object.shape {
-                let (barrel, form) = shape_form(shape, object, upright);
+            if let Some(source) = object.source() {
+                let added = layout.add_model(&assets.model(&source)?, index, &mut shared, assets);
+                added.map_err(|error| error.at(crate::Origin::File(source.file.0)))?;
+            } else if let Some(arrays) = &object.mesh {
+                layout.add_model(&assets.mesh(arrays), index, &mut shared, assets)?;
+            } else if let (Some(shape), (transform, true)) = (object.shape, layout.placed[index]) {
+                let (barrel, form) = shape_form(shape, object, scene.up.upright());
                 let plain = Material { double_sided: shape == Shape::Plane, ..Material::default() };
-                let material = layout.changed(plain, &object.material, assets)?;
+                let mut material = layout.changed(plain, &object.material, &|_| None, assets)?;
+                // It is given in metres, and read in the units of the mesh.
+                material.factors.thickness /= mean_scale(form) as f32;
                 layout.materials.push(material);
-                layout.add(
-                    &assets.shape(shape, barrel),
-                    0,
-                    first_material,
-                    transform * DAffine3::from_mat3(form),
-                    (Some(index), 0),
-                );
-            } else if let Some(source) = object.source() {
-                let model = assets.model(&source)?;
-                let as_is = object.material == scene::Material::default() && object.materials.is_empty();
-                let first = if as_is { *shared.entry(model.id).or_insert(first_material) } else { first_material };
-                let unshared =
-                    model.materials.iter().zip(&model.contents.material_names).filter(|_| first == first_material);
-                for (own, name) in unshared {
-                    let mut changes = [&object.material].into_iter().chain(object.materials.get(name));
-                    let material = changes.try_fold(own.clone(), |own, given| layout.changed(own, given, assets))?;
-                    layout.materials.push(material);
-                }
-                layout.add_parts(&model, index, first, assets)?;
+                let model = assets.shape(shape, barrel);
+                let instance =
+                    layout.instance(&model, 0, layout.materials.len() - 1, transform * DAffine3::from_mat3(form));
+                let overlays = layout.overlays(object, EVERY, instance.material, &|_| None, assets)?;
+                layout.add(Instance { object: Some(index), ..instance }, &overlays, assets)?;
             }
         }
         Ok(layout)
     }
 
-    /// The model's materials, as the object has them, start at `first_material`.
-    fn add_parts(&mut self, model: &Arc<Model>, index: usize, first_material: usize, assets: &Assets) -> Result<()> {
-        let (object, upright) = (self.scene.objects[index].clone(), self.scene.up.upright());
-        let transform = self.placed[index].0 * DAffine3::from_mat3(upright);
-        let (edited, mut painted) = (edits::of_nodes(model, &object, upright), HashMap::new());
-        for (number, part) in model.parts.iter().enumerate() {
-            let edit = part.node.and_then(|node| edited.get(node)).unwrap_or(&Edited::NONE);
-            let own = first_material + part.material;
-            let material = edit.painted_by.map_or(own, |by| *painted.entry((by, own)).or_insert(self.materials.len()));
-            if let Some(given) = edit.painted_by.and_then(|by| object.parts[by].material.as_ref())
+    /// The materials that an object lays over the one that has this name and index.
+    fn overlays(
+        &mut self,
+        object: &Object,
+        name: &str,
+        under: usize,
+        named: &dyn Fn(&str) -> Option<Material>,
+        assets: &Assets,
+    ) -> Result<Vec<usize>> {
+        let mut indices = Vec::new();
+        for (_, given) in object.material_overlays.iter().filter(|(key, _)| *key == EVERY || *key == name) {
+            let under = &self.materials[under];
+            // It has the holes and the bumps of what it covers.
+            let maps = under
+                .maps
+                .clone()
+                .into_iter()
+                .filter(|(slot, _)| matches!(slot, Slot::Opacity | Slot::Normal))
+                .collect();
+            let mut plain =
+                Material { maps, alpha: under.alpha, double_sided: under.double_sided, ..Material::default() };
+            (plain.factors.cutoff, plain.factors.priority) = (under.factors.cutoff, under.factors.priority);
+            let material = self.changed(plain, given, named, assets)?;
+            indices.push(self.materials.len());
+            self.materials.push(Material { overlay: true, shadow: ShadowMode::Off, ..material });
+        }
+        Ok(indices)
+    }
+
+    fn add_model(
+        &mut self,
+        model: &Arc<Model>,
+        index: usize,
+        shared: &mut HashMap<u64, usize>,
+        assets: &Assets,
+    ) -> Result<()> {
+        let (scene, (placed, visible)) = (self.scene.clone(), self.placed[index]);
+        let ((name, object), upright) = (scene.objects.get_index(index).expect("one of them"), scene.up.upright());
+        let (transform, names) = (placed * DAffine3::from_mat3(upright), &model.contents.material_names);
+        let locate = |target: &Target| {
+            transform.inverse().transform_point3(match target {
+                Target::Point(point) => (*point).into(),
+                Target::Object(name) => self.transform(name).translation,
+            })
+        };
+        let pose = Pose::new(model, object, scene.time, upright, &locate).map_err(Error::input)?;
+        if scene.camera.from.as_ref().is_some_and(|from| from.object == *name) {
+            let camera = |(name, node): (String, usize)| {
+                Some((name, pose.looks.lenses[model.tree.nodes[node].camera?], transform * pose.nodes[node].placed))
+            };
+            self.cameras = model.cameras().into_iter().filter_map(camera).collect();
+        }
+        if !visible {
+            return Ok(());
+        }
+        let strength = object.lights.map(|given| match given {
+            ModelLights::On(on) => f32::from(on),
+            ModelLights::Multiplier(factor) => factor.0 as f32,
+        });
+        for node in model.tree.order.iter().filter(|node| pose.nodes[**node].visible && !pose.looks.lamps.is_empty()) {
+            let lamp = model.tree.nodes[*node].light.map(|light| pose.looks.lamps[light]);
+            let light = |lamp| Light::of_lamp(lamp, transform * pose.nodes[*node].placed, strength.unwrap_or(1.0));
+            self.lights.extend(lamp.map(|lamp| (light(lamp), strength.is_some())));
+        }
+
+        let named =
+            |name: &str| names.iter().position(|own| own == name).map(|index| pose.looks.materials[index].clone());
+        let as_is = matches!(pose.looks, std::borrow::Cow::Borrowed(_)) && object.materials.is_empty();
+        let (as_is, next) = (as_is && object.material == scene::Material::default(), self.materials.len());
+        let first = if as_is { *shared.entry(model.id).or_insert(next) } else { next };
+        for (own, name) in pose.looks.materials.iter().zip(names).filter(|_| first == next) {
+            let mut changes = [&object.material].into_iter().chain(object.materials.get(name));
+            let material = changes.try_fold(own.clone(), |own, given| self.changed(own, given, &named, assets))?;
+            self.materials.push(material);
+        }
+        let covered = names.iter().enumerate().take_while(|_| !object.material_overlays.is_empty());
+        let overlays = covered
+            .map(|(own, name)| self.overlays(object, name, first + own, &named, assets))
+            .collect::<Result<Vec<_>>>()?;
+
+        let shown = || model.parts.iter().enumerate().filter(|(_, part)| pose.nodes[part.node].visible);
+        // Copies of one mesh in one node are shaped once.
+        let (mut shapings, mut painted) = (IndexMap::<_, Shaping>::new(), HashMap::new());
+        for (_, part) in shown() {
+            if !shapings.contains_key(&(part.mesh, part.node)) {
+                shapings.extend(pose.shaping(part).map(|shaping| ((part.mesh, part.node), shaping)));
+            }
+        }
+        let (keys, shapings): (indexmap::IndexSet<_>, Vec<_>) = shapings.into_iter().unzip();
+        let shaped = (!shapings.is_empty()).then(|| self.model_index(&assets.shaped(model, &shapings)));
+        for (number, part) in shown() {
+            let (own, painter) = (first + part.material, pose.nodes[part.node].painted_by);
+            let material = painter.map_or(own, |by| *painted.entry((by, own)).or_insert(self.materials.len()));
+            if let Some(given) = painter.and_then(|by| object.parts[by].material.as_ref())
                 && material == self.materials.len()
             {
-                let changed = self.changed(self.materials[own].clone(), given, assets)?;
+                let changed = self.changed(self.materials[own].clone(), given, &named, assets)?;
                 self.materials.push(changed);
             }
-            if edit.visible {
-                self.add(
-                    model,
-                    part.mesh,
-                    material,
-                    transform * edit.transform * part.transform,
-                    (Some(index), number),
-                );
+            let mut instance = self.instance(model, part.mesh, material, transform * pose.transform(part));
+            (instance.object, instance.part) = (Some(index), number);
+            if let Some((model, mesh)) = shaped.zip(keys.get_index_of(&(part.mesh, part.node))) {
+                instance.finest = MeshId { model, mesh };
             }
+            self.add(instance, overlays.get(part.material).map_or(&[], Vec::as_slice), assets)?;
         }
         Ok(())
     }
 
-    fn changed(&mut self, mut material: Material, given: &scene::Material, assets: &Assets) -> Result<Material> {
-        if given.weathering != scene::Weathering::default() {
-            material = self.weathered(material, &given.weathering, Affine2::IDENTITY, assets)?;
-        }
-        Ok(overridden(material, given))
+    pub fn model_index(&mut self, model: &Arc<Model>) -> usize {
+        let entry = self.models.entry(model.id);
+        let index = entry.index();
+        entry.or_insert_with(|| model.clone());
+        index
     }
 
-    /// `placement` takes texture coordinates to the mask's.
-    pub fn weathered(
-        &mut self,
-        material: Material,
-        given: &scene::Weathering,
-        placement: Affine2,
-        assets: &Assets,
-    ) -> Result<Material> {
-        let mask = given.mask.as_ref().map(|file| assets.mask(&file.0)).transpose()?;
-        Ok(Material {
-            weathering: glam::Vec3::new(given.wetness.0, given.puddles.0, given.snow.0),
-            porosity: given.porosity.map(|porosity| porosity.0),
-            weather_mask: mask.map(|mask| (self.models.insert_full(mask.id, mask).0, placement)),
-            ..material
-        })
-    }
-
-    pub fn add(
+    /// Of no object, and with no bounds until it is added.
+    pub(super) fn instance(
         &mut self,
         model: &Arc<Model>,
         mesh: usize,
         material: usize,
         transform: DAffine3,
-        (object, part): (Option<usize>, usize),
-    ) {
-        // Scaled to a point or a line, it has no area to draw.
-        let axes = transform.matrix3;
-        if [axes.x_axis.cross(axes.y_axis), axes.y_axis.cross(axes.z_axis), axes.z_axis.cross(axes.x_axis)]
-            == [DVec3::ZERO; 3]
-        {
-            return;
-        }
-        let bounds = model.geometry.meshes[mesh].bounds.transformed(&transform);
-        let entry = self.models.entry(model.id);
-        let index = entry.index();
-        entry.or_insert_with(|| model.clone());
-        self.instances.push(Instance {
-            model: index,
-            mesh,
-            finest_mesh: mesh,
+    ) -> Instance {
+        let finest = MeshId { model: self.model_index(model), mesh };
+        Instance {
+            source: finest.model,
+            finest,
+            drawn: finest,
             material,
             transform,
-            bounds,
-            part,
-            object,
-        });
+            bounds: Bounds::EMPTY,
+            part: 0,
+            object: None,
+        }
     }
 
+    /// Adds it, and again with each of the materials that lie over it.
+    pub(super) fn add(&mut self, mut instance: Instance, overlays: &[usize], assets: &Assets) -> Result<()> {
+        let (axes, material, finest) =
+            (instance.transform.matrix3, &self.materials[instance.material], instance.finest);
+        let sides = [axes.x_axis.cross(axes.y_axis), axes.y_axis.cross(axes.z_axis), axes.z_axis.cross(axes.x_axis)];
+        // Scaled to a point or a line, it has no area to draw.
+        if sides == [DVec3::ZERO; 3] {
+            return Ok(());
+        }
+        let raised = material.factors.displacement != 0.0 && !self.mesh_of(finest).attributes.is_strokes();
+        if let Some((file, map)) = material.heights.as_ref().zip(material.maps.get(&Slot::Height)).filter(|_| raised) {
+            // Rounded, so that a turn does not make a new mesh.
+            let scale =
+                [0, 1, 2].map(|axis| f32::from_bits((axes.col(axis).length().max(1e-9) as f32).to_bits() + 128 & !255));
+            let (metres, triangles) = (material.factors.displacement, material.factors.displacement_triangles as usize);
+            let relief = Relief { placement: map.placement, metres, triangles, scale: scale.into() };
+            let model = assets.displaced(&self.models[finest.model], finest.mesh, file, &relief)?;
+            instance.finest = MeshId { model: self.model_index(&model), mesh: 0 };
+        }
+        instance.drawn = instance.finest;
+        instance.bounds = self.mesh(&instance).bounds.transformed(&instance.transform);
+        if instance.bounds.radius().is_finite() {
+            let materials = [instance.material].into_iter().chain(overlays.iter().copied());
+            self.instances.extend(materials.map(|material| Instance { material, ..instance }));
+        }
+        Ok(())
+    }
+
+    pub fn mesh_of(&self, id: MeshId) -> &Mesh {
+        &self.models[id.model].geometry.meshes[id.mesh]
+    }
+
+    /// At full detail.
     pub fn mesh(&self, instance: &Instance) -> &Mesh {
-        &self.models[instance.model].geometry.meshes[instance.mesh]
+        self.mesh_of(instance.finest)
     }
 
     pub fn shape(&self, instance: &Instance) -> Option<Shape> {
@@ -260,8 +326,8 @@ impl Layout {
     }
 
     pub fn part_name(&self, instance: &Instance) -> Option<&String> {
-        let model = &self.models[instance.model];
-        model.nodes[model.parts.get(instance.part)?.node?].name.as_ref()
+        let model = &self.models[instance.source];
+        model.tree.nodes[model.parts.get(instance.part)?.node].name.as_ref()
     }
 
     fn family<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Instance> {
@@ -270,7 +336,7 @@ impl Layout {
 
     /// Points whose hull is close to an instance's.
     pub fn hull<'a>(&'a self, instance: &'a Instance) -> impl Iterator<Item = DVec3> {
-        let outline = self.models[instance.model].geometry.outline(instance.finest_mesh);
+        let outline = self.models[instance.finest.model].geometry.outline(instance.finest.mesh);
         outline.iter().map(|point| instance.transform.transform_point3(*point))
     }
 

@@ -1,11 +1,14 @@
 //! Lights and the environment, in world space.
 
 use super::layout::Layout;
-use crate::assets::{Assets, EnvironmentMap, studio};
+use crate::assets::{Assets, EnvironmentMap, Lamp, studio};
 use crate::error::Result;
 use crate::scene::{self, LightType, Scene, Target};
 use glam::{DAffine3, DMat3, DVec3, Mat3, Vec3};
 use std::sync::Arc;
+
+/// The most that models' own lights add in the studio.
+const STUDIO_LUX: f32 = 2.0;
 
 #[derive(Clone, Debug)]
 pub struct Light {
@@ -48,6 +51,13 @@ impl Environment {
 }
 
 impl Light {
+    pub fn of_lamp(lamp: Lamp, placed: DAffine3, strength: f32) -> Self {
+        let (direction, intensity) = (-placed.matrix3.z_axis.normalize_or(DVec3::Z), lamp.intensity * strength);
+        let sun = Self::directional(direction, intensity, lamp.kind == LightType::Directional);
+        let range = if sun.shadows { sun.range } else { lamp.range };
+        Self { kind: lamp.kind, position: placed.translation, range, cone: lamp.cone, ..sun }
+    }
+
     pub fn directional(direction: DVec3, intensity: Vec3, shadows: bool) -> Self {
         let (kind, position, range) = (LightType::Directional, DVec3::ZERO, f64::INFINITY);
         Self { kind, position, direction, intensity, range, cone: (0.0, 0.0), shadows, from_sky: false }
@@ -119,4 +129,34 @@ pub fn lights(layout: &Layout) -> Vec<Light> {
         Light::directional(direction, studio::KEY_LIGHT * studio.intensity as f32, scene.render.shadows.enabled)
     });
     scene.lights.values().filter_map(convert).chain(key).filter(|light| light.intensity != Vec3::ZERO).collect()
+}
+
+/// Adds as many as the limits leave room for, the brightest first.
+pub fn add_those_of_models(lights: &mut Vec<Light>, layout: &Layout) {
+    if layout.lights.is_empty() {
+        return;
+    }
+    let (scene, bounds) = (&layout.scene, layout.bounds());
+    let lux = |light: &Light| {
+        let distance = light.position.distance(bounds.center()).max(bounds.radius() / 2.0);
+        light.intensity.max_element() / if light.kind == LightType::Directional { 1.0 } else { distance.powi(2) as f32 }
+    };
+    // Blender's default lamp is 54,000 cd, which would leave nothing to see at the studio's exposure.
+    let in_studio =
+        scene.environment.is_none() && environment_settings(scene).is_some() && scene.render.exposure.is_none();
+    let total: f32 = layout.lights.iter().filter(|(_, given)| !given).map(|(light, _)| lux(light)).sum();
+    let dimming = if in_studio { (STUDIO_LUX / total).min(1.0) } else { 1.0 };
+    let mut own: Vec<_> = layout.lights.iter().filter(|(light, _)| light.intensity != Vec3::ZERO).collect();
+    own.sort_by(|a, b| lux(&b.0).total_cmp(&lux(&a.0)));
+    let suns = lights.iter().filter(|light| light.kind == LightType::Directional).count();
+    let mut room = [lights.len() - suns..scene::MAX_LOCAL_LIGHTS, suns..scene::MAX_DIRECTIONAL_LIGHTS];
+    for (light, given) in own {
+        let (intensity, shadows) =
+            (light.intensity * if *given { 1.0 } else { dimming }, light.shadows && scene.render.shadows.enabled);
+        lights.extend(room[usize::from(light.kind == LightType::Directional)].next().map(|_| Light {
+            intensity,
+            shadows,
+            ..*light
+        }));
+    }
 }

@@ -1,21 +1,25 @@
 //! The world at one time: settings and assets resolved into instances, lights and a view.
 
 mod camera;
-mod edits;
 mod layout;
 mod lights;
+mod materials;
+mod names;
+mod pose;
 pub mod sky;
 mod view;
+mod viewed;
 
-pub use edits::{check_names, turn_of};
-pub use layout::{Instance, Layout};
+pub use layout::{Instance, Layout, MeshId};
 pub use lights::{Environment, Light, environment_settings};
+pub use names::check_names;
+pub use pose::turn_of;
 pub use sky::{Motion, Past, Sky};
 pub use view::{Rect, View};
 
-use crate::assets::{Assets, Bounds, Material, mipmaps, outermost, shapes};
+use crate::assets::{Assets, Bounds, Material, mipmaps, outermost};
 use crate::error::Result;
-use crate::scene::{Fault, Projection, Scene, Shape};
+use crate::scene::{Fault, Projection, Scene};
 use glam::{Affine2, DAffine3, DMat3, DVec3, Vec2};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -33,7 +37,7 @@ impl Tour {
         let placed = camera.position.is_some()
             && aimed
             && (camera.projection == Projection::Perspective || camera.height.is_some());
-        let framed = (!placed && camera.follow.is_none()).then(|| camera.frame.clone());
+        let framed = (!placed && camera.follow.is_none() && camera.from.is_none()).then(|| camera.frame.clone());
         let grounded = (scene.ground.enabled && scene.ground.height.is_none()).then_some(None);
         framed.into_iter().chain(grounded).filter(|name| !self.0.contains_key(name)).collect()
     }
@@ -86,18 +90,27 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(mut layout: Layout, view: View, past: Past, tour: &Tour, assets: &Assets) -> Result<Self> {
+    pub fn new(
+        mut layout: Layout,
+        view: View,
+        past: Past,
+        tour: &Tour,
+        in_sequence: bool,
+        assets: &Assets,
+    ) -> Result<Self> {
         let scene = layout.scene.clone();
+        viewed::face_and_fade(&mut layout, &view);
         let (environment, shadows) = (lights::environment(&scene, assets)?, scene.render.shadows.enabled);
         let sky = Sky::new(&scene, &view, &environment, past);
         let key = match &sky {
             Some(sky) => sky.key_light(shadows, layout.highest()),
             None => environment.sun.map(|(toward, lux)| Light::directional(-toward, lux, shadows)),
         };
-        let lights = key.into_iter().chain(lights::lights(&layout)).collect();
+        let mut lights = key.into_iter().chain(lights::lights(&layout)).collect();
+        lights::add_those_of_models(&mut lights, &layout);
         let natural = sky.as_ref().map_or(1.0, |sky| sky.exposure.into());
         let exposure = scene.render.exposure.map_or(natural, |given| given.multiplier());
-        choose_detail(&mut layout, &view);
+        viewed::choose_detail(&mut layout, &view, in_sequence, assets);
         if scene.ground.enabled {
             add_ground(&mut layout, &view, tour, assets)?;
         }
@@ -135,30 +148,18 @@ impl World {
 
     pub fn counts(&self) -> Counts {
         let layout = &self.layout;
-        let objects = || layout.instances.iter().filter(|instance| instance.object.is_some());
-        let triangles =
-            |instance: &Instance| layout.models[instance.model].geometry.meshes[instance.finest_mesh].triangles();
+        let counts = |instance: &&Instance| instance.object.is_some() && !layout.materials[instance.material].overlay;
+        let objects = || layout.instances.iter().filter(counts);
+        let triangles = |instance: &Instance| layout.mesh(instance).faces();
         Counts {
             triangles: objects().map(triangles).map(u64::from).sum(),
             instances: objects().count() as u64,
-            lights: layout.scene.lights.len() as u64,
+            lights: (layout.scene.lights.len() + layout.lights.len()) as u64,
         }
     }
 
     pub fn exposure(&self) -> f32 {
         self.exposure as f32
-    }
-}
-
-fn choose_detail(layout: &mut Layout, view: &View) {
-    for index in 0..layout.instances.len() {
-        if !matches!(layout.shape(&layout.instances[index]), None | Some(Shape::Box | Shape::Plane)) {
-            let instance = &mut layout.instances[index];
-            let radius =
-                [0, 1, 2].map(|axis| instance.transform.matrix3.col(axis).length()).into_iter().fold(0.0, f64::max);
-            let distance = (instance.bounds.center().distance(view.position) - instance.bounds.radius()).max(radius);
-            instance.mesh = shapes::level_of_detail(radius / view.pixel_size(distance));
-        }
     }
 }
 
@@ -175,17 +176,15 @@ fn add_ground(layout: &mut Layout, view: &View, tour: &Tour, assets: &Assets) ->
     let transform =
         DAffine3::from_mat3_translation(upright * DMat3::from_diagonal(DVec3::splat(scale)), upright * center);
     let phase = Vec2::from([eye.x, eye.z].map(|metres| (metres / ground.square.0).rem_euclid(2.0) as f32));
-    let squares = Affine2::from_scale_angle_translation(Vec2::splat((scale / ground.square.0) as f32), 0.0, phase);
-    let plain = Material {
-        color: ground.color.rgb().extend(1.0),
-        roughness: ground.roughness.0,
-        shadow_catcher: ground.shadow_catcher,
-        checker: Some((ground.checker.map_or(ground.color.rgb() * 0.72, |color| color.rgb()), squares)),
-        ..Material::default()
-    };
-    let material =
-        layout.weathered(plain, &ground.weathering, Affine2::from_scale(Vec2::splat(0.5)) * squares, assets)?;
+    let (side, mut material) = ((scale / ground.square.0) as f32, Material::default());
+    let factors = &mut material.factors;
+    (factors.color, factors.roughness, material.shadow_catcher) =
+        (ground.color.rgb(), ground.roughness.0, ground.shadow_catcher);
+    factors.checker_color = ground.checker.map_or(ground.color.rgb() * 0.72, |color| color.rgb());
+    factors.checker = [side, side, phase.x, phase.y];
+    let pairs = Affine2::from_scale_angle_translation(Vec2::splat(side / 2.0), 0.0, phase / 2.0);
+    layout.weather(&mut material, &ground.weathering, pairs, assets)?;
     layout.materials.push(material);
-    layout.add(&assets.ground(), 0, layout.materials.len() - 1, transform, (None, 0));
-    Ok(())
+    let instance = layout.instance(&assets.ground(), 0, layout.materials.len() - 1, transform);
+    layout.add(instance, &[], assets)
 }

@@ -18,13 +18,10 @@ fn files(folder: &str, extensions: &[&str]) -> Vec<PathBuf> {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn every_model_renders_or_names_the_extension_that_it_needs() {
+fn every_model_renders() {
     let folder = Folder::new();
-    for model in files("", &["gltf", "glb", "obj", "stl", "ply", "fbx"]) {
+    for model in files("", &["gltf", "glb", "obj", "stl", "STL", "ply", "fbx"]) {
         let ran = Ran::of(folder.command("render --size 96x96 --set background=transparent -o a.exr").arg(&model));
-        if ran.code == 2 && ran.stderr.contains("requires the extension") || ran.stderr.contains("points, lines") {
-            continue;
-        }
         ran.expect(0, &[]);
         let image = folder.image("a.exr");
         assert!(image.pixels.as_flattened().iter().all(|value| value.is_finite() && *value >= 0.0), "{model:?}");

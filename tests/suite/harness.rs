@@ -80,6 +80,7 @@ impl Folder {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cavok"));
         command.args(line.split_whitespace()).current_dir(self.0.path());
+        command.env("CAVOK_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).env("CAVOK_CACHE_MB", "256");
         command
     }
 

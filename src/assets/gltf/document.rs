@@ -13,16 +13,30 @@ use std::path::{Path, PathBuf};
 
 const MAX_FILE_BYTES: u64 = 8 << 30;
 /// Extensions that are read, and so may be required.
-pub const EXTENSIONS: [&str; 11] = [
+pub const EXTENSIONS: [&str; 25] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_materials_variants",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
 ];
@@ -32,8 +46,8 @@ pub type Parsed<T> = Result<T, String>;
 
 pub struct Document {
     pub root: Root,
-    /// Kept as plain JSON, since the `gltf` crate rejects channels that extensions define.
-    pub animations: Value,
+    /// Its animations, materials, cameras and extensions, of which the `gltf` crate knows too little.
+    pub plain: Value,
     pub folder: PathBuf,
     buffers: Vec<Vec<u8>>,
 }
@@ -112,7 +126,10 @@ impl Document {
         if let Some(name) = required.find(|name| !EXTENSIONS.contains(name)) {
             return Err(format!("it requires the extension {name}, which cavok does not read"));
         }
-        let animations = json.as_object_mut().and_then(|map| map.shift_remove("animations")).unwrap_or_default();
+        let extensions = json["extensions"].clone();
+        let mut take = |key: &str| json.as_object_mut().and_then(|map| map.shift_remove(key)).unwrap_or_default();
+        let mut plain = Value::from_iter(["animations", "materials", "cameras"].map(|key| (key, take(key))));
+        plain["extensions"] = extensions;
         // The format lets a scene leave out its nodes; the `gltf` crate does not.
         for scene in
             json.get_mut("scenes").and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
@@ -131,7 +148,7 @@ impl Document {
             json["buffers"].as_array().into_iter().flatten().enumerate().map(buffer).collect::<Parsed<_>>()?;
         compression::unpack(&mut json, &mut buffers)?;
         let root: Root = serde_json::from_value(json).map_err(|cause| format!("not valid glTF: {cause}"))?;
-        Ok(Self { root, animations, folder, buffers })
+        Ok(Self { root, plain, folder, buffers })
     }
 
     pub fn fetch(folder: &Path, uri: &str) -> Parsed<Fetched> {
@@ -209,6 +226,12 @@ impl Document {
             std::array::from_fn(|_| numbers.next().unwrap_or(1.0))
         };
         self.read_with(accessor, convert).map_err(|cause| format!("accessor {index}: {cause}"))
+    }
+
+    /// All of an accessor's numbers in a row.
+    pub fn numbers(&self, index: Index<Accessor>) -> Parsed<Vec<f32>> {
+        let width = valid(&item(&self.root.accessors, index, "accessor")?.type_, "the type")?.multiplicity();
+        Ok(self.floats::<4>(index)?.into_iter().flat_map(|numbers| numbers.into_iter().take(width)).collect())
     }
 
     pub fn indices(&self, index: Index<Accessor>) -> Parsed<Vec<u32>> {

@@ -1,18 +1,13 @@
-//! glTF primitives, in their rest pose.
+//! glTF primitives.
 
 use super::document::{Document, Parsed, valid};
-use crate::assets::mesh::MeshData;
-use crate::assets::{Material, Slot};
-use glam::{Mat3, Mat4, Vec3, Vec4};
-use gltf::json::mesh::{Mode, Primitive, Semantic};
+use crate::assets::Material;
+use crate::assets::deform::Deformers;
+use crate::assets::mesh_data::MeshData;
+use crate::scene::Topology;
+use glam::{Vec3, Vec4};
+use gltf::json::mesh::{Mode, MorphTarget, Primitive, Semantic};
 use gltf::json::validation::Checked;
-
-/// How one node shapes a mesh.
-pub struct Pose<'a> {
-    pub weights: &'a [f32],
-    /// From the mesh's space to the model's, for each joint.
-    pub joints: &'a [Mat4],
-}
 
 struct Reader<'a> {
     document: &'a Document,
@@ -39,92 +34,94 @@ impl Reader<'_> {
         self.read(self.primitive.attributes.get(&Checked::Valid(semantic)).copied())
     }
 
-    fn triangles(&self, vertices: usize) -> Parsed<Vec<u32>> {
+    /// As a list of separate triangles, lines or points.
+    fn elements(&self, vertices: usize) -> Parsed<(Topology, Vec<u32>)> {
         let indices = self.primitive.indices.map(|accessor| self.document.indices(accessor)).transpose()?;
-        let mut indices = indices.unwrap_or_else(|| (0..vertices as u32).collect());
-        let runs = indices.windows(3);
+        let indices = indices.unwrap_or_else(|| (0..vertices as u32).collect());
+        let (runs, joints) = (indices.windows(3), indices.windows(2).flatten().copied());
         Ok(match valid(&self.primitive.mode, "the mode")? {
-            Mode::TriangleStrip => {
-                runs.enumerate().flat_map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]).collect()
+            Mode::TriangleStrip => (
+                Topology::Triangles,
+                runs.enumerate().flat_map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]).collect(),
+            ),
+            Mode::TriangleFan => (Topology::Triangles, runs.flat_map(|run| [run[1], run[2], indices[0]]).collect()),
+            Mode::Triangles => (Topology::Triangles, indices),
+            Mode::LineStrip => (Topology::Lines, joints.collect()),
+            Mode::LineLoop => {
+                (Topology::Lines, joints.chain(indices.last().copied()).chain(indices.first().copied()).collect())
             }
-            Mode::TriangleFan => runs.flat_map(|run| [run[1], run[2], indices[0]]).collect(),
-            Mode::Triangles => {
-                indices.truncate(indices.len() / 3 * 3);
-                indices
-            }
-            _ => Vec::new(),
+            Mode::Lines => (Topology::Lines, indices),
+            Mode::Points => (Topology::Points, indices),
         })
     }
 
-    fn morph(&self, mesh: &mut MeshData, weights: &[f32]) -> Parsed<()> {
-        for (target, weight) in
-            self.primitive.targets.iter().flatten().zip(weights).filter(|(_, weight)| **weight != 0.0)
-        {
-            for (values, accessor) in [(&mut mesh.positions, target.positions), (&mut mesh.normals, target.normals)] {
-                values
-                    .iter_mut()
-                    .zip(self.read::<3, Vec3>(accessor)?)
-                    .for_each(|(value, shift)| *value += shift * *weight);
-            }
-        }
-        Ok(())
+    fn morph(&self, target: &MorphTarget) -> Parsed<Vec<(u32, [Vec3; 3])>> {
+        let shifts: [Vec<Vec3>; 3] =
+            [self.read(target.positions)?, self.read(target.normals)?, self.read(target.tangents)?];
+        let at = |vertex: usize| {
+            (vertex as u32, shifts.each_ref().map(|shifts| shifts.get(vertex).copied().unwrap_or_default()))
+        };
+        Ok((0..self.count.unwrap_or(0)).map(at).filter(|(_, shifts)| *shifts != [Vec3::ZERO; 3]).collect())
     }
 
-    fn skin(&self, mesh: &mut MeshData, joints: &[Mat4]) -> Parsed<()> {
-        let mut blends = vec![Mat4::ZERO; mesh.positions.len()];
-        for set in 0..2 {
-            let indices = self.attribute::<4, [f32; 4]>(Semantic::Joints(set))?;
-            let weights = self.attribute::<4, [f32; 4]>(Semantic::Weights(set))?;
-            for ((blend, indices), weights) in blends.iter_mut().zip(indices).zip(weights) {
-                for (joint, weight) in indices.into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0) {
-                    *blend += *joints.get(joint as usize).ok_or(format!("joint {joint} does not exist"))? * weight;
-                }
+    fn influences(&self, joints: usize) -> Parsed<Vec<(u32, f32)>> {
+        let mut sets: Vec<(Vec<Vec4>, Vec<Vec4>)> = Vec::new();
+        for set in 0.. {
+            let (indices, weights) = (self.attribute(Semantic::Joints(set))?, self.attribute(Semantic::Weights(set))?);
+            if indices.is_empty() || weights.is_empty() {
+                break;
             }
+            sets.push((indices, weights));
         }
-        for (vertex, blend) in blends.into_iter().enumerate().filter(|(_, blend)| blend.w_axis.w > 0.0) {
-            mesh.positions[vertex] = blend.project_point3(mesh.positions[vertex]);
-            if let Some(normal) = mesh.normals.get_mut(vertex) {
-                *normal = Mat3::from_mat4(blend).inverse().transpose() * *normal;
-            }
-            if let Some(tangent) = mesh.tangents.get_mut(vertex) {
-                *tangent = (Mat3::from_mat4(blend) * tangent.truncate()).extend(tangent.w);
-            }
+        let of_vertex = |vertex: usize| {
+            sets.iter().flat_map(move |(indices, weights)| {
+                (0..4).map(move |lane| (indices[vertex][lane] as u32, weights[vertex][lane]))
+            })
+        };
+        let all: Vec<_> = (0..self.count.unwrap_or(0)).flat_map(of_vertex).collect();
+        match all.iter().find(|(joint, weight)| !weight.is_finite() || *weight > 0.0 && *joint as usize >= joints) {
+            Some((joint, _)) => Err(format!("joint {joint} does not exist, or its weight is not a finite number")),
+            None => Ok(all),
         }
-        Ok(())
     }
 }
 
-/// The primitive's triangles, or None if it has none.
-pub fn read(document: &Document, primitive: &Primitive, material: &Material, pose: &Pose) -> Parsed<Option<MeshData>> {
+/// None if it has nothing to draw. `joints` is the size of its skin, if it has one.
+pub fn read(
+    document: &Document,
+    primitive: &Primitive,
+    (material, uv_sets): (&Material, &[usize]),
+    joints: Option<usize>,
+) -> Parsed<Option<MeshData>> {
     let mut reader = Reader { document, primitive, count: None };
     let positions: Vec<Vec3> = reader.attribute(Semantic::Positions)?;
     reader.count = Some(positions.len());
-    let indices = if positions.is_empty() { Vec::new() } else { reader.triangles(positions.len())? };
-    if indices.is_empty() {
+    if positions.is_empty() {
         return Ok(None);
     }
-    let normal_map = material.map(Slot::Normal);
+    let (topology, indices) = reader.elements(positions.len())?;
     let normals: Vec<Vec3> = reader.attribute(Semantic::Normals)?;
-    let tangents: Vec<Vec4> = match normal_map {
+    let tangent_set = material.tangent_set().filter(|_| topology == Topology::Triangles);
+    let tangents: Vec<Vec4> = match tangent_set {
         Some(_) if !normals.is_empty() => reader.attribute(Semantic::Tangents)?,
         _ => Vec::new(),
     };
-    let uses_second_set = material.maps.iter().flatten().any(|map| map.placement.uv_set == 1);
     let mut mesh = MeshData {
+        topology,
         positions,
         normals,
-        tangents_from: normal_map.filter(|_| tangents.is_empty()).map(|map| map.placement.uv_set),
+        tangents_from: tangent_set.filter(|_| tangents.is_empty()),
         tangents,
-        uvs: [
-            reader.attribute(Semantic::TexCoords(0))?,
-            if uses_second_set { reader.attribute(Semantic::TexCoords(1))? } else { Vec::new() },
-        ],
+        uvs: Default::default(),
         colors: reader.attribute(Semantic::Colors(0))?,
         indices,
+        deformers: Deformers {
+            influences: joints.map(|joints| reader.influences(joints)).transpose()?.unwrap_or_default(),
+            morphs: primitive.targets.iter().flatten().map(|target| reader.morph(target)).collect::<Parsed<_>>()?,
+        },
     };
-    reader.morph(&mut mesh, pose.weights)?;
-    if !pose.joints.is_empty() {
-        reader.skin(&mut mesh, pose.joints)?;
+    for (uvs, set) in mesh.uvs.iter_mut().zip(uv_sets) {
+        *uvs = reader.attribute(Semantic::TexCoords(*set as u32))?;
     }
     mesh.checked()
 }

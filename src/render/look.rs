@@ -1,0 +1,86 @@
+//! What instances must share to be drawn with the same shaders, and the variants that follow from it.
+
+use super::coverage::{Coverage, Purpose};
+use super::materials::Features;
+use super::taps::Taps;
+use crate::assets::{Reading, SurfaceShader};
+use crate::gpu::Variant;
+use crate::scene::{Coordinates, Slot};
+use std::sync::Arc;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Look {
+    pub features: Features,
+    pub taps: Taps,
+    pub shader: Option<Arc<SurfaceShader>>,
+    pub refracts: bool,
+    /// The most taps of a colour map.
+    pub texture_taps: u32,
+    /// Of the shadow filter, along each side.
+    pub shadow_taps: u32,
+    pub z_up: bool,
+}
+
+impl Look {
+    /// `lit` is `shade.wesl` with its lights chosen.
+    pub fn shading(&self, lit: Variant, single: bool, multisampled: bool, blended: bool) -> Variant {
+        let truth = lit.has("TRUTH");
+        // Solid surfaces and cut-outs share a shader, since the rasteriser has dealt with alpha.
+        let (features, taps) = match blended {
+            true => (self.features, self.taps.clone()),
+            false => (self.features - Features::OF_ALPHA - Features::SDF, self.taps.without(Slot::Opacity)),
+        };
+        let variant =
+            taps.specialise((features - Features::OF_DEPTH - Features::HASHED).specialise(lit), self.texture_taps);
+        let variant = self.shader.iter().fold(variant, |variant, shader| variant.source(Variant::USER, &shader.source));
+        let switches = [("REFRACTS", self.refracts && !blended && !truth), ("Z_UP", self.z_up), ("SINGLE", single)];
+        let switches = switches.into_iter().chain([("MULTISAMPLED", multisampled), ("FRAGMENTS", blended)]);
+        switches.fold(variant, |variant, (name, on)| variant.flag(name, on))
+    }
+
+    pub fn raster(&self, coverage: Coverage, purpose: Purpose, depth_only: bool, multisampled: bool) -> Variant {
+        let (has, blended) = (|any| self.features.intersects(any), coverage == Coverage::Blended);
+        let seen = matches!(purpose, Purpose::Color | Purpose::Behind);
+        // What shading may yet make visible must not be cut.
+        let unknown = has(Features::PREMULTIPLIED | Features::SDF | Features::CUSTOM);
+        let alpha = coverage == Coverage::Cutout || blended && has(Features::OWN_ALPHA) && !unknown;
+        let map = self
+            .taps
+            .get(Slot::Opacity)
+            .filter(|tap| alpha && has(Features::OWN_ALPHA) && tap.source < Coordinates::Object);
+        let (peeled, stencil) = (purpose == Purpose::Behind, has(Features::STENCIL) && !depth_only | blended);
+        let tested = alpha || peeled || stencil || has(Features::POINTS);
+        let mut kept = Features::STROKES | Features::POINTS;
+        if alpha {
+            kept |= Features::OF_VERTICES - Features::FLAT - Features::TANGENTS | Features::OWN_ALPHA;
+        }
+        if purpose != Purpose::Shadow && purpose != Purpose::Shelter {
+            kept |= Features::BIASED | Features::ON_TOP;
+        }
+        let switches = [
+            ("DEPTH_ONLY", depth_only && !blended),
+            ("FRAGMENTS", blended),
+            ("TESTED", tested),
+            ("MULTISAMPLED", multisampled && (tested || blended)),
+            ("ALPHA", alpha),
+            ("OPACITY_MAP", map.is_some()),
+            ("PLACED_OPACITY", map.is_some_and(|tap| tap.placed)),
+            ("MASK", alpha && has(Features::MASK | Features::SDF | Features::SOFT_MASK)),
+            ("HASHED", alpha && seen && !blended && has(Features::HASHED)),
+            ("DITHERED", alpha && purpose == Purpose::Shadow && has(Features::PARTIAL)),
+            ("HALF", alpha && !seen && purpose != Purpose::Shadow && has(Features::PARTIAL)),
+            ("STENCIL", stencil),
+            ("INSIDE", stencil && has(Features::INSIDE)),
+            ("MARKS", purpose == Purpose::Marks),
+            ("COVERS", purpose == Purpose::Shelter && !depth_only),
+            ("PEELED", peeled),
+            ("REFRACTS", peeled && self.refracts),
+        ];
+        let channel = map.map_or(0, |tap| if let Reading::Channel(channel) = tap.reading { channel.into() } else { 4 });
+        let variant =
+            (self.features & kept).specialise(Variant::new("visibility")).constant("OPACITY_CHANNEL", channel);
+        let variant = variant.constant("OPACITY_SET", map.map_or(0, |tap| tap.source as u32));
+        let variant = variant.constant("DITHER_SIDE", self.shadow_taps);
+        switches.into_iter().fold(variant, |variant, (name, on)| variant.flag(name, on))
+    }
+}

@@ -1,0 +1,100 @@
+//! What the camera decides about instances: their range, their turn and size on the screen, and their detail.
+
+use super::{Instance, Layout, View};
+use crate::assets::{Assets, least_error, shapes};
+use crate::scene::{Billboard, Object, Shape, VisibleRange};
+use glam::{DAffine3, DMat3, DVec3};
+use std::collections::HashMap;
+
+/// A mesh gets simpler versions if a frame draws this many triangles of it, in so many copies that making them pays.
+const MANY_TRIANGLES: u64 = 200_000;
+const MANY_COPIES: u64 = 8;
+
+fn presence(range: VisibleRange, distance: f64) -> f64 {
+    let past = |limit: f64| ((distance - limit) / range.fade.max(1e-12) + 0.5).clamp(0.0, 1.0);
+    range.near.map_or(1.0, |near| past(near.0)) * range.far.map_or(1.0, |far| 1.0 - past(far.0))
+}
+
+/// The change that a billboard or a fixed size makes to all of an object.
+fn correction(object: &Object, placed: DAffine3, upright: DMat3, view: &View) -> Option<DAffine3> {
+    if object.billboard.is_none() && object.screen_size.is_none() {
+        return None;
+    }
+    let (up, depth) = (upright.y_axis, (placed.translation - view.position).dot(view.forward()));
+    let facing = object.billboard.map_or(DMat3::IDENTITY, |mode| {
+        let toward = if view.orthographic { view.axes.z_axis } else { view.position - placed.translation };
+        let front = toward.reject_from_normalized(up).normalize_or(upright.z_axis);
+        let axes = if mode == Billboard::Full { view.axes } else { DMat3::from_cols(up.cross(front), up, front) };
+        let stood = if object.shape == Some(Shape::Plane) { std::f64::consts::FRAC_PI_2 } else { 0.0 };
+        axes * DMat3::from_rotation_x(stood) * upright.transpose()
+    });
+    let scale = object.screen_size.map_or(1.0, |pixels| pixels.0 * view.pixel_size(depth.max(view.near)));
+    let change = facing * scale;
+    Some(DAffine3::from_mat3_translation(change, placed.translation - change * placed.translation))
+}
+
+pub fn face_and_fade(layout: &mut Layout, view: &View) {
+    let (scene, mut faded) = (layout.scene.clone(), HashMap::new());
+    for index in 0..layout.instances.len() {
+        let Some(number) = layout.instances[index].object else { continue };
+        let (object, placed) = (&scene.objects[number], layout.placed[number].0);
+        if let Some(change) = correction(object, placed, scene.up.upright(), view) {
+            let transform = change * layout.instances[index].transform;
+            layout.instances[index].bounds = layout.mesh(&layout.instances[index]).bounds.transformed(&transform);
+            layout.instances[index].transform = transform;
+        }
+        let shown =
+            object.visible_range.map_or(1.0, |range| presence(range, placed.translation.distance(view.position)));
+        if shown < 1.0 {
+            let (instance, materials) = (&mut layout.instances[index], &mut layout.materials);
+            instance.material = *faded.entry((number, instance.material)).or_insert_with(|| {
+                let mut material = materials[instance.material].clone();
+                material.factors.opacity *= shown as f32;
+                materials.push(material);
+                materials.len() - 1
+            });
+        }
+    }
+}
+
+/// The most pixels that a unit of an instance's mesh spans.
+fn magnification(instance: &Instance, view: &View, nearest: impl Fn(f64) -> f64) -> f64 {
+    let scale = DVec3::from([0, 1, 2].map(|axis| instance.transform.matrix3.col(axis).length())).max_element();
+    let distance = instance.bounds.center().distance(view.position) - instance.bounds.radius();
+    scale / view.pixel_size(distance.max(nearest(scale)))
+}
+
+/// The frames of a sequence share the cost of simpler meshes, as copies do.
+pub fn choose_detail(layout: &mut Layout, view: &View, in_sequence: bool, assets: &Assets) {
+    let (settings, mut copies) = (layout.scene.render.lod, HashMap::<_, u64>::new());
+    let stored = |instance: &&Instance| instance.finest.model == instance.source && settings.enabled;
+    layout.instances.iter().filter(stored).for_each(|instance| *copies.entry(instance.finest).or_default() += 1);
+    for index in 0..layout.instances.len() {
+        let instance = &layout.instances[index];
+        let (mesh, finest) = (layout.mesh(instance), instance.finest);
+        match layout.shape(instance).filter(|_| finest.model == instance.source) {
+            Some(Shape::Box | Shape::Plane) => {}
+            Some(_) => {
+                layout.instances[index].drawn.mesh =
+                    shapes::level_of_detail(magnification(instance, view, |scale| scale))
+            }
+            None => {
+                let copies = copies.get(&finest).copied().unwrap_or(0);
+                let pays =
+                    copies * u64::from(mesh.triangles()) >= MANY_TRIANGLES && (in_sequence || copies >= MANY_COPIES);
+                let from_file = instance.object.is_some_and(|object| layout.scene.objects[object].model.is_some());
+                if !pays || !from_file || mesh.attributes.is_strokes() {
+                    continue;
+                }
+                let allowed = settings.error.0 / magnification(instance, view, |_| view.near);
+                if allowed > least_error(mesh.bounds.radius(), mesh.triangles()) {
+                    let levels = assets.levels(&layout.models[finest.model], finest.mesh);
+                    if let Some(mesh) = levels.errors.iter().rposition(|error| *error <= allowed) {
+                        layout.instances[index].drawn =
+                            super::MeshId { model: layout.model_index(&levels.model), mesh };
+                    }
+                }
+            }
+        }
+    }
+}
