@@ -7,7 +7,7 @@ use std::process::Command;
 const FRAMES: usize = 12;
 
 /// A name, a script, and more flags.
-const JOBS: [(&str, &str, &str); 16] = [
+const JOBS: [(&str, &str, &str); 18] = [
     ("ball", "ball()", ""),
     ("ball-fast", "ball()", "--quality fast"),
     ("ball-high", "ball()", "--quality high"),
@@ -17,6 +17,8 @@ const JOBS: [(&str, &str, &str); 16] = [
     ("field-10k", "field(100, 1)", ""),
     ("field-10k-moving", "field(100, 1) stir(100)", ""),
     ("blended-400", "field(20, 0.5)", ""),
+    ("glass", "ball() set('objects.ball.material', { transmission = 1, thickness = 1, roughness = 0.1 })", ""),
+    ("coated", "ball() set('objects.ball.material', { clearcoat = 1, sheen_color = '#808080', iridescence = 1 })", ""),
     ("lamps-64", "field(20, 1) lamps(8)", ""),
     ("sky-clear", "outdoors('clear')", ""),
     ("sky-cumulus", "outdoors { clouds = { cumulus = 0.4 } }", ""),

@@ -26,6 +26,8 @@ var fragment_colors_out: texture_storage_2d<rgba32uint, write>;
 var gloss: texture_storage_2d<rgba16float, write>;
 var<storage, read_write> normals_and_depths: array<vec4f>;
 var<storage, read_write> objects: array<u32>;
+// See `world/flow.rs`.
+var<storage, read_write> hits: array<vec4u>;
 
 // What a surface sends to the eye, and the share that it passes of what is behind it.
 fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
@@ -65,7 +67,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let entry = unpack_entry(table_words(list, index).x);
     @if(FRAGMENTS) let number = table_words(links, index).w >> batch.key_bits;
     @if(!FRAGMENTS) let number = sample_id(entry.xy, entry.z) >> batch.key_bits;
-    let instance = instance_at(table_words(owners, number >> batch.block_bits).x);
+    let owner = table_words(owners, number >> batch.block_bits).x;
+    let instance = instance_at(owner);
 
     var pixel = vec2f(entry.xy) + 0.5;
     @if(MULTISAMPLED) {
@@ -82,13 +85,14 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let address = entry.y * view.size.x + entry.x;
         normals_and_depths[address] = vec4(surface.normal, surface.depth);
         objects[address] = instance.object;
+        @if(HITS) { hits[address] = vec4(owner + 1, number - instance.number_offset, bitcast<vec2u>(surface.weights)); }
     }
     @if(FRAGMENTS) {
         let layer = seen(surface, pixel);
         var cover = max3(1.0 - layer[1]);
         // Light that is only added still needs some cover, to show over a transparent background.
         @if((ADD || PREMULTIPLIED || TRANSMISSION) && !SHOW) { cover = max(cover, saturate(max3(layer[0]))); }
-        @if(SUBTRACT && !SHOW) { cover = saturate(max3(-layer[0])); }
+        @if(SUBTRACT && !SHOW) { cover = saturate(4.0 * max3(-layer[0])); }
         textureStore(fragment_colors_out, table_place(index), pack_layer(Layer(layer[0], layer[1], cover)));
     }
     @if(!TRUTH && !FRAGMENTS && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }

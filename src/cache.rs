@@ -8,6 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::thread::JoinHandle;
 use std::time::SystemTime;
 use twox_hash::XxHash3_128;
 
@@ -69,6 +71,18 @@ impl<W: Write> Write for Hashed<W> {
     fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
     }
+}
+
+static WRITERS: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
+
+/// Writes on a thread of its own, for which [`flush`] waits.
+pub fn write_later(key: Key, value: impl Serialize + Send + 'static) {
+    WRITERS.lock().expect("no holder panics").push(std::thread::spawn(move || write(key, &value)));
+}
+
+pub fn flush() {
+    let writers = std::mem::take(&mut *WRITERS.lock().expect("no holder panics"));
+    writers.into_iter().for_each(|writer| drop(writer.join()));
 }
 
 pub fn write(key: Key, value: &impl Serialize) {

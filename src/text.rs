@@ -40,7 +40,26 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     if about.len() > limit {
         return Err(Error::in_file(path, format!("larger than the limit of {} MiB", limit >> 20)));
     }
-    std::fs::read(path).map_err(|cause| Error::in_file(path, cause))
+    let fresh = |(own, when, _): &mut Held| own == path && *when == stamp(path);
+    let held = HELD.lock().expect("no holder panics").take_if(fresh).map(|(.., bytes)| bytes);
+    held.map_or_else(|| std::fs::read(path), Ok).map_err(|cause| Error::in_file(path, cause))
+}
+
+type Held = (PathBuf, Option<(SystemTime, u64)>, Vec<u8>);
+
+static HELD: Mutex<Option<Held>> = Mutex::new(None);
+
+/// Keeps the largest of the files that are about to be read again. `when` is its stamp from before it was read.
+pub fn hold(path: &Path, when: Option<(SystemTime, u64)>, bytes: Vec<u8>) {
+    let mut held = HELD.lock().expect("no holder panics");
+    if held.as_ref().is_none_or(|(.., own)| own.len() < bytes.len()) {
+        *held = Some((path.into(), when, bytes));
+    }
+}
+
+/// Frees it, if it was not read.
+pub fn let_go() {
+    *HELD.lock().expect("no holder panics") = None;
 }
 
 /// Reads UTF-8, or whichever encoding a byte-order mark names. Every line ends in `\n`.

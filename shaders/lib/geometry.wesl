@@ -110,6 +110,7 @@ fn place_vertex(instance: Instance, address: u32) -> Vertex {
 }
 
 fn triangle_corners(triangle: u32) -> vec3u {
-    @if(STROKES) return (triangle >> 1) * 4 + select(vec3u(0, 1, 2), vec3u(2, 1, 3), (triangle & 1) == 1);
+    @if(POINTS) return triangle * 4 + vec3u(0, 1, 2);
+    @if(STROKES && !POINTS) return (triangle >> 1) * 4 + select(vec3u(0, 1, 2), vec3u(2, 1, 3), (triangle & 1) == 1);
     @if(!STROKES) return geometry_texel(triangle).xyz;
 }

@@ -78,7 +78,8 @@ fn many_taps(maps: texture_2d_array<f32>, filtering: sampler, layer: u32, uv: ma
     let first = uv[0] - step * (0.5 * count - 0.5);
     var sum = textureSampleLevel(maps, filtering, first, layer, level);
     for (var index = 1.0; index < count; index += 1.0) {
-        sum += textureSampleLevel(maps, filtering, first + step * index, layer, level);
+        // A whole level costs half as much, and the taps between them still blend the two.
+        sum += textureSampleLevel(maps, filtering, first + step * index, layer, floor(level + index / count));
     }
     return sum / count;
 }

@@ -1,12 +1,14 @@
-// Lines and points, each a quad that faces the camera. A corner's address is four times its record's, plus its own number.
+// Lines as quads and points as triangles, which face the camera.
+// A corner's address is four times its record's, plus its own number.
 import package::lib::geometry::{Instance, Vertex, geometry_texel, stored_vertex};
 import package::lib::math::unit;
 import package::lib::view::{pixel_size, view};
 import package::record::material_at;
 
-// Along the stroke and across it, -1 or 1.
+// Along the stroke and across it, in half widths. A point's triangle lies around its disc.
 fn stroke_corner(address: u32) -> vec2f {
-    return vec2f(vec2((address >> 1) & 1, address & 1)) * 2.0 - 1.0;
+    @if(POINTS) return select(vec2(1.7321 * (f32(address & 1) * 2.0 - 1.0), -1.0), vec2(0.0, 2.0), (address & 2) != 0);
+    @if(!POINTS) return vec2f(vec2((address >> 1) & 1, address & 1)) * 2.0 - 1.0;
 }
 
 fn stroke_vertex(instance: Instance, address: u32) -> Vertex {

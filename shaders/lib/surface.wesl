@@ -22,6 +22,8 @@ struct Surface {
     emissive: vec3f,
     occlusion: f32,
     uv: vec2f,
+    // Of the triangle's second and third corners.
+    weights: vec2f,
     // To the triangle's nearest edge, in pixels.
     edge_distance: f32,
     // Its shares of wetness, puddles and snow, and its porosity.
@@ -122,6 +124,7 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f) -> Surface {
 
     var surface: Surface;
     surface.position = at.position[0];
+    surface.weights = weights[0];
     surface.uv = at.uvs[0].xy;
     let all_three = mat2x3(1.0, 0.0, -1.0, 0.0, 1.0, -1.0) * weights;
     let gaps = abs(all_three[0] + vec3(0.0, 0.0, 1.0)) * inverseSqrt(all_three[1] * all_three[1] + all_three[2] * all_three[2] + 1e-20);
@@ -136,7 +139,7 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f) -> Surface {
         let bends = mat2x3(b.normal - a.normal, c.normal - a.normal) * weights;
         at.normal = unit(a.normal + bends[0]);
         bend = (dot(bends[1], bends[1]) + dot(bends[2], bends[2])) * square(view.footprint);
-        @if(STROKES) { side = 1.0; }
+        @if(STROKES) { side = select(1.0, -1.0, dot(at.normal, surface.to_eye) < 0.0); }
     }
     surface.smooth_normal = at.normal * side;
     @if(PARALLAX) { at = sunken(at, material, surface); }

@@ -41,6 +41,9 @@ fn tonemap(radiance: vec3f) -> vec3f {
     return saturate(color);
 }
 
+// The curve as a polynomial in the fourth root, good to 2e-6, which is cheaper than a power.
 fn encode_srgb(color: vec3f) -> vec3f {
-    return select(1.055 * pow(max(color, vec3(1e-10)), vec3(1.0 / 2.4)) - 0.055, 12.92 * color, color <= vec3(0.0031308));
+    let s = sqrt(sqrt(saturate(color)));
+    let curve = (((((0.06489042 * s - 0.30610475) * s + 0.63887779) * s - 0.83905439) * s + 1.36026513) * s + 0.14076783) * s - 0.05964095;
+    return select(curve, 12.92 * color, color <= vec3(0.0031308));
 }

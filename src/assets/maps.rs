@@ -47,7 +47,7 @@ const CARRIERS: [(Slot, &[(Slot, u8)]); 3] = [
 ];
 
 /// The images of one model, and how to make its textures from them.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Maps {
     /// How messages name the model.
     owner: String,

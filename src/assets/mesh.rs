@@ -4,11 +4,11 @@ use super::Bounds;
 use super::deform::Deformers;
 use super::mesh_data::MeshData;
 use crate::scene::Topology;
-use glam::{DVec3, Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 use half::f16;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
-use std::sync::OnceLock;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Attributes {
@@ -33,6 +33,11 @@ impl Attributes {
     pub fn is_strokes(self) -> bool {
         self.topology != Topology::Triangles
     }
+
+    /// The triangles that are drawn for each record.
+    pub fn triangles_each(self) -> u32 {
+        if self.topology == Topology::Lines { 2 } else { 1 }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -47,11 +52,7 @@ pub struct Mesh {
     pub bounds: Bounds,
     pub deformers: Deformers,
     #[serde(skip)]
-    pub(super) outline: OnceLock<Vec<DVec3>>,
-    #[serde(skip)]
-    pub(super) cells: OnceLock<Vec<Bounds>>,
-    #[serde(skip)]
-    curved: OnceLock<f32>,
+    pub(super) derived: super::extent::Derived,
 }
 
 impl Mesh {
@@ -60,14 +61,19 @@ impl Mesh {
         self.indices.len() as u32 / 3
     }
 
-    /// A line or a point is drawn as two.
+    /// Its triangles, lines or points.
+    pub fn elements(&self) -> u32 {
+        if self.attributes.is_strokes() { self.texels.end - self.first_record } else { self.faces() }
+    }
+
+    /// As it is drawn.
     pub fn triangles(&self) -> u32 {
-        if self.attributes.is_strokes() { 2 * (self.texels.end - self.first_record) } else { self.faces() }
+        self.elements() * self.attributes.triangles_each()
     }
 
     /// How shaders name its first triangle.
     pub fn first_triangle(&self) -> u32 {
-        self.first_record << u32::from(self.attributes.is_strokes())
+        self.first_record * self.attributes.triangles_each()
     }
 
     pub fn vertices(&self) -> usize {
@@ -76,8 +82,8 @@ impl Mesh {
 
     /// With no deformers, and nothing derived.
     fn new(indices: Range<u32>, texels: Range<u32>, first_record: u32, attributes: Attributes, bounds: Bounds) -> Self {
-        let (deformers, outline, cells, curved) = Default::default();
-        Self { indices, texels, first_record, attributes, bounds, deformers, outline, cells, curved }
+        let (deformers, derived) = Default::default();
+        Self { indices, texels, first_record, attributes, bounds, deformers, derived }
     }
 }
 
@@ -119,28 +125,13 @@ impl Geometry {
 
     fn pack_with<const STRIDE: usize>(mut data: MeshData, attributes: Attributes) -> Self {
         let (count, deformers) = (data.positions.len(), std::mem::take(&mut data.deformers));
-        let corners = data.indices.iter().map(|index| data.positions[*index as usize].to_vec3a());
-        let (min, max) =
-            corners.fold((Vec3::MAX.to_vec3a(), Vec3::MIN.to_vec3a()), |(min, max), at| (min.min(at), max.max(at)));
-        let bounds = Bounds { min: min.as_dvec3(), max: max.as_dvec3() };
         let pack = |index| std::array::from_fn(|texel| vertex_texel(&data, index, texel, attributes));
-        let mut vertices: Vec<[[u32; 4]; STRIDE]> = (0..count).map(pack).collect();
-        let whole = |indices: Vec<u32>, texels: Vec<[u32; 4]>, first_record: usize, deformers| {
-            let mesh =
-                Mesh::new(0..indices.len() as u32, 0..texels.len() as u32, first_record as u32, attributes, bounds);
-            Self { texels, indices, meshes: vec![Mesh { deformers, ..mesh }] }
-        };
-        if attributes.is_strokes() {
-            let ends =
-                |stroke: &[u32]| [stroke[0], stroke[stroke.len() - 1], stroke[0], 0].map(|end| end * STRIDE as u32);
-            let mut texels = vertices.into_flattened();
-            texels.extend(data.indices.chunks(data.topology.corners()).map(ends));
-            return whole(Vec::new(), texels, count * STRIDE, deformers);
-        }
-
+        let mut vertices: Vec<[[u32; 4]; STRIDE]> =
+            (0..count).into_par_iter().with_min_len(1 << 14).map(pack).collect();
         let corner_tangents = data.tangents_from.map(|set| data.corner_tangents(set));
-        let face_keys =
-            (!attributes.normals).then(|| data.indices.chunks(3).map(|face| face_key(&data, face)).collect());
+        let faces = data.indices.par_chunks(3).with_min_len(1 << 14);
+        let face_keys = (!attributes.normals && !attributes.is_strokes())
+            .then(|| faces.map(|face| face_key(&data, face)).collect());
         let mut indices = std::mem::take(&mut data.indices);
         drop(data);
         // Vertices that are alike at rest may move apart, so they stay apart.
@@ -154,7 +145,9 @@ impl Geometry {
             let corners = std::mem::replace(&mut indices, (0..vertices.len() as u32).collect());
             origins = if deformers.is_empty() { origins } else { corners };
         }
-        if vertices.len() == indices.len() {
+        let mut used = vec![false; vertices.len()];
+        indices.iter().for_each(|index| used[*index as usize] = true);
+        if vertices.len() == indices.len() && attributes.topology != Topology::Points || used.contains(&false) {
             let streams = [meshopt::VertexStream::new(vertices.as_ptr()), meshopt::VertexStream::new(origins.as_ptr())];
             let (unique, remap) = match origins.is_empty() {
                 true => meshopt::generate_vertex_remap(&vertices, Some(&indices)),
@@ -163,12 +156,30 @@ impl Geometry {
             indices.iter_mut().for_each(|index| *index = remap[*index as usize]);
             (vertices, origins) = (remapped(&vertices, unique, &remap), remapped(&origins, unique, &remap));
         }
+        let positions = vertices.iter().map(|vertex| glam::Vec3A::from_slice(bytemuck::cast_slice(&vertex[0])));
+        let (min, max) =
+            positions.fold((glam::Vec3A::MAX, glam::Vec3A::MIN), |(min, max), at| (min.min(at), max.max(at)));
+        let (bounds, deformers) =
+            (Bounds { min: min.as_dvec3(), max: max.as_dvec3() }, deformers.reordered(count, &origins));
+        let whole = |indices: Vec<u32>, texels: Vec<[u32; 4]>, first_record: usize, deformers| {
+            let mesh =
+                Mesh::new(0..indices.len() as u32, 0..texels.len() as u32, first_record as u32, attributes, bounds);
+            Self { texels, indices, meshes: vec![Mesh { deformers, ..mesh }] }
+        };
+        if attributes.is_strokes() {
+            let ends =
+                |stroke: &[u32]| [stroke[0], stroke[stroke.len() - 1], stroke[0], 0].map(|end| end * STRIDE as u32);
+            let (first_record, mut texels) = (vertices.len() * STRIDE, vertices.into_flattened());
+            texels.extend(indices.chunks(attributes.topology.corners()).map(ends));
+            return whole(Vec::new(), texels, first_record, deformers);
+        }
         if attributes.normals && indices.len() <= MAX_REORDERED {
             meshopt::optimize_vertex_cache_in_place(&mut indices, vertices.len());
         }
         let patches = face_keys.unwrap_or_else(|| connected_patches(&indices, vertices.len()));
 
-        let (mut indices, vertex_of) = meshopt::generate_provoking_indices(&indices, vertices.len());
+        let (mut indices, vertex_of) =
+            meshopt::generate_provoking_indices(&std::mem::take(&mut indices), vertices.len());
         let mut texels = vertices.into_flattened();
         let first_record = texels.len();
         texels.reserve_exact(vertex_of.len());
@@ -178,7 +189,7 @@ impl Geometry {
         // Vertices that come first in no triangle still need a record to be drawn from.
         texels.extend((indices.len() / 3..vertex_of.len()).map(|index| [address(index as u32), 0, 0, 0]));
         indices.iter_mut().for_each(|index| *index += first_record as u32);
-        whole(indices, texels, first_record, deformers.reordered(count, &origins))
+        whole(indices, texels, first_record, deformers)
     }
 
     /// Adds a copy of another geometry's mesh, without its deformers.
@@ -213,28 +224,30 @@ impl Geometry {
     }
 
     /// The addresses of the corners of each triangle, or of each line's ends.
-    fn records(&self, mesh: usize) -> impl Iterator<Item = [usize; 3]> {
+    pub(super) fn records(&self, mesh: usize) -> impl IndexedParallelIterator<Item = [usize; 3]> {
         let mesh = &self.meshes[mesh];
-        let count = mesh.triangles() as usize >> usize::from(mesh.attributes.is_strokes());
-        self.texels[mesh.first_record as usize..][..count].iter().map(|&[a, b, c, _]| [a, b, c].map(|at| at as usize))
+        let records = self.texels[mesh.first_record as usize..][..mesh.elements() as usize].par_iter();
+        records.with_min_len(1 << 14).map(|&[a, b, c, _]| [a, b, c].map(|at| at as usize))
     }
 
-    pub fn triangles(&self, mesh: usize) -> impl Iterator<Item = [Vec3; 3]> {
-        let position = |address: usize| Vec3::from_slice(bytemuck::cast_slice(&self.texels[address]));
-        self.records(mesh).map(move |corners| corners.map(position))
+    pub(super) fn position(&self, address: usize) -> Vec3 {
+        Vec3::from_slice(bytemuck::cast_slice(&self.texels[address]))
     }
 
-    /// The share of a mesh's area whose normals bend.
-    pub fn curved_share(&self, mesh: usize) -> f32 {
-        *self.meshes[mesh].curved.get_or_init(|| {
-            let measure = |(corners, [a, b, c]): ([usize; 3], [Vec3; 3])| {
-                let [first, second, third] = corners.map(|address| unpack_direction(self.texels[address][3]));
-                Vec2::new(f32::from(first.dot(second).min(first.dot(third)) < 0.9999), 1.0)
-                    * (b - a).cross(c - a).length()
-            };
-            let sums: Vec2 = self.records(mesh).zip(self.triangles(mesh)).map(measure).sum();
-            sums.x / sums.y.max(f32::MIN_POSITIVE)
-        })
+    /// Of each vertex, all of which are in use.
+    pub fn positions(&self, mesh: usize) -> impl IndexedParallelIterator<Item = Vec3> {
+        let mesh = &self.meshes[mesh];
+        let addresses =
+            (mesh.texels.start as usize..mesh.first_record as usize).into_par_iter().step_by(mesh.attributes.stride());
+        addresses.with_min_len(1 << 14).map(|address| self.position(address))
+    }
+
+    /// Of one triangle as shaders draw it, but for the width of a line.
+    pub fn corners(&self, mesh: usize, triangle: u32) -> [Vec3; 3] {
+        let Mesh { attributes, first_record, .. } = self.meshes[mesh];
+        let [a, b, c, _] = self.texels[(first_record + triangle / attributes.triangles_each()) as usize];
+        let corners = if attributes.is_strokes() { [[a, a, b], [b, a, b]][triangle as usize % 2] } else { [a, b, c] };
+        corners.map(|address| self.position(address as usize))
     }
 
     /// A mesh of triangles as it was before packing, without its deformers.
@@ -257,7 +270,7 @@ impl Geometry {
             colors: given(attributes.colors).map(|vertex| color(&vertex[1 + attributes.uv_sets.min(1)][2..])).collect(),
             indices: self
                 .records(index)
-                .flatten()
+                .flatten_iter()
                 .map(|address| ((address - start) / attributes.stride()) as u32)
                 .collect(),
             ..MeshData::default()
@@ -332,7 +345,7 @@ fn face_key(data: &MeshData, face: &[u32]) -> u32 {
 }
 
 /// Numbers the sets of triangles that shared vertices join. Every attribute is continuous across one.
-fn connected_patches(indices: &[u32], vertex_count: usize) -> Vec<u32> {
+pub(super) fn connected_patches(indices: &[u32], vertex_count: usize) -> Vec<u32> {
     fn root(parents: &mut [u32], mut vertex: u32) -> u32 {
         while parents[vertex as usize] != vertex {
             parents[vertex as usize] = parents[parents[vertex as usize] as usize];

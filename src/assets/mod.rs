@@ -25,6 +25,7 @@ mod stl;
 pub mod studio;
 mod surface_shader;
 mod texture;
+mod usd;
 
 pub use bounds::Bounds;
 pub use clips::{Animated, Clip, Mix};
@@ -104,7 +105,7 @@ pub struct Assets {
 
 impl Assets {
     pub fn model(&self, source: &ModelSource) -> Result<Arc<Model>> {
-        self.models.get(source.clone(), || Model::load(source).map(Arc::new))
+        self.models.get(source.clone(), || Model::load(source))
     }
 
     pub fn environment(&self, path: &Path) -> Result<Arc<EnvironmentMap>> {

@@ -4,7 +4,7 @@ use super::clips::Clip;
 use super::maps::Maps;
 use super::mesh_data::MeshData;
 use super::nodes::{Lamp, Lens, Node, Skin, Tree};
-use super::{Geometry, Material, Texture, fbx, gltf, ply, stl, unique_id};
+use super::{Geometry, Material, Texture, fbx, gltf, ply, stl, unique_id, usd};
 use crate::cache::{self, Key};
 use crate::error::{Error, Result, Warning, shown};
 use crate::scene::ModelSource;
@@ -13,13 +13,14 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Extensions of the files that [`Model::load`] reads.
-pub const MODEL_EXTENSIONS: [&str; 6] = ["gltf", "glb", "obj", "fbx", "stl", "ply"];
+pub const MODEL_EXTENSIONS: [&str; 10] = ["gltf", "glb", "obj", "fbx", "stl", "ply", "usd", "usda", "usdc", "usdz"];
 /// Formats that it does not, and a program that exports glTF from them.
 const CONVERTERS: [(&[&str], &str); 3] = [
-    (&["blend", "usd", "usda", "usdc", "usdz", "abc"], "Blender"),
+    (&["blend", "abc"], "Blender"),
     (&["step", "stp", "iges", "igs", "brep", "fcstd"], "FreeCAD"),
     (&["dae", "3ds", "3mf", "x3d", "wrl", "off", "dxf", "lwo"], "`assimp export`"),
 ];
@@ -27,7 +28,7 @@ const CONVERTERS: [(&[&str], &str); 3] = [
 const MAX_TEXELS: usize = 1 << 28;
 
 /// A model goes into the cache if it took longer than this to read, and than these bytes a second would take.
-const WORTH_KEEPING: (Duration, f64) = (Duration::from_millis(15), 400e6);
+const WORTH_KEEPING: (Duration, f64) = (Duration::from_millis(15), 150e6);
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Model {
@@ -86,7 +87,7 @@ pub fn conversion_advice(path: &Path) -> Option<String> {
 }
 
 impl Model {
-    pub fn load(source: &ModelSource) -> Result<Self> {
+    pub fn load(source: &ModelSource) -> Result<Arc<Self>> {
         let path = source.file.0.as_path();
         if path.is_file() && !MODEL_EXTENSIONS.contains(&extension(path).as_str()) {
             let general =
@@ -100,22 +101,20 @@ impl Model {
         let choices = format!("{:?}", (shown(path), &source.scene, &source.variant, &source.bases));
         let key = Key::new("model").with(&bytes).with(choices.as_bytes());
         let key = named.fold(key, |key, bytes| key.with(bytes.as_deref().unwrap_or(b"missing")));
-        let (model, maps): (Self, Maps) = cache::read(key).map_or_else(
-            || {
-                let (started, mut maps) = (Instant::now(), Maps::new(path));
-                let model = Self::read(source, bytes, &mut maps).map_err(|cause| Error::in_file(path, cause))?;
-                let size =
-                    size_of_val(&model.geometry.texels[..]) + size_of_val(&model.geometry.indices[..]) + maps.bytes();
-                let made = (model, maps);
-                if started.elapsed() > WORTH_KEEPING.0.max(Duration::from_secs_f64(size as f64 / WORTH_KEEPING.1)) {
-                    cache::write(key, &made);
-                }
-                Result::Ok(made)
-            },
-            Ok,
-        )?;
-        let (textures, warnings) = maps.cook();
-        Ok(Self { id: unique_id(), textures, warnings, ..model })
+        let cooked = |model: Self, maps: Maps| {
+            let (textures, warnings) = maps.cook();
+            Arc::new(Self { id: unique_id(), textures, warnings, ..model })
+        };
+        if let Some((model, maps)) = cache::read(key) {
+            return Ok(cooked(model, maps));
+        }
+        let (started, mut maps) = (Instant::now(), Maps::new(path));
+        let model = Self::read(source, bytes, &mut maps).map_err(|cause| Error::in_file(path, cause))?;
+        let size = size_of_val(&model.geometry.texels[..]) + size_of_val(&model.geometry.indices[..]) + maps.bytes();
+        let slow = started.elapsed() > WORTH_KEEPING.0.max(Duration::from_secs_f64(size as f64 / WORTH_KEEPING.1));
+        let (kept, model) = (slow.then(|| maps.clone()), cooked(model, maps));
+        kept.into_iter().for_each(|maps| cache::write_later(key, (model.clone(), maps)));
+        Ok(model)
     }
 
     fn read(source: &ModelSource, bytes: Vec<u8>, maps: &mut Maps) -> Result<Self, String> {
@@ -128,6 +127,7 @@ impl Model {
                 return Err("only glTF has a `scene` or a `variant` to choose".into());
             }
             "obj" | "fbx" => return fbx::load(&source.file.0, &bytes, maps),
+            "usd" | "usda" | "usdc" | "usdz" => return usd::load(&source.file.0, maps),
             "stl" => stl::read(&bytes)?,
             _ => ply::read(&bytes)?,
         };
@@ -140,6 +140,7 @@ impl Model {
         match extension(path).as_str() {
             "obj" | "fbx" => fbx::dependencies(path, bytes),
             "gltf" | "glb" => gltf::dependencies(path, bytes),
+            "usd" | "usda" | "usdc" | "usdz" => usd::dependencies(path, bytes),
             _ => Vec::new(),
         }
     }

@@ -4,7 +4,8 @@ use super::mesh_data::{MeshData, one_set};
 use crate::scene::Topology;
 use glam::{Vec2, Vec3, Vec4};
 use ply_rs_bw::parser::{Parser, Reader};
-use ply_rs_bw::ply::{ElementDef, Encoding, Property, PropertyAccess, PropertyAccessResult};
+use ply_rs_bw::ply::{DefaultElement, ElementDef, Encoding, PropertyType, ScalarType};
+use rayon::prelude::*;
 
 /// The place of a vertex's property among its position, normal, texture coordinates and colour.
 fn slot(name: &str) -> Option<usize> {
@@ -24,45 +25,111 @@ fn slot(name: &str) -> Option<usize> {
     })
 }
 
-struct Vertex([f32; 11]);
+type Vertex = [f32; 11];
 
-impl PropertyAccess for Vertex {
-    fn new() -> Self {
-        Self([0.0; 11])
-    }
+/// Lines of text that one thread takes at a time.
+const BATCH: usize = 1 << 14;
 
-    fn set_property(&mut self, name: &str, property: Property) -> PropertyAccessResult {
-        let Some(slot) = slot(name) else { return PropertyAccessResult::Ignored };
-        self.0[slot] = match property {
-            Property::UChar(value) if slot >= 8 => f32::from(value) / 255.0,
-            Property::UShort(value) if slot >= 8 => f32::from(value) / 65535.0,
-            other => other.to_f32_lossy().unwrap_or(f32::NAN),
-        };
-        PropertyAccessResult::Set
-    }
+/// The body, which is read here since the crate's values cost an allocation each.
+struct Body<'a> {
+    rest: &'a [u8],
+    encoding: Encoding,
 }
 
-struct Face(Vec<u32>);
-
-impl PropertyAccess for Face {
-    fn new() -> Self {
-        Self(Vec::new())
+impl Body<'_> {
+    fn bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let mut bytes;
+        (bytes, self.rest) = self.rest.split_first_chunk().map(|(bytes, rest)| (*bytes, rest))?;
+        if self.encoding == Encoding::BinaryBigEndian {
+            bytes.reverse();
+        }
+        Some(bytes)
     }
 
-    fn set_property(&mut self, name: &str, property: Property) -> PropertyAccessResult {
-        if !matches!(name, "vertex_indices" | "vertex_index") {
-            return PropertyAccessResult::Ignored;
+    fn number(&mut self, kind: &ScalarType) -> Option<f64> {
+        if self.encoding == Encoding::Ascii {
+            let (text, word) =
+                (self.rest.trim_ascii_start(), |text: &[u8]| text.iter().take_while(|byte| **byte > b' ').count());
+            self.rest = &text[word(text)..];
+            return str::from_utf8(&text[..word(text)]).ok()?.parse().ok();
         }
-        // A negative index is out of range too.
-        self.0 = property.to_u32_list().unwrap_or_else(|| vec![u32::MAX; 3]);
-        PropertyAccessResult::Set
+        Some(match kind {
+            ScalarType::Char => i8::from_le_bytes(self.bytes()?).into(),
+            ScalarType::UChar => u8::from_le_bytes(self.bytes()?).into(),
+            ScalarType::Short => i16::from_le_bytes(self.bytes()?).into(),
+            ScalarType::UShort => u16::from_le_bytes(self.bytes()?).into(),
+            ScalarType::Int => i32::from_le_bytes(self.bytes()?).into(),
+            ScalarType::UInt => u32::from_le_bytes(self.bytes()?).into(),
+            ScalarType::Float => f32::from_le_bytes(self.bytes()?).into(),
+            ScalarType::Double => f64::from_le_bytes(self.bytes()?),
+        })
+    }
+
+    /// Reads some entries of an element. Fails with the number of those that are sound.
+    fn entries(&mut self, element: &ElementDef, count: usize) -> Result<(Vec<Vertex>, Vec<u32>), usize> {
+        let is_corners = |name: &str| element.name == "face" && matches!(name, "vertex_indices" | "vertex_index");
+        let properties: Vec<_> =
+            element.properties.iter().map(|(name, it)| (&it.data_type, slot(name), is_corners(name))).collect();
+        let (mut vertices, mut indices, mut corners) = (Vec::new(), Vec::new(), Vec::new());
+        let mut entry = || {
+            let mut vertex = Vertex::default();
+            for (kind, slot, is_corners) in &properties {
+                match kind {
+                    PropertyType::Scalar(kind) => {
+                        let white = match kind {
+                            ScalarType::UChar if *slot >= Some(8) => 255.0,
+                            ScalarType::UShort if *slot >= Some(8) => 65535.0,
+                            _ => 1.0,
+                        };
+                        let value = (self.number(kind)? / white) as f32;
+                        slot.inspect(|slot| vertex[*slot] = value);
+                    }
+                    PropertyType::List(length, kind) => {
+                        corners.clear();
+                        for _ in 0..self.number(length)? as usize {
+                            // A negative index is out of range too.
+                            corners.push(self.number(kind)? as i64 as u32);
+                        }
+                        for side in corners.windows(2).skip(1).filter(|_| *is_corners) {
+                            indices.extend([corners[0], side[0], side[1]]);
+                        }
+                    }
+                }
+            }
+            vertices.extend((element.name == "vertex").then_some(vertex));
+            Some(())
+        };
+        (0..count).try_for_each(|sound| entry().ok_or(sound))?;
+        Ok((vertices, indices))
+    }
+
+    /// Text is cut into runs of lines, one line for each entry, which are read side by side.
+    fn element(&mut self, element: &ElementDef) -> Result<(Vec<Vertex>, Vec<u32>), usize> {
+        if self.encoding != Encoding::Ascii {
+            return self.entries(element, element.count);
+        }
+        let mut run = |first: usize| {
+            let (count, whole) = (BATCH.min(element.count - first), self.rest);
+            let _ = (0..count).try_for_each(|_| {
+                self.rest = self.rest.trim_ascii_start();
+                std::io::BufRead::skip_until(&mut self.rest, b'\n').map(drop)
+            });
+            (first, count, &whole[..whole.len() - self.rest.len()])
+        };
+        let runs: Vec<_> = (0..element.count).step_by(BATCH).map(&mut run).collect();
+        let read = |(first, count, rest)| {
+            Body { rest, encoding: Encoding::Ascii }.entries(element, count).map_err(|sound| first + sound)
+        };
+        let runs: Vec<_> = runs.into_par_iter().map(read).collect();
+        let (vertices, indices): (Vec<_>, Vec<_>) = runs.into_iter().collect::<Result<_, _>>()?;
+        Ok((vertices.concat(), indices.concat()))
     }
 }
 
 fn mesh_of(vertices: &[Vertex], element: &ElementDef) -> MeshData {
     fn column<T>(vertices: &[Vertex], element: &ElementDef, first: usize, convert: fn(&[f32]) -> T) -> Vec<T> {
         let given = element.properties.keys().any(|name| slot(name) == Some(first));
-        vertices.iter().take_while(|_| given).map(|vertex| convert(&vertex.0[first..])).collect()
+        vertices.iter().take_while(|_| given).map(|vertex| convert(&vertex[first..])).collect()
     }
     let color = |encoded: &[f32]| -> Vec4 { crate::color::decode_srgb(Vec3::from_slice(encoded)).extend(1.0) };
     MeshData {
@@ -94,7 +161,7 @@ pub fn read(bytes: &[u8]) -> Result<MeshData, String> {
         |line: &&str| ["ply", "format", "element", "property", "end_header"].iter().any(|word| line.starts_with(word));
     let header: String =
         header.split(['\r', '\n']).map(str::trim).filter(known).flat_map(|line| [line, "\n"]).collect();
-    let header = Parser::<Vertex>::new()
+    let header = Parser::<DefaultElement>::new()
         .read_header(&mut Reader::new(header.as_bytes()))
         .map_err(|cause| format!("in its header: {}", in_brief(cause)))?;
     // Text from classic Mac OS.
@@ -102,27 +169,18 @@ pub fn read(bytes: &[u8]) -> Result<MeshData, String> {
         .then(|| body.iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect::<Vec<_>>());
     let body = lines.as_deref().unwrap_or(body);
 
-    let (mut mesh, mut indices, mut reader) = (MeshData::default(), Vec::new(), Reader::new(body));
+    let (mut mesh, mut indices, mut reader) =
+        (MeshData::default(), Vec::new(), Body { rest: body, encoding: header.encoding });
     for (name, element) in &header.elements {
         if element.count > body.len() {
             return Err(format!("it is truncated: it declares {} of `{name}` in {} bytes", element.count, body.len()));
         }
-        let fault = |cause| format!("in its list of `{name}`: {}", in_brief(cause));
-        if name == "vertex" {
-            mesh = mesh_of(
-                &Parser::new().read_payload_for_element(&mut reader, element, &header).map_err(fault)?,
-                element,
-            );
-            continue;
-        }
-        // In batches, since each face has a list of its own.
-        for first in (0..element.count).step_by(4096) {
-            let batch = ElementDef { count: (element.count - first).min(4096), ..element.clone() };
-            let faces: Vec<Face> =
-                Parser::new().read_payload_for_element(&mut reader, &batch, &header).map_err(fault)?;
-            for Face(corners) in faces.iter().filter(|_| name == "face") {
-                indices.extend(corners.windows(2).skip(1).flat_map(|side| [corners[0], side[0], side[1]]));
-            }
+        let fault = |sound| format!("in its list of `{name}`: entry {sound} is truncated, or not of numbers");
+        let (vertices, corners) = reader.element(element).map_err(fault)?;
+        match name.as_str() {
+            "vertex" => mesh = mesh_of(&vertices, element),
+            "face" => indices = corners,
+            _ => {}
         }
     }
     if indices.is_empty() {

@@ -124,7 +124,11 @@ mod tests {
 
     /// By the divergence theorem, which also proves the mesh closed and wound outward.
     fn volume(shape: Shape, barrel: f32) -> f32 {
-        geometry(shape, barrel).triangles(0).map(|[a, b, c]| (a + 1.0).dot((b + 1.0).cross(c + 1.0)) / 6.0).sum()
+        let geometry = geometry(shape, barrel);
+        (0..geometry.meshes[0].faces())
+            .map(|face| geometry.corners(0, face))
+            .map(|[a, b, c]| (a + 1.0).dot((b + 1.0).cross(c + 1.0)) / 6.0)
+            .sum()
     }
 
     #[test]

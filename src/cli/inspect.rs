@@ -21,6 +21,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let extension = arguments.file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let facts =
         if MODEL_EXTENSIONS.contains(&extension.as_str()) { model(&arguments.file)? } else { scene(&arguments.file)? };
+    crate::cache::flush();
     super::print_facts(&facts, arguments.json)
 }
 
@@ -53,7 +54,7 @@ fn model(file: &Path) -> Result<Value> {
     let count = |topology: Topology| {
         let drawn =
             model.parts.iter().map(|part| &meshes[part.mesh]).filter(|mesh| mesh.attributes.topology == topology);
-        drawn.map(|mesh| u64::from(mesh.triangles() >> u32::from(mesh.attributes.is_strokes()))).sum::<u64>()
+        drawn.map(|mesh| u64::from(mesh.elements())).sum::<u64>()
     };
     let clips = model
         .clips

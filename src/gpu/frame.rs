@@ -43,11 +43,11 @@ impl<'a> Targets<'a> {
     }
 }
 
-pub struct Draw<'a> {
+pub struct Draw {
     pub variant: Variant,
     pub cull: Cull,
     pub bindings: Bindings,
-    pub indices: Option<&'a Buffer>,
+    pub indices: Option<Buffer>,
 }
 
 /// One draw call: which [`Draw`] it uses, its indices (or vertices) and its instances.
@@ -112,7 +112,8 @@ impl<'a> Frame<'a> {
 
     /// A buffer that holds `items`, for any use.
     pub fn upload<T: bytemuck::Pod>(&self, items: &[T]) -> Buffer {
-        let usage = Usage::STORAGE | Usage::UNIFORM | Usage::INDIRECT | Usage::COPY_SRC | Usage::COPY_DST;
+        let usage =
+            Usage::STORAGE | Usage::UNIFORM | Usage::INDEX | Usage::INDIRECT | Usage::COPY_SRC | Usage::COPY_DST;
         let buffer = self.pooled(size_of_val(items).max(size_of::<T>()) as u64, usage, true);
         self.gpu.queue.write_buffer(&buffer.raw, 0, bytemuck::cast_slice(items));
         buffer
@@ -222,7 +223,7 @@ impl<'a> Frame<'a> {
         };
         let prepared = draws.iter().map(prepare).collect::<Result<Vec<_>>>()?;
         for run in calls.chunk_by(|a, b| a.0 == b.0) {
-            let ((pipeline, group), indices) = (&prepared[run[0].0], draws[run[0].0].indices);
+            let ((pipeline, group), indices) = (&prepared[run[0].0], draws[run[0].0].indices.as_ref());
             let Raw::Raster(raw) = &pipeline.raw else { unreachable!("a pipeline with raster state draws") };
             pass.set_pipeline(raw);
             pass.set_bind_group(0, group, &[]);

@@ -21,6 +21,8 @@ pub struct Picture {
     /// The normal, and then the depth.
     pub surfaces: Vec<[f32; 4]>,
     pub objects: Vec<u32>,
+    /// To the next frame, and to the one before. Until a frame is developed, the bits of a `world::flow::Hit`.
+    pub flows: Vec<[f32; 4]>,
 }
 
 /// A colour that tells neighbouring numbers apart. 0 is black.
@@ -44,7 +46,7 @@ pub fn paste<T: bytemuck::Pod>(image: &mut Vec<T>, size: [u32; 2], rect: Rect, p
 
 impl Picture {
     pub fn new(size: [u32; 2], display: Display) -> Self {
-        Self { size, display, linear: Vec::new(), surfaces: Vec::new(), objects: Vec::new() }
+        Self { size, display, linear: Vec::new(), surfaces: Vec::new(), objects: Vec::new(), flows: Vec::new() }
     }
 
     pub fn of_bytes(size: [u32; 2], pixels: impl IntoIterator<Item = [u8; 4]>) -> Self {
@@ -117,7 +119,14 @@ impl Picture {
             Display::Deep(pixels) => Display::Deep(part(self, pixels, rect)),
         };
         let (linear, surfaces) = (part(self, &self.linear, rect), part(self, &self.surfaces, rect));
-        Self { size: rect.size(), display, linear, surfaces, objects: part(self, &self.objects, rect) }
+        Self {
+            size: rect.size(),
+            display,
+            linear,
+            surfaces,
+            objects: part(self, &self.objects, rect),
+            flows: part(self, &self.flows, rect),
+        }
     }
 
     /// The box around the pixels that pass a test.

@@ -54,6 +54,7 @@ impl Grid {
             }
             paste(&mut sheet.linear, self.size, rect, &cell.linear);
             paste(&mut sheet.surfaces, self.size, rect, &cell.surfaces);
+            paste(&mut sheet.flows, self.size, rect, &cell.flows);
             paste(&mut sheet.objects, self.size, rect, &cell.objects);
             rects.push(rect);
 

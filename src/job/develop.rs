@@ -58,6 +58,19 @@ fn finish(take: &mut Take<Picture>, supplies: &Supplies, warnings: &mut Vec<Warn
     }
 }
 
+fn trace_flows(Take { world, color, .. }: &mut Take<Picture>) {
+    if !world.scene().output.has_flow() {
+        return;
+    }
+    color.flows.resize(color.area(), [0.0; 4]);
+    let ways = world.neighbours.each_ref().map(|other| other.as_ref().map(|other| world.flow(other)));
+    for (index, (pixel, [.., depth])) in color.flows.iter_mut().zip(&color.surfaces).enumerate() {
+        let hit = bytemuck::cast(*pixel);
+        *pixel =
+            bytemuck::cast(ways.each_ref().map(|way| way.as_ref().map_or([0.0; 2], |flow| flow(index, hit, *depth))));
+    }
+}
+
 fn debug_sheet(color: &Picture, views: &HashMap<Aov, Picture>) -> Picture {
     let nearness =
         |depth: f32| glam::Vec3::splat(if depth > 0.0 { depth.powi(-2) } else { 0.0 }).extend(1.0).to_array();
@@ -88,6 +101,7 @@ fn debug_sheet(color: &Picture, views: &HashMap<Aov, Picture>) -> Picture {
 
 pub fn develop(mut takes: Vec<Take<Picture>>, supplies: &Supplies) -> Developed {
     let (scene, mut warnings) = (takes[0].world.scene().clone(), Vec::new());
+    takes.iter_mut().for_each(trace_flows);
     let content = takes.iter_mut().map(|take| finish(take, supplies, &mut warnings)).fold(Rect::EMPTY, Rect::union);
     let (padding, whole) = (scene.output.crop.padding, Rect::whole(scene.size.0));
     let crop = (scene.output.crop.enabled && !content.is_empty()).then(|| content.grown(padding).within(whole));

@@ -21,6 +21,7 @@ pub fn picture_size(scene: &Scene) -> [u32; 2] {
 /// Whether anything needs the depth, the normals or the ids.
 pub fn needs_truth(scene: &Scene) -> bool {
     scene.output.aovs.iter().any(|aov| matches!(aov, Aov::Depth | Aov::Normal | Aov::Id | Aov::Debug))
+        || scene.output.has_flow()
         || scene.shown_overlays().iter().any(|(_, overlay)| overlay.r#type.is_some_and(|kind| kind.needs_depth()))
 }
 

@@ -28,11 +28,12 @@ impl Inputs {
 
     fn read(&mut self, path: &Path, is_model: bool) -> &str {
         if !self.digests.contains_key(path) {
-            let bytes = crate::text::read_bytes(path, 8 << 30).ok();
+            let (when, bytes) = (crate::text::stamp(path), crate::text::read_bytes(path, 8 << 30).ok());
             let mut own = bytes.as_deref().map(digest).unwrap_or_default();
             for named in bytes.iter().filter(|_| is_model).flat_map(|bytes| Model::dependencies(path, bytes)) {
                 own = digest((own + self.read(&named, false)).as_bytes());
             }
+            bytes.filter(|_| is_model).into_iter().for_each(|bytes| crate::text::hold(path, when, bytes));
             self.digests.insert(path.into(), own);
         }
         &self.digests[path]

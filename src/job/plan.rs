@@ -174,7 +174,15 @@ impl Plan {
                 planned.pasts.push(self.chronicle.history(&self.project, &self.timeline.knots, run, scene));
                 parts += &json!(planned.pasts.last()).to_string();
             }
-            for other in self.motion(&planned, scene).into_iter().flatten() {
+            if scene.output.has_flow() && !self.timeline.flows {
+                let fault = Fault::new(
+                    KeyPath::of(&["output", "aovs"]),
+                    "ask for `flow` in the scene or a capture, not in `on_frame`",
+                );
+                return Err(self.explain(fault, &planned));
+            }
+            let beside = self.neighbours(&planned, scene).into_iter().flatten();
+            for other in self.motion(&planned, scene).into_iter().flatten().chain(beside) {
                 parts += &self.inputs.of_scene(&self.scene(capture, other, edit.as_ref())?);
             }
         }
@@ -211,6 +219,11 @@ impl Plan {
     /// The frames that tell how the camera moves, if anything falls that the motion would streak.
     pub fn motion(&self, frame: &PlannedFrame, scene: &Scene) -> Option<[Ticket; 3]> {
         self.timeline.motion(frame.frame).filter(|_| scene.weather.as_ref().is_some_and(scene::Weather::is_falling))
+    }
+
+    /// The frames that its motion vectors lead to, if it has any.
+    pub fn neighbours(&self, frame: &PlannedFrame, scene: &Scene) -> [Option<Ticket>; 2] {
+        if scene.output.has_flow() { self.timeline.neighbours(frame.frame) } else { [None; 2] }
     }
 
     /// The label and the edit of each cell of a scene's contact sheet; with no sheet, one cell with neither.

@@ -5,6 +5,7 @@ use super::project::{MAX_FRAMES, Project, Schedule};
 use super::spool::{Spool, Ticket};
 use super::{FrameSet, Job};
 use crate::error::{Error, Origin, Result, suggestion};
+use crate::scene::Scene;
 use crate::script::{Capture, Moment};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::{BTreeMap, HashMap};
@@ -61,11 +62,23 @@ pub struct Evaluated {
     pub knots: Knots,
     fps: f64,
     last_frame: u64,
+    /// Whether a capture asks for motion vectors.
+    pub flows: bool,
+}
+
+/// The next frame and the one before, where the timeline has them.
+fn neighbours(frame: u64, last: u64) -> [Option<u64>; 2] {
+    [(frame < last).then_some(frame + 1), frame.checked_sub(1)]
 }
 
 impl Evaluated {
     pub fn at(&self, time: f64) -> Ticket {
         self.tickets[&time.to_bits()]
+    }
+
+    /// Only if [`Self::flows`].
+    pub fn neighbours(&self, frame: u64) -> [Option<Ticket>; 2] {
+        neighbours(frame, self.last_frame).map(|frame| frame.map(|frame| self.at(frame as f64 / self.fps)))
     }
 
     /// The frames that tell how the camera moves in a frame.
@@ -85,11 +98,13 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
         true => ((project.duration * project.fps - 1e-6).ceil().min(MAX_FRAMES) as u64).saturating_sub(1),
         false => schedules.iter().map(last_frame).max().unwrap_or(0),
     };
-    let plays = |capture: usize| {
-        let scene = project.resolver.scene(Default::default(), project.edits(capture, None));
-        scene.objects.values().any(|object| object.is_animated())
+    let in_any_capture = |test: fn(&Scene) -> bool| {
+        (0..schedules.len())
+            .any(|capture| test(&project.resolver.scene(Default::default(), project.edits(capture, None))))
     };
-    let moves = project.description.moves_objects || end > 0 && (0..schedules.len()).any(plays);
+    let plays = || in_any_capture(|scene| scene.objects.values().any(|object| object.is_animated()));
+    let (moves, flows) =
+        (project.description.moves_objects || end > 0 && plays(), in_any_capture(|scene| scene.output.has_flow()));
     let stops: IndexSet<u64> = (0..TOUR_STOPS).filter(|_| moves).map(|stop| end * stop / (TOUR_STOPS - 1)).collect();
 
     // Keyed by frame and then by the time of a still that falls after that frame's own.
@@ -101,6 +116,8 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
     };
     slots.iter().for_each(|slot| add(slot.1, slot.2, true));
     let around = slots.iter().filter_map(|slot| motion_frames(slot.1, end)).flatten();
+    let beside = slots.iter().filter(|_| flows).flat_map(|slot| neighbours(slot.1, end)).flatten();
+    let around = around.chain(beside);
     let whole: std::collections::BTreeSet<u64> = around.chain(stops.iter().copied()).collect();
     whole.iter().for_each(|frame| add(*frame, on_grid(*frame), true));
     let last = slots.iter().map(|slot| slot.1).chain(whole.last().copied()).max().unwrap_or(0);
@@ -134,7 +151,7 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
     };
     project.script.evaluate(moments.into_values().collect(), keep)?;
     let tour = stops.iter().map(|frame| tickets[&on_grid(*frame).to_bits()]).collect();
-    Ok(Evaluated { tickets, tour, knots, fps: project.fps, last_frame: end })
+    Ok(Evaluated { tickets, tour, knots, fps: project.fps, last_frame: end, flows })
 }
 
 /// The frames of each capture, in the syntax of `--frames`.

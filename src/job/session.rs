@@ -41,6 +41,7 @@ impl Session {
     /// Renders the plan that `make_plan` gives, and hands that back.
     pub fn render(&mut self, job: &Job, make_plan: impl FnOnce() -> Result<Plan> + Send) -> Result<(Plan, Outcome)> {
         let result = self.attempt(job, make_plan);
+        crate::cache::flush();
         if result.is_err() {
             // The device may hold half of a frame.
             *self = Self::default();

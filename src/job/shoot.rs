@@ -16,6 +16,7 @@ pub fn request(plan: &Plan, frame: &PlannedFrame, scene: &Scene) -> Result<Reque
         deep: format == Format::Png && scene.output.bit_depth == Some(16),
         opaque: !format.has_alpha(),
         truth: formats::needs_truth(scene),
+        hits: scene.output.has_flow(),
         object_ids: Vec::new(),
     };
     if let Some((.., format)) = frame.files.iter().find(|(aov, ..)| matches!(aov, Aov::Id | Aov::Debug)) {

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 pub struct Spool(Mutex<tempfile::SpooledTempFile>);
 
 /// Where some changes lie in the spool.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ticket {
     offset: u64,
     length: usize,

@@ -5,7 +5,7 @@ use super::spool::Ticket;
 use crate::assets::{Assets, Model};
 use crate::error::{Result, Warning, suggestion};
 use crate::scene::{self, Edit, Fault, KeyPath, ModelSource, PartName, Target};
-use crate::world::{Layout, Motion, Past, Tour, View, World, check_names};
+use crate::world::{Layout, Motion, Neighbour, Past, Tour, View, World, check_names};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -43,6 +43,7 @@ impl Worlds {
             (models, environments.join().expect("loading does not panic"))
         });
         let models = models.into_iter().map(|model| model.map(|model| (model.id, model))).collect::<Result<_>>()?;
+        crate::text::let_go();
         environments?;
         let mut worlds = Self { assets, models, tour: Default::default() };
         plan.frames.iter().filter(|frame| frame.done.is_none()).try_for_each(|frame| worlds.check(plan, frame))?;
@@ -142,10 +143,18 @@ impl Worlds {
             let mut past =
                 Past { history: frame.pasts.get(index).cloned().unwrap_or_default(), motion: Motion::default() };
             if let Some(others) = plan.motion(frame, &layout.scene) {
-                let [a, b, c] = others.map(|other| self.place(plan, frame, other, cell.as_ref()).map(|(_, view)| view));
+                let [a, b, c] = others.map(|other| match other == frame.changes {
+                    true => Ok(view),
+                    false => self.place(plan, frame, other, cell.as_ref()).map(|(_, view)| view),
+                });
                 past.motion = Motion::through([a?, b?, c?], plan.project.fps);
             }
-            Ok((label, World::new(layout, view, past, &self.tour.1, !frame.still, &self.assets)?))
+            let [next, before] = plan.neighbours(frame, &layout.scene).map(|other| {
+                let placed = other.map(|other| self.place(plan, frame, other, cell.as_ref())).transpose();
+                placed.map(|placed| placed.map(|(layout, view)| Neighbour::new(layout, view)))
+            });
+            let world = World::new(layout, view, past, &self.tour.1, !frame.still, &self.assets)?;
+            Ok((label, World { neighbours: [next?, before?], ..world }))
         };
         plan.cells(&plain).map_err(|fault| plan.explain(fault, frame))?.into_iter().enumerate().map(world).collect()
     }

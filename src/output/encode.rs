@@ -31,6 +31,10 @@ pub fn encode(picture: &Picture, aov: Aov, format: Format, settings: &Output, al
         (Aov::Normal, _) => {
             exr(picture.size, ["R", "G", "B"].into_iter().zip((0..3).map(|axis| floats(&picture.surfaces, axis))))
         }
+        (Aov::Flow | Aov::FlowBack, _) => {
+            let first = if aov == Aov::Flow { 0 } else { 2 };
+            exr(picture.size, ["R", "G"].into_iter().zip((first..).map(|axis| floats(&picture.flows, axis))))
+        }
         (Aov::Id, Format::Exr) => exr(picture.size, [("id", FlatSamples::U32(picture.objects.clone()))]),
         _ => {
             let bytes =

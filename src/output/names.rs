@@ -118,7 +118,7 @@ impl Naming {
         let format = match aov {
             Aov::Color if chosen == Format::Raw => return ("-".into(), chosen),
             Aov::Color => chosen,
-            Aov::Depth | Aov::Normal => Format::Exr,
+            Aov::Depth | Aov::Normal | Aov::Flow | Aov::FlowBack => Format::Exr,
             _ if chosen == Format::Exr && (aov.is_view() || aov == Aov::Id && named) => Format::Exr,
             _ => Format::Png,
         };

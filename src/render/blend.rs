@@ -4,7 +4,7 @@ use super::stage::Stage;
 use super::visibility::{Bin, DrawList};
 use crate::error::{Error, Result};
 use crate::gpu::{Bindings, Frame, Targets, Texture, TextureDesc, Variant, Work, table_size};
-use crate::world::Rect;
+use crate::world::{Rect, View};
 use wgpu::TextureFormat;
 
 /// The fragments that are held at once, at 36 bytes each. A view with more is taken in bands.
@@ -14,6 +14,8 @@ const MAX_FRAGMENTS: u64 = 6 << 20;
 pub struct Blender<'a> {
     stage: &'a Stage<'a>,
     list: &'a DrawList,
+    /// Of the list's `covered`, with its depths.
+    view: View,
     depth: Texture,
     lit: Variant,
     /// Within the list's `covered`; the last is next.
@@ -22,10 +24,10 @@ pub struct Blender<'a> {
 
 impl<'a> Blender<'a> {
     /// `lit` is `shade.wesl` with its lights chosen.
-    pub fn new(stage: &'a Stage, list: &'a DrawList, depth: Texture, lit: Variant) -> Self {
+    pub fn new(stage: &'a Stage, list: &'a DrawList, (view, depth): (View, Texture), lit: Variant) -> Self {
         let whole = list.blended.iter().fold(Rect::EMPTY, |all, bin| all.union(bin.covered));
         let whole = whole.within(Rect::whole(list.covered.size()));
-        Self { stage, list, depth, lit, bands: Vec::from_iter((!whole.is_empty()).then_some(whole)) }
+        Self { stage, list, view, depth, lit, bands: Vec::from_iter((!whole.is_empty()).then_some(whole)) }
     }
 
     /// The pixels of the view that are left to blend.
@@ -66,7 +68,7 @@ impl<'a> Blender<'a> {
         };
         let bins: Vec<_> = starts(rooms).enumerate().map(region).collect();
         let targets = Targets { scissor: band.to_region(), tested: false, ..Targets::new(None, &self.depth, size) };
-        self.list.draw(frame, "blend", self.stage, bins, targets)?;
+        self.list.draw(frame, "blend", self.stage, &self.view, bins, targets)?;
         let counts: Vec<u32> = frame.read_now(&counters)?.with(bytemuck::pod_collect_to_vec)?;
         Ok((lists, counts.into_iter().map(u64::from).collect()))
     }

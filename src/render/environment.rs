@@ -102,7 +102,7 @@ impl Unsaved {
                 })?;
             }
         }
-        cache::write(self.0, &cubes);
+        cache::write_later(self.0, cubes);
         Ok(())
     }
 }

@@ -52,7 +52,8 @@ struct Sample {
     bindings: Bindings,
     counters: Vec<Buffer>,
     overview: Overview,
-    depth: Option<Texture>,
+    /// The part of the view that anything covers, and its depths.
+    depth: Option<(View, Texture)>,
 }
 
 impl Passes<'_, '_> {
@@ -82,10 +83,10 @@ impl Passes<'_, '_> {
         &mut self,
         name: &'static str,
         list: &DrawList,
-        size: [u32; 2],
         samples: u32,
-        view: &Bindings,
+        view: (&View, &Bindings),
     ) -> Result<Visibility> {
+        let size = view.0.size;
         let depth = self.frame.texture(TextureDesc::target(size, DEPTH, samples));
         let ids =
             self.frame.texture(TextureDesc::target(depth.desc.size, wgpu::TextureFormat::R32Uint, samples).exact());
@@ -104,16 +105,22 @@ impl Passes<'_, '_> {
         let (covered, mut bindings) = (view.cropped(list.covered), self.bind_covered(view, list, extras));
         if self.stage.any_has(Features::STENCIL) {
             let markers = self.draw_list(&covered, Purpose::Marks)?;
-            let marks = self.ids_and_depth(name, &markers, covered.size, samples, &bindings)?.ids;
+            let marks = self.ids_and_depth(name, &markers, samples, (&covered, &bindings))?.ids;
             bindings = bindings.bind("marks", &marks);
         }
         if list.purpose == Purpose::Behind {
             let glass = self.list_of(&covered, Purpose::Truth, |role| role.refracts)?;
             let depths = self.frame.texture(TextureDesc::target(covered.size, DEPTH, 1));
-            glass.rasterise(self.frame, name, self.stage, &bindings, Targets::new(None, &depths, covered.size))?;
+            glass.rasterise(
+                self.frame,
+                name,
+                self.stage,
+                (&covered, &bindings),
+                Targets::new(None, &depths, covered.size),
+            )?;
             bindings = bindings.bind("glass_depths", &depths);
         }
-        let visibility = self.ids_and_depth(name, list, covered.size, samples, &bindings)?;
+        let visibility = self.ids_and_depth(name, list, samples, (&covered, &bindings))?;
         let bindings = bindings.bind("ids", &visibility.ids).bind("depths", &visibility.depth);
         Ok((visibility, bindings))
     }
@@ -252,7 +259,7 @@ impl Passes<'_, '_> {
                     let covered = view.cropped(list.covered);
                     let (panes, uniform) =
                         (self.list_of(&covered, Purpose::Shelter, blended)?, self.bind_covered(&view, &list, extras));
-                    let nearest = self.ids_and_depth("particles", &panes, covered.size, 1, &uniform)?;
+                    let nearest = self.ids_and_depth("particles", &panes, 1, (&covered, &uniform))?;
                     lit = lit.bind("glass_depths", &nearest.depth).bind("glass_covers", &nearest.ids);
                 }
                 sprites =
@@ -331,7 +338,7 @@ impl Passes<'_, '_> {
             bindings,
             counters,
             overview: Overview { occlusion, reflections },
-            depth: Some(visibility.depth),
+            depth: Some((view.cropped(list.covered), visibility.depth)),
         })
     }
 
@@ -361,12 +368,16 @@ impl Passes<'_, '_> {
         let (surfaces, objects) = (self.frame.zeroed_buffer(pixels * 16), self.frame.zeroed_buffer(pixels * 4));
         let (visibility, drawn) = self.rasterise("truth", (view, &list), 1, self.extras())?;
         let bindings = drawn.bind("normals_and_depths", &surfaces).bind("objects", &objects);
-        let unlit = Rig::default().specialise(false).flag("TRUTH", true);
+        let hits = self.request.hits.then(|| self.frame.zeroed_buffer(pixels * 16));
+        let bindings = hits.iter().fold(bindings, |bindings, hits| bindings.bind("hits", hits));
+        let unlit = Rig::default().specialise(false).flag("TRUTH", true).flag("HITS", hits.is_some());
         shading::shade(self.frame, "truth", self.stage, &list, &visibility, &unlit, &bindings)?;
         Ok(Some(Truth {
             rect: list.covered.moved_by(tile.min),
             surfaces: self.frame.read(&surfaces),
             objects: self.frame.read(&objects),
+            hits: hits
+                .map(|hits| (self.frame.read(&hits), list.items.iter().map(|item| item.instance as u32).collect())),
         }))
     }
 }

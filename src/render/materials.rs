@@ -48,7 +48,8 @@ impl Features {
     pub const OF_LAYERS: Self = Self::span(Self::SPECULAR, Self::TOON);
     pub const NOT_MIXED: Self = Self::span(Self::ADD, Self::MULTIPLY);
     /// These read only the early texels of a record, and the next.
-    const SIMPLE: Self = Self::span(Self::UVS, Self::LAMBERT).difference(Self::STROKES).union(Self::PARTIAL);
+    const SIMPLE: Self =
+        Self::span(Self::UVS, Self::LAMBERT).difference(Self::STROKES).difference(Self::CUSTOM).union(Self::PARTIAL);
 
     pub fn of(material: &Material, attributes: Attributes, shows_uvs: bool) -> Self {
         let (factors, maps, custom) = (&material.factors, &material.maps, material.shader.is_some());
@@ -145,6 +146,7 @@ pub fn write_record(
     table.extend(bytemuck::cast::<_, [[u32; 4]; LAYER_TEXELS]>(layers));
     let placed = material.maps.iter().rfind(|(_, map)| map.placement.transform != glam::Affine2::IDENTITY);
     let simple = Features::SIMPLE.contains(features) && placed.is_none() && material.stencil.is_none();
+    let simple = simple && material.maps.keys().all(|slot| *slot <= Slot::Glossiness);
     let numbers: [[u32; 4]; FIRST_PLACEMENT - LAYER_TEXELS] = bytemuck::cast(*factors);
     table.extend(&numbers[..if simple { EARLY_TEXELS + 1 } else { FIRST_PLACEMENT } - LAYER_TEXELS]);
     for slot in placed.iter().flat_map(|(last, _)| &Slot::ALL[..=**last as usize]) {

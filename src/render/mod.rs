@@ -16,6 +16,7 @@ mod residency;
 mod resolve;
 mod shading;
 mod shadows;
+mod sieve;
 mod sky;
 mod stage;
 mod taps;
@@ -43,6 +44,8 @@ pub struct Request {
     pub opaque: bool,
     /// Depth, normals and ids.
     pub truth: bool,
+    /// With those, the point of a triangle that each pixel shows.
+    pub hits: bool,
     /// The id of each of the scene's objects, and last the ground's.
     pub object_ids: Vec<u32>,
 }
@@ -84,6 +87,13 @@ impl Renderer {
             outdoors.bindings = outdoors.bindings.bind("sheen_albedo", self.environments.sheen(&mut frame)?);
         }
         let lighting = self.lights.prepare(&mut frame, &stage, request.show.flag(), outdoors.effects)?;
+        // The device draws their shadows while the host sieves dense meshes for the picture.
+        let dense = || {
+            world.layout.instances.iter().any(|instance| world.layout.mesh_of(instance.drawn).faces() >= sieve::DENSE)
+        };
+        if lighting.maps_drawn > 0 && self.residency.is_complete() && dense() {
+            frame.submit()?;
+        }
 
         let (mut assembly, kept_passes) = (pending::Assembly::new(world.view.size, request.deep), frame.pass_count);
         outdoors.view(&mut frame, world, &lighting)?;

@@ -39,6 +39,8 @@ pub struct Truth {
     pub rect: Rect,
     pub surfaces: Readback,
     pub objects: Readback,
+    /// With the layout's index of each instance of the view.
+    pub hits: Option<(Readback, Vec<u32>)>,
 }
 
 /// A picture that fills as its tiles arrive.
@@ -75,9 +77,16 @@ impl Assembly {
                 Display::Deep(image) => into(image, size, rect, display)?,
             }
             linear.map_or(Ok(()), |linear| into(&mut picture.linear, size, rect, linear))?;
-            if let Some(Truth { rect, surfaces, objects }) = truth {
+            if let Some(Truth { rect, surfaces, objects, hits }) = truth {
                 into(&mut picture.surfaces, size, rect, surfaces)?;
                 into(&mut picture.objects, size, rect, objects)?;
+                if let Some((hits, instances)) = hits {
+                    let mut hits: Vec<[u32; 4]> = hits.with(bytemuck::pod_collect_to_vec)?;
+                    hits.iter_mut()
+                        .filter(|hit| hit[0] > 0)
+                        .for_each(|hit| hit[0] = instances[hit[0] as usize - 1] + 1);
+                    paste(&mut picture.flows, size, rect, bytemuck::cast_slice(&hits));
+                }
             }
             for counter in shaded {
                 self.counters

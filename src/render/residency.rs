@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::gpu::{Buffer, Gpu, Texture, TextureDesc};
 use crate::scene::Wrap;
 use indexmap::IndexMap;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
@@ -19,10 +19,18 @@ pub struct ResidentModel {
     pub geometry: Texture,
     /// The geometry texture is 2 to this power wide.
     pub row_bits: u32,
-    pub indices: Buffer,
+    indices: OnceCell<Buffer>,
     pub arrays: Vec<Texture>,
     /// The array and the layer of each texture.
     pub places: Vec<(usize, u32)>,
+}
+
+impl ResidentModel {
+    /// Uploaded when first needed, which for sieved meshes is never.
+    pub fn indices(&self, gpu: &Gpu) -> Buffer {
+        let source = || self.source.upgrade().expect("the world that draws it holds it");
+        self.indices.get_or_init(|| gpu.index_buffer(&source().geometry.indices)).clone()
+    }
 }
 
 #[derive(Default)]
@@ -64,12 +72,17 @@ impl Residency {
             let format = if srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
             gpu.texture(TextureDesc::uploaded(size, format, mipmaps::sizes(size).count() as u32).array(layers))
         };
-        let (arrays, indices) = (layers.into_iter().map(array).collect(), gpu.index_buffer(&model.geometry.indices));
+        let (arrays, indices) = (layers.into_iter().map(array).collect(), OnceCell::new());
         let resident =
             Rc::new(ResidentModel { source: Arc::downgrade(model), geometry, row_bits, indices, arrays, places });
         self.pending.extend((0..model.textures.len()).map(|texture| (model.clone(), texture)));
         self.models.insert(model.id, resident.clone());
         Ok(resident)
+    }
+
+    /// Whether every texture is uploaded.
+    pub fn is_complete(&self) -> bool {
+        self.pending.is_empty()
     }
 
     pub fn upload_textures(&mut self, gpu: &Gpu) -> Result<()> {

@@ -63,7 +63,7 @@ impl ShadowMaps {
                     frame,
                     "shadows",
                     stage,
-                    &uniform,
+                    (view, &uniform),
                     Targets { scissor, ..Targets::new(None, &map, view.size) },
                 )?;
                 drawn += 1;

@@ -135,7 +135,12 @@ fn shading_and_blending() {
             effects: if on[10] && !on[7] { effects(Effects::OF_SURFACES, &on[12..]) } else { Effects::empty() },
             key_shadows: false,
         };
-        look(seed).shading(rig.specialise(on[6]).flag("TRUTH", on[7]), on[8], on[9], on[11] && !on[7])
+        look(seed).shading(
+            rig.specialise(on[6]).flag("TRUTH", on[7]).flag("HITS", on[7] && on[6]),
+            on[8],
+            on[9],
+            on[11] && !on[7],
+        )
     }));
 }
 

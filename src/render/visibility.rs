@@ -2,6 +2,7 @@
 
 use super::coverage::{Coverage, Purpose};
 use super::materials::{EARLY_TEXELS, Features};
+use super::sieve::{DENSE, sieve};
 use super::stage::Stage;
 use crate::assets::{Bounds, Mesh};
 use crate::error::{Error, Result};
@@ -15,6 +16,8 @@ use glam::{DMat4, Vec4};
 pub const MAX_BINS: usize = 62;
 /// What a table holds.
 const MAX_INSTANCES: usize = 8 << 20;
+/// Past this many bytes of indices in one pass, dense meshes are drawn whole.
+const MAX_SIEVED_BYTES: usize = 128 << 20;
 /// The pixels that one thread of `gather.wesl` takes.
 pub const GATHER_BLOCK: [u32; 2] = [4, 2];
 
@@ -56,6 +59,20 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
         } else {
             material.double_sided
         };
+        let geometry = &layout.models[instance.finest.model].geometry;
+        let whole = coverage == Coverage::Solid
+            && purpose != Purpose::Behind
+            && material.stencil.is_none()
+            && !dressed.role.refracts;
+        let both_sides = both_sides
+            && !(whole
+                && layout.mesh(instance).faces() >= DENSE
+                && view.depth_range(instance.bounds).0 > view.near
+                && if casts {
+                    geometry.is_closed(instance.finest.mesh)
+                } else {
+                    geometry.is_solid(instance.finest.mesh)
+                });
         let cull = match instance.transform.matrix3.determinant() < 0.0 {
             _ if both_sides || strokes => Cull::None,
             true => Cull::Anticlockwise,
@@ -203,16 +220,16 @@ impl DrawList {
         Ok(Self { items, blended: bins.split_off(solid_runs), bins, purpose, covered, triangles, bindings })
     }
 
-    /// Draws ids and depth, or depth alone, of all that is not blended. `view` binds the view's uniform.
+    /// Draws ids and depth, or depth alone, of all that is not blended. The view comes with its uniform.
     pub fn rasterise(
         &self,
         frame: &mut Frame,
         name: &'static str,
         stage: &Stage,
-        view: &Bindings,
+        (view, uniform): (&View, &Bindings),
         targets: Targets,
     ) -> Result<()> {
-        self.draw(frame, name, stage, self.bins.iter().map(|bin| (bin, view.clone())).collect(), targets)
+        self.draw(frame, name, stage, view, self.bins.iter().map(|bin| (bin, uniform.clone())).collect(), targets)
     }
 
     /// Draws some bins, each with bindings of its own.
@@ -221,38 +238,48 @@ impl DrawList {
         frame: &mut Frame,
         name: &'static str,
         stage: &Stage,
+        view: &View,
         bins: Vec<(&Bin, Bindings)>,
         targets: Targets,
     ) -> Result<()> {
-        let (mut draws, mut calls) = (Vec::new(), Vec::new());
+        let (layout, multisampled) = (&stage.world.layout, targets.depth.desc.samples > 1);
+        let is_sieved = |item: &Item| frame.gpu.adapter.r#type == "cpu" && item.mesh(stage).faces() >= DENSE;
+        let (mut draws, mut calls, mut sieved_bytes) = (Vec::new(), Vec::new(), 0);
         for (bin, own) in bins {
             let (batch, mut next) = (&stage.batches[bin.batch], bin.items.start as u32);
             let strokes = batch.look.features.contains(Features::STROKES);
             for run in self.items[bin.items.clone()].chunk_by(|a, b| (a.coverage, a.cull) == (b.coverage, b.cull)) {
+                let (coverage, cull, first_call) = (run[0].coverage, run[0].cull, calls.len());
                 let nearest = run.iter().map(|item| item.depth).fold(f64::INFINITY, f64::min);
-                for copies in run.chunk_by(|a, b| a.mesh == b.mesh) {
-                    let mesh = copies[0].mesh(stage);
-                    let corners = 3 * mesh.first_triangle()..3 * (mesh.first_triangle() + mesh.triangles());
-                    let call: Call = (
-                        draws.len(),
-                        if strokes { corners } else { mesh.indices.clone() },
-                        next..next + copies.len() as u32,
-                    );
-                    next = call.2.end;
-                    calls.push(((run[0].coverage, nearest, draws.len(), copies[0].depth), call));
-                }
-                let maps = if run[0].coverage == Coverage::Blended { &batch.bindings } else { &batch.cutout_bindings };
-                draws.push(Draw {
-                    variant: batch.look.raster(
-                        run[0].coverage,
-                        self.purpose,
-                        targets.color.is_none(),
-                        targets.depth.desc.samples > 1,
-                    ),
-                    cull: run[0].cull,
+                let maps = if coverage == Coverage::Blended { &batch.bindings } else { &batch.cutout_bindings };
+                let draw = |indices| Draw {
+                    variant: batch.look.raster(coverage, self.purpose, targets.color.is_none(), multisampled),
+                    cull,
                     bindings: maps.clone().and(&own).and(&self.bindings).bind("batch", &bin.uniform),
-                    indices: (!strokes).then_some(&batch.model.indices),
-                });
+                    indices,
+                };
+                let mut shared = None;
+                for copies in run.chunk_by(|a, b| a.mesh == b.mesh && !is_sieved(a)) {
+                    let (item, mesh) = (&copies[0], copies[0].mesh(stage));
+                    let (number, elements) = if is_sieved(item) && sieved_bytes < MAX_SIEVED_BYTES {
+                        let (geometry, instance) =
+                            (&layout.models[item.mesh.model].geometry, &layout.instances[item.instance]);
+                        let indices = sieve(geometry, item.mesh.mesh, instance, view, cull, multisampled);
+                        sieved_bytes += size_of_val(&indices[..]);
+                        draws.push(draw(Some(frame.upload(&indices))));
+                        (draws.len() - 1, 0..indices.len() as u32)
+                    } else {
+                        let number = *shared.get_or_insert_with(|| {
+                            draws.push(draw((!strokes).then(|| batch.model.indices(frame.gpu))));
+                            draws.len() - 1
+                        });
+                        let corners = 3 * mesh.first_triangle()..3 * (mesh.first_triangle() + mesh.triangles());
+                        (number, if strokes { corners } else { mesh.indices.clone() })
+                    };
+                    let call: Call = (number, elements, next..next + copies.len() as u32);
+                    next = call.2.end;
+                    calls.push(((coverage, nearest, first_call, item.depth), call));
+                }
             }
         }
         calls.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));

@@ -11,7 +11,7 @@ use serde_with_macros::skip_serializing_none;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Object {
-    /// A glTF, OBJ, FBX, STL or PLY file.
+    /// A glTF, OBJ, FBX, USD, STL or PLY file.
     #[schemars(extend("x-excludes" = ["shape", "mesh", "radius", "height", "size"]))]
     pub model: Option<FilePath>,
     /// One of a glTF file's scenes, by name or by number from 0. Default: the file's own choice.

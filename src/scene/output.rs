@@ -24,6 +24,12 @@ pub struct Output {
     pub sheet: Option<Sheet>,
 }
 
+impl Output {
+    pub fn has_flow(&self) -> bool {
+        self.aovs.iter().any(|aov| matches!(aov, Aov::Flow | Aov::FlowBack))
+    }
+}
+
 impl Default for Output {
     fn default() -> Self {
         Self {
@@ -105,6 +111,8 @@ pub enum Aov {
     Color,
     Depth,
     Normal,
+    Flow,
+    FlowBack,
     Id,
     Albedo,
     Roughness,

@@ -1,6 +1,7 @@
 //! The world at one time: settings and assets resolved into instances, lights and a view.
 
 mod camera;
+mod flow;
 mod layout;
 mod lights;
 mod materials;
@@ -10,6 +11,7 @@ pub mod sky;
 mod view;
 mod viewed;
 
+pub use flow::Neighbour;
 pub use layout::{Instance, Layout, MeshId};
 pub use lights::{Environment, Light, environment_settings};
 pub use names::check_names;
@@ -87,6 +89,8 @@ pub struct World {
     pub environment: Environment,
     pub sky: Option<Sky>,
     pub exposure: f64,
+    /// The next frame and the one before, where motion vectors are wanted and the timeline has them.
+    pub neighbours: [Option<Neighbour>; 2],
 }
 
 impl World {
@@ -114,7 +118,7 @@ impl World {
         if scene.ground.enabled {
             add_ground(&mut layout, &view, tour, assets)?;
         }
-        Ok(Self { layout, view, lights, environment, sky, exposure })
+        Ok(Self { layout, view, lights, environment, sky, exposure, neighbours: Default::default() })
     }
 
     pub fn scene(&self) -> &Arc<Scene> {
@@ -132,6 +136,7 @@ impl World {
             environment: Environment::default(),
             sky: None,
             exposure: 1.0,
+            neighbours: Default::default(),
         }
     }
 

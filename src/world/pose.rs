@@ -164,8 +164,8 @@ impl<'a> Pose<'a> {
         let bent = turn_between(tip - start, along) * (bend - start);
         let side =
             |toward: DVec3| Some(toward.reject_from_normalized(along)).filter(|side| side.length() > 1e-6 * upper);
-        let own = side(bent).or(side(DVec3::Z * upper)).unwrap_or(DVec3::Y).normalize();
         let pole = reach.pole.as_ref().and_then(|pole| side(locate(pole) - start));
+        let own = side(bent).or(pole).or(side(DVec3::Z * upper)).unwrap_or(DVec3::Y).normalize();
         let side = pole.map_or(own, |pole| own.lerp(pole.normalize(), weight).normalize_or(own));
         // The law of cosines places the middle joint.
         let ahead = (upper * upper - lower * lower + distance * distance) / (2.0 * distance);
@@ -181,9 +181,9 @@ impl<'a> Pose<'a> {
         let node = &self.nodes[part.node];
         let Some(skin) = part.skin else { return node.placed * part.transform };
         // Its joints carry the edits of the nodes that are above them too.
-        let first = self.model.skins[skin].0.first().map(|(joint, _)| *joint);
+        let joints = || self.model.skins[skin].0.iter().take_while(|_| node.moved != DAffine3::IDENTITY);
         let above_joints =
-            |node: &usize| first.is_some_and(|first| self.tree().lineage(first).any(|above| above == *node));
+            |node: &usize| joints().flat_map(|(joint, _)| self.tree().lineage(*joint)).any(|above| above == *node);
         let shared =
             self.tree().lineage(part.node).find(above_joints).map_or(DAffine3::IDENTITY, |node| self.nodes[node].moved);
         Some(node.moved * shared.inverse()).filter(DAffine3::is_finite).unwrap_or_default() * part.transform

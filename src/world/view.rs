@@ -132,6 +132,11 @@ impl View {
         DMat4::from_cols(x, y, numerator * a + w * b, w).transpose()
     }
 
+    pub fn point_at(&self, pixel: DVec2, depth: f64) -> DVec3 {
+        let plane = self.on_plane(pixel) * if self.orthographic { 1.0 } else { depth };
+        self.position + self.axes * dvec3(plane.x, plane.y, -depth)
+    }
+
     /// Where a point shows, unless it is behind the camera.
     pub fn pixel_of(&self, point: DVec3) -> Option<DVec2> {
         let local = self.axes.transpose() * (point - self.position);
@@ -151,10 +156,7 @@ impl View {
 
     /// Points on the four edges of the view, at a depth.
     pub fn corners(&self, depth: f64) -> [DVec3; 4] {
-        [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| {
-            let plane = self.on_plane(corner * self.extent()) * if self.orthographic { 1.0 } else { depth };
-            self.position + self.axes * dvec3(plane.x, plane.y, -depth)
-        })
+        [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| self.point_at(corner * self.extent(), depth))
     }
 
     /// The pixels that a box may cover, or None if it is out of view.

@@ -85,3 +85,16 @@ fn a_name_that_the_model_lacks_is_an_error() {
     folder.run("render scene.json --set objects.a.shape=box --set objects.a.variant=x").expect(2, &["`model`"]);
     assert!(!folder.path("out").exists());
 }
+
+#[test]
+fn materials_are_remapped_replaced_and_overlaid() {
+    let folder = squares();
+    // No part of this variant shows the blue one.
+    assert_eq!(areas(&folder, &["materials.red.base=blue"]), [0.0, 16.0, 16.0]);
+    assert_eq!(areas(&folder, &[r#"material={"replace":true,"shading":"lambert"}"#]), [26.0; 3]);
+    let veil = r#"material_overlays.green={"color":[0,0,1],"unlit":true,"opacity":0.25}"#;
+    assert_eq!(areas(&folder, &[veil]), [16.0, 12.0, 4.0]);
+    folder
+        .run(&format!("render scene.json {}", flags(&["materials.red.base=gren"])))
+        .expect(2, &["did you mean `green`"]);
+}

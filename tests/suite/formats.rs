@@ -132,3 +132,55 @@ fn broken_and_unknown_files_are_named_with_the_cause() {
         showing(name, contents).run("render scene.json").expect(2, &[name, cause]);
     }
 }
+
+#[test]
+fn usd_is_turned_upright_scaled_textured_and_animated() {
+    let stage = r#"#usda 1.0
+(
+    upAxis = "Z"
+    metersPerUnit = 0.5
+    timeCodesPerSecond = 10
+)
+def Xform "World" {
+    double3 xformOp:translate.timeSamples = { 0: (0, 0, 0), 10: (-2, 0, 0) }
+    uniform token[] xformOpOrder = ["xformOp:translate"]
+    def Mesh "Card" {
+        point3f[] points = [(0, 0, 0), (2, 0, 0), (2, 0, 2), (0, 0, 2)]
+        int[] faceVertexCounts = [4]
+        int[] faceVertexIndices = [0, 1, 2, 3]
+        texCoord2f[] primvars:map = [(0, 0), (1, 0), (1, 1), (0, 1)] (
+            interpolation = "faceVarying"
+        )
+        rel material:binding = </World/Paint>
+    }
+    def Material "Paint" {
+        token outputs:surface.connect = </World/Paint/Surface.outputs:surface>
+        def Shader "Surface" {
+            uniform token info:id = "UsdPreviewSurface"
+            color3f inputs:diffuseColor.connect = </World/Paint/Image.outputs:rgb>
+        }
+        def Shader "Image" {
+            uniform token info:id = "UsdUVTexture"
+            asset inputs:file = @map.png@
+            float2 inputs:st.connect = </World/Paint/Reader.outputs:result>
+        }
+        def Shader "Reader" {
+            uniform token info:id = "UsdPrimvarReader_float2"
+            string inputs:varname = "map"
+        }
+    }
+}
+"#;
+    let object = json!({ "model": "card.usda", "animation": { "time": 0 }, "material": { "unlit": true } });
+    let folder = Folder::with(&merged(&front_view(16), json!({ "objects": { "it": object } })));
+    folder.write("card.usda", stage);
+    folder.write("map.png", png(1, &[[255, 0, 0, 255], [0, 0, 255, 255]]));
+    let image = folder.linear("");
+    assert!(image.extent() == [8, 0, 15, 7] && image.at(12, 2)[0] > 0.8 && image.at(12, 5)[2] > 0.8);
+    assert_eq!(folder.linear("--set objects.it.animation.time=0.5").extent(), [4, 0, 11, 7]);
+    assert!(folder.run("inspect scene.json").stdout.contains("map.png"));
+    for (broken, mention) in [(stage[..400].into(), "truncated"), (stage.replace("2, 3]", "2, 9]"), "/World/Card")] {
+        folder.write("card.usda", broken);
+        folder.run("render scene.json").expect(2, &["card.usda", mention]);
+    }
+}

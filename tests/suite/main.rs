@@ -2,7 +2,9 @@
 
 mod air;
 mod analysis;
+mod animation;
 mod bad_input;
+mod blending;
 mod commands;
 mod compare;
 mod corpus;
@@ -11,6 +13,8 @@ mod edits;
 mod farm;
 mod formats;
 mod harness;
+mod materials;
+mod meshes;
 mod models;
 mod outputs;
 mod overlays;
@@ -20,4 +24,5 @@ mod scripts;
 mod sky;
 mod streams;
 mod surfaces;
+mod textures;
 mod weather;

@@ -172,3 +172,12 @@ fn broken_models_are_named_with_the_part_at_fault() {
     folder.run("render scene.json --strict").expect(2, &["map.png is missing"]);
     folder.render("").expect(0, &["warning", "map.png is missing"]);
 }
+
+#[test]
+fn any_uv_set_places_a_map() {
+    let mesh = json!({ "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0, "TEXCOORD_6": 2 }, "indices": 3, "material": 0 }] }] });
+    let material = unlit(
+        json!({ "alphaMode": "MASK", "pbrMetallicRoughness": { "baseColorTexture": { "index": 0, "texCoord": 6 } } }),
+    );
+    assert_eq!(quarters(&quad(merged(&material, mesh)).linear("")), quarters(&quad(textured("MASK")).linear("")));
+}

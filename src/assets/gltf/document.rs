@@ -12,8 +12,8 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 const MAX_FILE_BYTES: u64 = 8 << 30;
-/// Extensions that are read, and so may be required.
-pub const EXTENSIONS: [&str; 25] = [
+/// Extensions that are read, or change no picture, and so may be required.
+pub const EXTENSIONS: [&str; 27] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -39,6 +39,8 @@ pub const EXTENSIONS: [&str; 25] = [
     "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "KHR_xmp",
+    "KHR_xmp_json_ld",
 ];
 
 /// A fault within the file; the caller adds the file's name.
@@ -112,11 +114,16 @@ pub fn dependencies(path: &Path, bytes: &[u8]) -> Vec<PathBuf> {
 }
 
 impl Document {
-    pub fn parse(path: &Path, bytes: &[u8]) -> Parsed<Self> {
-        let (text, mut binary) = chunks(bytes)?;
+    pub fn parse(path: &Path, mut bytes: Vec<u8>) -> Parsed<Self> {
+        let (text, binary) = chunks(&bytes)?;
         let text = encoding_rs::UTF_8.decode(&text).0;
         let mut json: Value = serde_json::from_str(text.trim_end_matches('\0'))
             .map_err(|cause| format!("not valid glTF JSON: {cause}"))?;
+        // The binary chunk keeps the file's own memory.
+        let (start, length) =
+            binary.map_or((0, 0), |chunk| (chunk.as_ptr().addr() - bytes.as_ptr().addr(), chunk.len()));
+        bytes.truncate(start + length);
+        bytes.drain(..start);
         match json["asset"]["version"].as_str() {
             Some(version) if version.starts_with("2.") => {}
             Some(version) => return Err(format!("glTF {version} is not supported, only 2.0")),
@@ -142,7 +149,7 @@ impl Document {
             Some(uri) => (Self::fetch(&folder, uri)
                 .and_then(|found| found.map_err(|file| format!("{} is missing", shown(&file)))))
             .map_err(|cause| format!("buffer {index}: {cause}")),
-            None => Ok(binary.take().unwrap_or_default().into_owned()),
+            None => Ok(std::mem::take(&mut bytes)),
         };
         let mut buffers =
             json["buffers"].as_array().into_iter().flatten().enumerate().map(buffer).collect::<Parsed<_>>()?;
@@ -221,6 +228,9 @@ impl Document {
     pub fn floats<const N: usize>(&self, index: Index<Accessor>) -> Parsed<Vec<[f32; N]>> {
         let accessor = item(&self.root.accessors, index, "accessor")?;
         let convert = |bytes: &[u8], component: ComponentType| {
+            if component == ComponentType::F32 && bytes.len() == 4 * N {
+                return std::array::from_fn(|lane| bytemuck::pod_read_unaligned(&bytes[4 * lane..][..4]));
+            }
             let mut numbers =
                 bytes.chunks_exact(component.size()).map(|bytes| float(bytes, component, accessor.normalized));
             std::array::from_fn(|_| numbers.next().unwrap_or(1.0))
@@ -241,7 +251,10 @@ impl Document {
 }
 
 fn unsigned(bytes: &[u8]) -> u32 {
-    bytes.iter().rev().fold(0, |number, byte| number << 8 | u32::from(*byte))
+    match *bytes {
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]),
+        _ => bytes.iter().rev().fold(0, |number, byte| number << 8 | u32::from(*byte)),
+    }
 }
 
 fn float(bytes: &[u8], component: ComponentType, normalized: bool) -> f32 {

@@ -26,9 +26,7 @@ use serde_json::{Value, json};
 const MAX_PARTS: usize = 8 << 20;
 
 pub fn load(source: &ModelSource, bytes: Vec<u8>, maps: &mut Maps) -> Parsed<Model> {
-    let document = Document::parse(&source.file.0, &bytes)?;
-    drop(bytes);
-    convert(&document, source, maps)
+    convert(&Document::parse(&source.file.0, bytes)?, source, maps)
 }
 
 fn local(translation: Option<[f32; 3]>, rotation: Option<[f32; 4]>, scale: Option<[f32; 3]>) -> Local {
