@@ -128,7 +128,7 @@ function analyze(image, options) end
 ---@field start? number Of a sequence. Default: 0.
 ---@field duration? number Of a sequence. Default: to the end of the timeline.
 ---@field size? [integer, integer]
----@field aovs? ("depth"|"normal"|"id"|"debug"|string)[]
+---@field aovs? ("depth"|"normal"|"id"|"flow"|"flow_back"|"debug"|string)[]
 ---@field set? table<string, any> Settings for this capture, keyed by dotted path.
 ---@field check? fun(frame: Frame): boolean?, string? Fails the run by raising an error or returning false.
 

@@ -16,9 +16,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var id = vec4(sample_id(at, 0));
     var leader = vec4u(0);
     @if(MULTISAMPLED) {
-        id = vec4(id.x, sample_id(at, 1), sample_id(at, 2), sample_id(at, 3));
-        let key = id & vec4((1u << batch.key_bits) - 1);
+        // Where nothing was drawn, the ids are those of some earlier picture.
         let stored = sample_depths(at);
+        id = select(vec4(id.x, sample_id(at, 1), sample_id(at, 2), sample_id(at, 3)), vec4u(0), stored == vec4(0.0));
+        let key = id & vec4((1u << batch.key_bits) - 1);
         let depth = vec4(linear_depth(stored.x), linear_depth(stored.y), linear_depth(stored.z), linear_depth(stored.w));
         leader = vec4u(0, 1, 2, 3);
         for (var first = 0u; first < 3; first++) {

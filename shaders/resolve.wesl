@@ -140,23 +140,26 @@ fn pixel_color(pixel: vec2u) -> vec4f {
             let uv = (in_frame(pixel) + shift) * resolve.reflection_placement.xy + resolve.reflection_placement.zw;
             mirrored = textureSampleLevel(reflections, air_sampler, uv, 0.0).rgb * water.x;
         }
-        @if(BLENDED) {
-            let layers = sorted_layers(heads[at.y * resolve.width + at.x]);
-            let first = finished(front, through(layers[0], sample_color(at, bytes.x, behind, mirrored)));
-            @if(!MULTISAMPLED) return first;
-            @if(MULTISAMPLED) return 0.25 * ((first + finished(front, through(layers[1], sample_color(at, bytes.y, behind, mirrored))))
-                + (finished(front, through(layers[2], sample_color(at, bytes.z, behind, mirrored))) + finished(front, through(layers[3], sample_color(at, bytes.w, behind, mirrored)))));
-        }
-        @if(!BLENDED && !MULTISAMPLED) return finished(front, sample_color(at, bytes.x, behind, mirrored));
-        @if(!BLENDED && MULTISAMPLED) {
+        @if(BLENDED) let layers = sorted_layers(heads[at.y * resolve.width + at.x]);
+        @if(!MULTISAMPLED && BLENDED) return finished(front, through(layers[0], sample_color(at, bytes.x, behind, mirrored)));
+        @if(!MULTISAMPLED && !BLENDED) return finished(front, sample_color(at, bytes.x, behind, mirrored));
+        @if(MULTISAMPLED) {
             // One turn for each group, of which most pixels have one.
             var left = select(bytes & vec4(3), bytes, bytes == vec4(BACKGROUND_TAG << 2));
             var group = left.x;
             var sum = vec4(0.0);
+            var colors = mat4x4f();
             while group < 256 {
-                sum += finished(front, sample_color(at, group, behind, mirrored)) * dot(vec4f(left == vec4(group)), vec4(0.25));
+                let color = sample_color(at, group, behind, mirrored);
+                let own = vec4f(left == vec4(group));
+                @if(!BLENDED) { sum += finished(front, color) * dot(own, vec4(0.25)); }
+                @if(BLENDED) { colors += mat4x4(color * own.x, color * own.y, color * own.z, color * own.w); }
                 left = select(left, vec4u(256), left == vec4(group));
                 group = min(min(left.x, left.y), min(left.z, left.w));
+            }
+            @if(BLENDED) {
+                sum = 0.25 * ((finished(front, through(layers[0], colors[0])) + finished(front, through(layers[1], colors[1])))
+                    + (finished(front, through(layers[2], colors[2])) + finished(front, through(layers[3], colors[3]))));
             }
             return sum;
         }

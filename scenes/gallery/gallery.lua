@@ -49,3 +49,24 @@ capture {
     output = { format = "png", crop = { padding = 8 } },
   },
 }
+
+local finishes = {
+  { color = "#a3120e", metallic = 0.7, roughness = 0.45, clearcoat = 1 },
+  { color = "#1c0f33", roughness = 1, sheen_color = "#b18cff", sheen_roughness = 0.5 },
+  { color = "#f3c9a8", metallic = 1, roughness = 0.25, anisotropy = 0.7 },
+  { color = "#707070", metallic = 1, roughness = 0.15, iridescence = 1, iridescence_ior = 1.8 },
+  { color = "#ffffff", roughness = 0, transmission = 1, thickness = 1, dispersion = 0.6 },
+  { color = "#ffffff", roughness = 0.25, transmission = 1, thickness = 1, attenuation_color = "#8fe0c0", attenuation_distance = 1 },
+  { color = "#e3b598", subsurface = "#ff5030" },
+  { color = "#3d6fd1", roughness = 0.3, shading = "toon", toon_steps = 3 },
+}
+local balls = only()
+for index, material in ipairs(finishes) do
+  local column, row = (index - 1) % 4, (index - 1) // 4
+  balls["ball" .. index] = { shape = "sphere", position = { column * 1.3 - 1.95, 0.5, row * 2.4 - 1.2 }, material = material }
+end
+
+capture {
+  name = "materials",
+  set = { objects = balls, lights = null, camera = { position = { 0, 4.6, 8.6 }, target = { 0, 0.35, 0.15 }, fov = 21 } },
+}

@@ -3,6 +3,7 @@
 //
 // A link holds: the next one's number and the samples covered; the priority and the depth; the depth's slopes,
 // relative to it; and the triangle's id. Numbers count from 1.
+import package::lib::math::hidden_zero;
 import package::lib::table::table_words;
 import package::lib::view::{SAMPLE_X, SAMPLE_Y};
 
@@ -29,13 +30,17 @@ fn pack_layer(layer: Layer) -> vec4u {
 }
 
 fn layer_at(number: u32) -> Layer {
-    let words = select(pack_layer(Layer(vec3(0.0), vec3(1.0), 0.0)), table_words(fragment_colors, max(number, 1) - 1), number != 0);
+    let words = table_words(fragment_colors, number - 1);
     let middle = unpack2x16float(words.y);
     return Layer(vec3(unpack2x16float(words.x), middle.x), vec3(unpack2x16float(words.z), unpack2x16float(words.w).x), middle.y);
 }
 
 fn stacked(front: Layer, back: Layer) -> Layer {
     return Layer(front.own + front.passed * back.own, front.passed * back.passed, mix(back.cover, 1.0, front.cover));
+}
+
+fn stacked_if(front: Layer, back: Layer, present: bool) -> Layer {
+    return stacked(front, Layer(select(vec3(0.0), back.own, present), select(vec3(1.0), back.passed, present), select(0.0, back.cover, present)));
 }
 
 fn depth_key(depths: vec4f) -> vec4u {
@@ -110,17 +115,26 @@ fn sorted_layers(head: u32) -> array<Layer, 4> {
             walked++;
         }
         front = next;
-        stacks[0] = stacked(stacks[0], layer_at(chosen.x));
-        var showing = stacks[0].passed;
-        @if(MULTISAMPLED) {
-            stacks[1] = stacked(stacks[1], layer_at(chosen.y));
-            stacks[2] = stacked(stacks[2], layer_at(chosen.z));
-            stacks[3] = stacked(stacks[3], layer_at(chosen.w));
-            showing += stacks[1].passed + stacks[2].passed + stacks[3].passed;
+        @if(!MULTISAMPLED) { stacks[0] = stacked_if(stacks[0], layer_at(max(chosen.x, 1)), chosen.x != 0); }
+        // One turn for each fragment, of which most pixels have one.
+        @if(MULTISAMPLED) while any(chosen != vec4u(0)) {
+            let greatest = max(max(chosen.x, chosen.y), max(chosen.z, chosen.w));
+            let layer = layer_at(greatest);
+            let own = chosen == vec4(greatest);
+            stacks = array(stacked_if(stacks[0], layer, own.x), stacked_if(stacks[1], layer, own.y), stacked_if(stacks[2], layer, own.z), stacked_if(stacks[3], layer, own.w));
+            chosen = select(chosen, vec4u(0), own);
         }
+        var showing = stacks[0].passed;
+        @if(MULTISAMPLED) { showing += stacks[1].passed + stacks[2].passed + stacks[3].passed; }
         more = any(left > vec4u(1)) && any(showing > vec3(1e-4));
         turns++;
     }
-    let rest = averaged_rest(select(0, head, more), front);
-    return array(stacked(stacks[0], rest), stacked(stacks[1], rest), stacked(stacks[2], rest), stacked(stacks[3], rest));
+    // A loop of at most one turn, which Mesa skips where it would run a branch.
+    var rest = select(0, head, more);
+    while rest != 0 {
+        let layer = averaged_rest(rest, front);
+        stacks = array(stacked(stacks[0], layer), stacked(stacks[1], layer), stacked(stacks[2], layer), stacked(stacks[3], layer));
+        rest = hidden_zero(layer.cover);
+    }
+    return stacks;
 }

@@ -26,8 +26,9 @@ pub enum Work<'a> {
 }
 
 pub struct Targets<'a> {
-    /// Cleared to zero.
     pub color: Option<&'a Texture>,
+    /// Whether `color` starts at zero, or as it is.
+    pub cleared: bool,
     /// Cleared to far if it is `tested`. Otherwise shaders may read it.
     pub depth: &'a Texture,
     pub tested: bool,
@@ -39,7 +40,7 @@ pub struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     pub fn new(color: Option<&'a Texture>, depth: &'a Texture, size: [u32; 2]) -> Self {
-        Self { color, depth, tested: true, size, scissor: [0, 0, size[0], size[1]] }
+        Self { color, cleared: true, depth, tested: true, size, scissor: [0, 0, size[0], size[1]] }
     }
 }
 
@@ -191,12 +192,13 @@ impl<'a> Frame<'a> {
             beginning_of_pass_write_index: None,
             end_of_pass_write_index: Some(*end),
         });
+        let load = if targets.cleared { wgpu::LoadOp::default() } else { wgpu::LoadOp::Load };
         let attachment = targets.color.map(|color| {
             Some(wgpu::RenderPassColorAttachment {
                 view: &color.view,
                 depth_slice: None,
                 resolve_target: None,
-                ops: Default::default(),
+                ops: wgpu::Operations { load, store: wgpu::StoreOp::Store },
             })
         });
         let mut pass = self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

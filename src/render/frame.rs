@@ -90,7 +90,15 @@ impl Passes<'_, '_> {
         let depth = self.frame.texture(TextureDesc::target(size, DEPTH, samples));
         let ids =
             self.frame.texture(TextureDesc::target(depth.desc.size, wgpu::TextureFormat::R32Uint, samples).exact());
-        list.rasterise(self.frame, name, self.stage, view, Targets::new(Some(&ids), &depth, size))?;
+        // With four samples, `classify.wesl` tells the background by its depth.
+        let cleared = samples == 1 || list.purpose == Purpose::Marks || self.request.show.texture().is_some();
+        list.rasterise(
+            self.frame,
+            name,
+            self.stage,
+            view,
+            Targets { cleared, ..Targets::new(Some(&ids), &depth, size) },
+        )?;
         Ok(Visibility { size, ids, depth })
     }
 

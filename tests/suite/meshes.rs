@@ -116,7 +116,8 @@ fn simpler_meshes_do_not_show_and_leave_the_truth_alone() {
     };
     let (simple, full) = (shot(""), shot("--set render.lod=false"));
     assert!(simple.2 * 4 < full.2 && simple.1 == full.1, "{} of {}", simple.2, full.2);
-    assert_near(simple.0.distance(&full.0) / full.0.mean_luminance(), 0.0, 0.015);
+    let converged = shot("--set render.lod=false --samples 32").0;
+    assert_near(simple.0.distance(&converged) / full.0.distance(&converged), 1.0, 0.5);
     assert_near(simple.0.sum(3) / full.0.sum(3), 1.0, 0.01);
 }
 
