@@ -1,7 +1,7 @@
 // What wet ground mirrors of the picture, less the sky that shading gave it, at half size. Rays lean by the
 // roughness in a 4x4 pattern, which SMOOTH averages. Alpha is 1 where there is wet ground.
 import package::lib::air::{air, air_sampler, frame_uv, from_local, load_air};
-import package::lib::environment::{environment, level_for, prefiltered, trilinear_sampler};
+import package::lib::environment::{environment, level_for, prefiltered, slanted_roughness, trilinear_sampler};
 import package::lib::heavens::sky_image;
 import package::lib::math::{bayer_order, max3, square};
 import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};
@@ -63,7 +63,7 @@ fn mirrored(texel: vec2u) -> vec4f {
     }
     let end = (start + path * span.y).xy;
     let shaded = textureLoad(radiance, clamp(vec2i(end), vec2(0), last), 0, 0);
-    let given = textureSampleLevel(prefiltered, trilinear_sampler, environment.map_from_world * level, level_for(surface.y)).rgb;
+    let given = textureSampleLevel(prefiltered, trilinear_sampler, environment.map_from_world * level, level_for(slanted_roughness(surface.y, max(dot(level, up), 1e-3)))).rgb;
     var change = vec3(0.0);
     @if(SHARP_SKY) {
         let uv = frame_uv(toward * 1e6);

@@ -105,7 +105,10 @@ fn finished(front: vec4f, color: vec4f) -> vec4f {
 // A background colour lies behind the tone map, where alpha alone reaches it. The rest of the layer's effect is added here.
 @if(BLENDED)
 fn through(layer: Layer, color: vec4f) -> vec4f {
-    let tinted = resolve.background.rgb * (1.0 - color.a) * (layer.passed - 1.0 + layer.cover);
+    let over_color = resolve.background.rgb * (layer.passed - 1.0 + layer.cover);
+    // What will lie under a transparent background is not known, and is taken for white.
+    let over_nothing = (1.0 - resolve.background.a) * (layer.passed + max3(-layer.passed));
+    let tinted = (over_color + over_nothing) * (1.0 - color.a);
     return vec4(max(layer.own + layer.passed * color.rgb + tinted, vec3(0.0)), mix(color.a, 1.0, layer.cover));
 }
 

@@ -35,6 +35,7 @@ fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
     @if(!SHOW) var own = radiance_of(surface, pixel);
     var passed = vec3(0.0);
     @if(TRANSMISSION && !SHOW) { passed = response_of(surface).transmitted * response_of(surface).under; }
+    var bent = passed;
     var through = vec3(1.0);
     // On a sliver, the surface's own position may lie pixels away.
     @if(HAZE && !SHOW) let haze = haze_before(pixel_ray(pixel).origin + pixel_ray(pixel).direction * surface.depth);
@@ -50,12 +51,16 @@ fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
         @if(SUBTRACT) { own = -own; }
         @if(PREMULTIPLIED) { own *= surface.opacity; }
         @if(!PREMULTIPLIED) { own *= alpha; }
+        bent *= alpha;
         @if(!MULTIPLY) { passed = mix(vec3(1.0), passed, alpha); }
     }
     @if(SHOW_OVERDRAW) { passed = vec3(1.0); }
     // What is behind has the haze of the whole way already.
     @if(HAZE && !SHOW) { own = own * through + haze.light * (1.0 - passed); }
-    @if(REFRACTS && !SHOW) { own += passed * refracted(surface); }
+    @if(REFRACTS && !SHOW) {
+        own += bent * refracted(surface);
+        passed -= bent;
+    }
     return mat2x3(own, passed);
 }
 

@@ -24,6 +24,13 @@ pub fn prepare_heap() {
 pub struct HugePages;
 
 fn advised(memory: *mut u8, size: usize) -> *mut u8 {
+    if let Some(words) = memory.is_null().then(cavok::cli::last_words).flatten() {
+        // SAFETY: the bytes are valid, and neither call allocates or returns to Rust.
+        unsafe {
+            libc::write(libc::STDERR_FILENO, words.as_ptr().cast(), words.len());
+            libc::_exit(2);
+        }
+    }
     if size >= 2 * HUGE_PAGE && !memory.is_null() {
         let skipped = memory.align_offset(HUGE_PAGE);
         // SAFETY: the range lies within the allocation, and the advice does not change its contents.
@@ -45,7 +52,7 @@ unsafe impl GlobalAlloc for HugePages {
     }
 
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        unsafe { System.realloc(memory, layout, size) }
+        advised(unsafe { System.realloc(memory, layout, size) }, 0)
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {

@@ -22,6 +22,12 @@ fn level_for(roughness: f32) -> f32 {
     return environment.last_level * pow(max(roughness, 1e-6), LEVEL_EXPONENT);
 }
 
+// The roughness of the round lobe that has the solid angle of a slanted one, which narrows from side to side.
+// A very rough lobe fills the hemisphere at any slant.
+fn slanted_roughness(roughness: f32, cos_view: f32) -> f32 {
+    return roughness * mix(sqrt(sqrt(cos_view)), 1.0, roughness);
+}
+
 // Good to 2e-6 rad (a minimax polynomial), at a third of the built-in's cost.
 fn angle_of(y: f32, x: f32) -> f32 {
     let t = min(abs(x), abs(y)) / max(max(abs(x), abs(y)), 1e-30);

@@ -1,7 +1,7 @@
 // The one lighting function. All radiance is multiplied by the exposure, to suit half floats.
 import package::constants::{PLAIN_SUNS, SHADOWED_SUNS, SHADOW_TAPS};
 @if(OUTDOORS) import package::lib::air::{key_visibility, to_local};
-import package::lib::environment::{environment, level_for, prefiltered, trilinear_sampler};
+import package::lib::environment::{environment, level_for, prefiltered, slanted_roughness, trilinear_sampler};
 import package::lib::math::{PI, square, hidden_zero, unit};
 import package::lib::response::{Response, linear_sampler, reflected, response_of, rim_of};
 import package::lib::shadows::{LampView, Sun, lamp_shadow, sun_shadow};
@@ -155,11 +155,6 @@ fn mirror_way(normal: vec3f, to_eye: vec3f, roughness: f32) -> vec3f {
     return mix(normal, reflect(-to_eye, normal), smoothness * (sqrt(smoothness) + square(roughness)));
 }
 
-// The roughness of the round lobe that has the solid angle of a slanted one, which narrows from side to side.
-fn slanted_roughness(roughness: f32, cos_view: f32) -> f32 {
-    return roughness * mix(sqrt(sqrt(cos_view)), 1.0, square(roughness));
-}
-
 // The share of a specular lobe that is open, from the same course notes.
 fn open_share(cos_view: f32, visibility: f32, alpha: f32) -> f32 {
     return saturate(pow(cos_view + visibility, exp2(-16.0 * alpha - 1.0)) - 1.0 + visibility);
@@ -177,7 +172,7 @@ fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: 
     @if(ANISOTROPY) {
         // A stretched lobe is a row of round ones, from facets that lean along the grain.
         let extra = sqrt(max(square(mix(response.alpha, 1.0, square(surface.grain.w))) - square(response.alpha), 0.0));
-        let each = sqrt(max(response.alpha, 0.22 * extra));
+        let each = sqrt(max(response.alpha, 0.32 * extra));
         var total = 0.0;
         for (var tap = -2.5; tap < 3.0; tap += 1.0) {
             let facet = unit(surface.normal + surface.grain.xyz * extra * tap * (0.2 + 0.04 * tap * tap));

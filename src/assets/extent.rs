@@ -15,6 +15,11 @@ pub struct Derived {
     outward: OnceLock<bool>,
 }
 
+fn scrambled(word: u64) -> u64 {
+    let product = word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 29
+}
+
 impl Geometry {
     fn corners_at(&self, addresses: [usize; 3]) -> [Vec3; 3] {
         addresses.map(|address| self.position(address))
@@ -77,13 +82,14 @@ impl Geometry {
             let (center, scale) = (bounds.center().as_vec3(), (1.0 / bounds.radius()) as f32);
             let measure = |record: [usize; 3]| {
                 let corners = self.corners_at(record);
-                let [a, b, c] =
-                    corners.map(|corner| twox_hash::XxHash3_128::oneshot(bytemuck::bytes_of(&(corner + 0.0))));
+                let [a, b, c] = corners.map(|corner| {
+                    let bits = (corner + 0.0).to_array().map(|part| u64::from(part.to_bits()));
+                    let first = bits.into_iter().fold(0, |hash, word| scrambled(hash ^ word));
+                    (first, scrambled(first))
+                });
                 // An edge and its reverse cancel.
-                let edge = |from: u128, to: u128| {
-                    ((from >> 64) as u64)
-                        .wrapping_mul(to as u64)
-                        .wrapping_sub(((to >> 64) as u64).wrapping_mul(from as u64))
+                let edge = |from: (u64, u64), to: (u64, u64)| {
+                    from.0.wrapping_mul(to.1).wrapping_sub(to.0.wrapping_mul(from.1))
                 };
                 let [x, y, z] = corners.map(|corner| (corner - center) * scale);
                 (

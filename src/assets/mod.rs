@@ -19,6 +19,7 @@ pub mod mipmaps;
 mod model;
 mod nodes;
 mod ply;
+mod polygons;
 mod relief;
 pub mod shapes;
 mod stl;
@@ -40,6 +41,7 @@ pub use nodes::{Lamp, Lens, Local, Tree};
 pub use relief::Relief;
 pub use surface_shader::SurfaceShader;
 pub use texture::Texture;
+pub use usd::last_words;
 
 use crate::cache::Key;
 use crate::error::{Error, Result, shown};

@@ -1,6 +1,7 @@
 //! PLY meshes, as text or binary.
 
 use super::mesh_data::{MeshData, one_set};
+use super::polygons::mend_fan;
 use crate::scene::Topology;
 use glam::{Vec2, Vec3, Vec4};
 use ply_rs_bw::parser::{Parser, Reader};
@@ -34,6 +35,8 @@ const BATCH: usize = 1 << 14;
 struct Body<'a> {
     rest: &'a [u8],
     encoding: Encoding,
+    /// Once they are read.
+    positions: &'a [Vec3],
 }
 
 impl Body<'_> {
@@ -90,8 +93,14 @@ impl Body<'_> {
                             // A negative index is out of range too.
                             corners.push(self.number(kind)? as i64 as u32);
                         }
+                        let first = indices.len();
                         for side in corners.windows(2).skip(1).filter(|_| *is_corners) {
                             indices.extend([corners[0], side[0], side[1]]);
+                        }
+                        if corners.len() > 3 {
+                            mend_fan(indices[first..].as_chunks_mut().0, |corner| {
+                                self.positions.get(corner as usize).copied()
+                            });
                         }
                     }
                 }
@@ -117,9 +126,7 @@ impl Body<'_> {
             (first, count, &whole[..whole.len() - self.rest.len()])
         };
         let runs: Vec<_> = (0..element.count).step_by(BATCH).map(&mut run).collect();
-        let read = |(first, count, rest)| {
-            Body { rest, encoding: Encoding::Ascii }.entries(element, count).map_err(|sound| first + sound)
-        };
+        let read = |(first, count, rest)| Body { rest, ..*self }.entries(element, count).map_err(|sound| first + sound);
         let runs: Vec<_> = runs.into_par_iter().map(read).collect();
         let (vertices, indices): (Vec<_>, Vec<_>) = runs.into_iter().collect::<Result<_, _>>()?;
         Ok((vertices.concat(), indices.concat()))
@@ -169,14 +176,15 @@ pub fn read(bytes: &[u8]) -> Result<MeshData, String> {
         .then(|| body.iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect::<Vec<_>>());
     let body = lines.as_deref().unwrap_or(body);
 
-    let (mut mesh, mut indices, mut reader) =
-        (MeshData::default(), Vec::new(), Body { rest: body, encoding: header.encoding });
+    let (mut mesh, mut indices, mut rest) = (MeshData::default(), Vec::new(), body);
     for (name, element) in &header.elements {
         if element.count > body.len() {
             return Err(format!("it is truncated: it declares {} of `{name}` in {} bytes", element.count, body.len()));
         }
         let fault = |sound| format!("in its list of `{name}`: entry {sound} is truncated, or not of numbers");
+        let mut reader = Body { rest, encoding: header.encoding, positions: &mesh.positions };
         let (vertices, corners) = reader.element(element).map_err(fault)?;
+        rest = &rest[rest.len() - reader.rest.len()..];
         match name.as_str() {
             "vertex" => mesh = mesh_of(&vertices, element),
             "face" => indices = corners,

@@ -8,6 +8,7 @@ use std::sync::Arc;
 /// The types that the function takes. They come after it, so that its lines keep their numbers.
 const TYPES: &str = include_str!("../../shaders/lib/paint.wesl");
 const STAND_INS: &str = "fn custom_texture(uv: vec2f) -> vec4f { return vec4(uv, uv); }";
+const MAX_TYPE_BYTES: u32 = 8192;
 const SIGNATURE: &str = "fn surface(point: Point, paint: Paint) -> Paint";
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -34,6 +35,12 @@ impl SurfaceShader {
             let innermost = cause.spans().last().map(|(span, _)| span.location(&whole));
             fault(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "), innermost)
         })?;
+        if module.types.iter().any(|(_, kind)| kind.inner.size(module.to_ctx()) > MAX_TYPE_BYTES) {
+            return Err(Error::in_file(
+                path,
+                format!("an array or a struct is larger than the limit of {MAX_TYPE_BYTES} bytes"),
+            ));
+        }
         let binds = module.global_variables.iter().any(|(_, variable)| variable.space != naga::AddressSpace::Private);
         if binds || !module.entry_points.is_empty() || !module.overrides.is_empty() {
             return Err(Error::in_file(path, "a surface shader has no bindings, overrides or entry points"));

@@ -11,6 +11,9 @@ mod render;
 mod test;
 mod watch;
 
+#[doc(hidden)]
+pub use crate::assets::last_words;
+
 use crate::error::{Error, Result, printable};
 use crate::terminal;
 use clap::{CommandFactory, Parser, Subcommand};

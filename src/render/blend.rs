@@ -1,5 +1,6 @@
 //! Blended surfaces: their fragments are listed pixel by pixel and shaded in compute. See `lib/fragments.wesl`.
 
+use super::coverage::Purpose;
 use super::stage::Stage;
 use super::visibility::{Bin, DrawList};
 use crate::error::{Error, Result};
@@ -106,7 +107,12 @@ impl<'a> Blender<'a> {
                 let (batch, counter) = (&self.stage.batches[bin.batch], frame.upload(&[[0, first, 0, count as u32]]));
                 let bindings =
                     shared.clone().and(&batch.bindings).bind("batch", &bin.uniform).bind("counter", &counter);
-                let variant = batch.look.shading(self.lit.clone(), batch.single, self.depth.desc.samples > 1, true);
+                let variant = batch.look.shading(
+                    self.lit.clone().flag("BEHIND", batch.look.refracts && self.list.purpose == Purpose::Behind),
+                    batch.single,
+                    self.depth.desc.samples > 1,
+                    true,
+                );
                 frame.compute("blend", &variant, &bindings, Work::Over([count as u32, 1]))?;
             }
             return Ok(Some((band.moved_by(self.list.covered.min), lists)));

@@ -1,8 +1,9 @@
 //! How a surface gets into each kind of view. Tests that every texel passes, or that none does, are left out.
 
+use super::Show;
 use super::materials::Features;
 use crate::assets::{Material, StencilUse};
-use crate::scene::{ShadowMode, Slot};
+use crate::scene::{Aov, ShadowMode, Slot};
 use glam::Vec3;
 
 /// Where a blended surface starts to count in depth and ids.
@@ -43,7 +44,7 @@ pub struct Role {
 /// The share of light that a material stops. Glass that bends light takes more of it from any one place.
 pub fn shade(material: &Material, features: Features) -> f32 {
     if !features.contains(Features::TRANSMISSION) {
-        return 1.0;
+        return material.factors.shade;
     }
     let factors = &material.factors;
     let [metal, clear] = [(factors.metallic, Slot::Metallic), (factors.transmission, Slot::Transmission)]
@@ -52,14 +53,15 @@ pub fn shade(material: &Material, features: Features) -> f32 {
         true => (0.55, factors.attenuation_color.powf(factors.thickness / factors.attenuation_distance)),
         false => (0.92, Vec3::ONE),
     };
-    (1.0 - kept * clear * (1.0 - metal) * (factors.color * tint).element_sum() / 3.0).clamp(0.0, 1.0)
+    (1.0 - kept * clear * (1.0 - metal) * (factors.color * tint).element_sum() / 3.0).clamp(0.0, 1.0) * factors.shade
 }
 
 impl Role {
-    /// `least_alpha` is that of its map and its vertices. `overdrawn` blends all, to count the layers.
-    pub fn new(material: &Material, features: Features, least_alpha: impl FnOnce() -> f32, overdrawn: bool) -> Self {
+    /// `least_alpha` is that of its map and its vertices. Overdraw blends all, to count the layers.
+    pub fn new(material: &Material, features: Features, least_alpha: impl FnOnce() -> f32, show: Show) -> Self {
         use Coverage::{Absent, Blended, Cutout, Solid};
         let (factors, has) = (&material.factors, |any| features.intersects(any));
+        let overdrawn = show == Show::View(Aov::Overdraw);
         let own = if has(Features::OWN_ALPHA) { [least_alpha() * factors.alpha, factors.alpha] } else { [1.0; 2] };
         let cut = |alpha: f32| {
             if has(Features::MASK | Features::SOFT_MASK) { f32::from(alpha >= factors.cutoff) } else { alpha }
@@ -89,10 +91,12 @@ impl Role {
                 Absent
             }
             () if material.shadow_catcher && !overdrawn => Solid,
+            // A highlight needs the whole of an even veil.
+            () if blends && show == Show::Facing && own[0] >= own[1] => Solid,
             () if blends => Blended,
             () => between(false, least >= 1.0),
         };
-        let refracts = lens && color < Blended && !material.shadow_catcher;
+        let refracts = lens && color != Absent && !immaterial && !material.shadow_catcher;
         let matter = between(most < HALF || immaterial || material.shadow_catcher, least >= HALF);
 
         let stops = shade(material, features);

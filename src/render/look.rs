@@ -24,7 +24,7 @@ pub struct Look {
 impl Look {
     /// `lit` is `shade.wesl` with its lights chosen.
     pub fn shading(&self, lit: Variant, single: bool, multisampled: bool, blended: bool) -> Variant {
-        let truth = lit.has("TRUTH");
+        let (truth, lit_behind) = (lit.has("TRUTH"), lit.has("BEHIND"));
         // Solid surfaces and cut-outs share a shader, since the rasteriser has dealt with alpha.
         let (features, taps) = match blended {
             true => (self.features, self.taps.clone()),
@@ -33,7 +33,7 @@ impl Look {
         let variant =
             taps.specialise((features - Features::OF_DEPTH - Features::HASHED).specialise(lit), self.texture_taps);
         let variant = self.shader.iter().fold(variant, |variant, shader| variant.source(Variant::USER, &shader.source));
-        let switches = [("REFRACTS", self.refracts && !blended && !truth), ("Z_UP", self.z_up), ("SINGLE", single)];
+        let switches = [("REFRACTS", self.refracts && !truth && !lit_behind), ("Z_UP", self.z_up), ("SINGLE", single)];
         let switches = switches.into_iter().chain([("MULTISAMPLED", multisampled), ("FRAGMENTS", blended)]);
         switches.fold(variant, |variant, (name, on)| variant.flag(name, on))
     }
@@ -52,7 +52,7 @@ impl Look {
         let tested = alpha || peeled || stencil || has(Features::POINTS);
         let mut kept = Features::STROKES | Features::POINTS;
         if alpha {
-            kept |= Features::OF_VERTICES - Features::FLAT - Features::TANGENTS | Features::OWN_ALPHA;
+            kept |= (Features::OF_VERTICES - Features::FLAT - Features::TANGENTS) | Features::OWN_ALPHA;
         }
         if purpose != Purpose::Shadow && purpose != Purpose::Shelter {
             kept |= Features::BIASED | Features::ON_TOP;

@@ -65,7 +65,9 @@ impl Features {
         let (glass, solid) = (factors.transmission > 0.0, factors.thickness > 0.0);
         let translucent = factors.diffuse_transmission > 0.0 || factors.backlight != Vec3::ZERO;
         let (layered, distances) = (factors.layer_amount > 0.0, factors.sdf_range > 0.0 && material.has(Slot::Opacity));
-        let on_planes = maps.get(&Slot::Opacity).is_some_and(|map| map.placement.source >= Coordinates::Object);
+        let on_planes = maps.get(&Slot::Opacity).is_some_and(|map| {
+            map.placement.source >= Coordinates::Object || attributes.uv_sets == 0 && map.model.is_some()
+        });
         let masked = material.alpha == AlphaMode::Mask && factors.cutoff > 0.0 && !distances;
         let own_specular = (factors.ior, factors.specular, factors.specular_color) != (1.5, 1.0, Vec3::ONE);
         let switches = [
@@ -98,7 +100,9 @@ impl Features {
             (Self::BIASED, factors.depth_offset != 0.0 || factors.priority != 0.0 || material.overlay),
             (
                 Self::PARTIAL,
-                factors.opacity < 1.0 || glass || material.alpha != AlphaMode::Opaque && !masked && !distances,
+                factors.opacity * factors.shade < 1.0
+                    || glass
+                    || material.alpha != AlphaMode::Opaque && !masked && !distances,
             ),
             (Self::STENCIL, matches!(material.stencil, Some(StencilUse::Inside | StencilUse::Outside))),
             (Self::INSIDE, material.stencil == Some(StencilUse::Inside)),

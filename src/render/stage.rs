@@ -87,7 +87,7 @@ impl<'a> Stage<'a> {
                 _ if attributes.vertex_alpha || features.contains(Features::SDF) => 0.0,
                 map => map.map_or(1.0, |map| layout.models[owner(map)].textures[map.texture].least_alpha()),
             };
-            let role = Role::new(material, features, least_alpha, request.show == Show::View(Aov::Overdraw));
+            let role = Role::new(material, features, least_alpha, request.show);
             let look = Look {
                 features,
                 taps: Taps::new(material, attributes.uv_sets, |map| {

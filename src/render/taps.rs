@@ -76,7 +76,7 @@ impl Tap {
 pub struct Taps(pub Vec<Tap>);
 
 impl Taps {
-    /// A map on a UV set that the mesh lacks takes the first.
+    /// A map on a UV set that the mesh lacks takes the first. With none at all, a scene's own are projected.
     pub fn new(material: &Material, uv_sets: usize, array_of: impl Fn(&Map) -> (usize, usize)) -> Self {
         let tap = |(slot, map): (&Slot, &Map)| {
             let alike = |(own, other): &(&Slot, &Map)| {
@@ -92,7 +92,11 @@ impl Taps {
                 leader: material.maps.range(..slot).find(alike).map_or(*slot, |(leader, _)| *leader),
                 array: array_of(map),
                 sampling: map.placement.sampling,
-                source: if missing { Coordinates::Uv0 } else { map.placement.source },
+                source: match missing {
+                    true if uv_sets == 0 && map.model.is_some() => Coordinates::Object,
+                    true => Coordinates::Uv0,
+                    false => map.placement.source,
+                },
                 placed: map.placement.transform != glam::Affine2::IDENTITY,
                 reading: map.reading,
             }

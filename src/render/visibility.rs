@@ -182,7 +182,7 @@ impl DrawList {
             InstanceData {
                 rows: [0, 1, 2].map(|row| linear.col(row).extend(offset[row]).as_vec4()),
                 number_offset: first_number.wrapping_sub(mesh.first_triangle()),
-                material: (stage.dressed[item.instance].record.start << 4 | item.instance % 16) as u32,
+                material: (stage.dressed[item.instance].record.start * 16 + item.instance % 16) as u32,
                 object: instance
                     .object
                     .map_or(stage.object_ids.last(), |index| stage.object_ids.get(index))

@@ -3,6 +3,7 @@
 mod animation;
 mod camera;
 mod check;
+mod check_objects;
 mod file;
 mod lighting;
 mod material;
@@ -14,6 +15,7 @@ mod render;
 mod rule;
 mod settings;
 mod sky;
+mod texture;
 mod values;
 mod weather;
 
@@ -31,6 +33,7 @@ pub use render::*;
 pub use rule::{Fault, Rule};
 pub use settings::{Changes, Edit, Origins, RULES, Resolver, Settings, typed};
 pub use sky::*;
+pub use texture::*;
 pub use values::*;
 pub use weather::*;
 

@@ -1,10 +1,10 @@
 //! Where every object and mesh stands in one frame.
 
 use super::Light;
-use super::pose::{Pose, turn_of};
-use crate::assets::{Assets, Bounds, Lens, Material, Mesh, Model, Relief, Shaping};
-use crate::error::{Error, Result};
-use crate::scene::{self, EVERY, ModelLights, Object, PartName, Scene, ShadowMode, Shape, Slot, Target};
+use super::pose::turn_of;
+use crate::assets::{Assets, Bounds, Lens, Material, Mesh, Model, Relief};
+use crate::error::Result;
+use crate::scene::{EVERY, Object, PartName, Scene, Shape, Slot};
 use glam::{DAffine3, DMat3, DQuat, DVec3, dvec3};
 use indexmap::IndexMap;
 use std::collections::HashMap;
@@ -114,115 +114,6 @@ impl Layout {
         Ok(layout)
     }
 
-    /// The materials that an object lays over the one that has this name and index.
-    fn overlays(
-        &mut self,
-        object: &Object,
-        name: &str,
-        under: usize,
-        named: &dyn Fn(&str) -> Option<Material>,
-        assets: &Assets,
-    ) -> Result<Vec<usize>> {
-        let mut indices = Vec::new();
-        for (_, given) in object.material_overlays.iter().filter(|(key, _)| *key == EVERY || *key == name) {
-            let under = &self.materials[under];
-            // It has the holes and the bumps of what it covers.
-            let maps = under
-                .maps
-                .clone()
-                .into_iter()
-                .filter(|(slot, _)| matches!(slot, Slot::Opacity | Slot::Normal))
-                .collect();
-            let mut plain =
-                Material { maps, alpha: under.alpha, double_sided: under.double_sided, ..Material::default() };
-            (plain.factors.cutoff, plain.factors.priority) = (under.factors.cutoff, under.factors.priority);
-            let material = self.changed(plain, given, named, assets)?;
-            indices.push(self.materials.len());
-            self.materials.push(Material { overlay: true, shadow: ShadowMode::Off, ..material });
-        }
-        Ok(indices)
-    }
-
-    fn add_model(
-        &mut self,
-        model: &Arc<Model>,
-        index: usize,
-        shared: &mut HashMap<u64, usize>,
-        assets: &Assets,
-    ) -> Result<()> {
-        let (scene, (placed, visible)) = (self.scene.clone(), self.placed[index]);
-        let ((name, object), upright) = (scene.objects.get_index(index).expect("one of them"), scene.up.upright());
-        let (transform, names) = (placed * DAffine3::from_mat3(upright), &model.contents.material_names);
-        let locate = |target: &Target| {
-            transform.inverse().transform_point3(match target {
-                Target::Point(point) => (*point).into(),
-                Target::Object(name) => self.transform(name).translation,
-            })
-        };
-        let pose = Pose::new(model, object, scene.time, upright, &locate).map_err(Error::input)?;
-        if scene.camera.from.as_ref().is_some_and(|from| from.object == *name) {
-            let camera = |(name, node): (String, usize)| {
-                Some((name, pose.looks.lenses[model.tree.nodes[node].camera?], transform * pose.nodes[node].placed))
-            };
-            self.cameras = model.cameras().into_iter().filter_map(camera).collect();
-        }
-        if !visible {
-            return Ok(());
-        }
-        let strength = object.lights.map(|given| match given {
-            ModelLights::On(on) => f32::from(on),
-            ModelLights::Multiplier(factor) => factor.0 as f32,
-        });
-        for node in model.tree.order.iter().filter(|node| pose.nodes[**node].visible && !pose.looks.lamps.is_empty()) {
-            let lamp = model.tree.nodes[*node].light.map(|light| pose.looks.lamps[light]);
-            let light = |lamp| Light::of_lamp(lamp, transform * pose.nodes[*node].placed, strength.unwrap_or(1.0));
-            self.lights.extend(lamp.map(|lamp| (light(lamp), strength.is_some())));
-        }
-
-        let named =
-            |name: &str| names.iter().position(|own| own == name).map(|index| pose.looks.materials[index].clone());
-        let as_is = matches!(pose.looks, std::borrow::Cow::Borrowed(_)) && object.materials.is_empty();
-        let (as_is, next) = (as_is && object.material == scene::Material::default(), self.materials.len());
-        let first = if as_is { *shared.entry(model.id).or_insert(next) } else { next };
-        for (own, name) in pose.looks.materials.iter().zip(names).filter(|_| first == next) {
-            let mut changes = [&object.material].into_iter().chain(object.materials.get(name));
-            let material = changes.try_fold(own.clone(), |own, given| self.changed(own, given, &named, assets))?;
-            self.materials.push(material);
-        }
-        let covered = names.iter().enumerate().take_while(|_| !object.material_overlays.is_empty());
-        let overlays = covered
-            .map(|(own, name)| self.overlays(object, name, first + own, &named, assets))
-            .collect::<Result<Vec<_>>>()?;
-
-        let shown = || model.parts.iter().enumerate().filter(|(_, part)| pose.nodes[part.node].visible);
-        // Copies of one mesh in one node are shaped once.
-        let (mut shapings, mut painted) = (IndexMap::<_, Shaping>::new(), HashMap::new());
-        for (_, part) in shown() {
-            if !shapings.contains_key(&(part.mesh, part.node)) {
-                shapings.extend(pose.shaping(part).map(|shaping| ((part.mesh, part.node), shaping)));
-            }
-        }
-        let (keys, shapings): (indexmap::IndexSet<_>, Vec<_>) = shapings.into_iter().unzip();
-        let shaped = (!shapings.is_empty()).then(|| self.model_index(&assets.shaped(model, &shapings)));
-        for (number, part) in shown() {
-            let (own, painter) = (first + part.material, pose.nodes[part.node].painted_by);
-            let material = painter.map_or(own, |by| *painted.entry((by, own)).or_insert(self.materials.len()));
-            if let Some(given) = painter.and_then(|by| object.parts[by].material.as_ref())
-                && material == self.materials.len()
-            {
-                let changed = self.changed(self.materials[own].clone(), given, &named, assets)?;
-                self.materials.push(changed);
-            }
-            let mut instance = self.instance(model, part.mesh, material, transform * pose.transform(part));
-            (instance.object, instance.part) = (Some(index), number);
-            if let Some((model, mesh)) = shaped.zip(keys.get_index_of(&(part.mesh, part.node))) {
-                instance.finest = MeshId { model, mesh };
-            }
-            self.add(instance, overlays.get(part.material).map_or(&[], Vec::as_slice), assets)?;
-        }
-        Ok(())
-    }
-
     pub fn model_index(&mut self, model: &Arc<Model>) -> usize {
         let entry = self.models.entry(model.id);
         let index = entry.index();
@@ -262,9 +153,12 @@ impl Layout {
         }
         let raised = material.factors.displacement != 0.0 && !self.mesh_of(finest).attributes.is_strokes();
         if let Some((file, map)) = material.heights.as_ref().zip(material.maps.get(&Slot::Height)).filter(|_| raised) {
+            if self.mesh_of(finest).attributes.uv_sets == 0 {
+                return Err(crate::Error::in_file(&file.0, "the mesh that it displaces has no UVs"));
+            }
             // Rounded, so that a turn does not make a new mesh.
-            let scale =
-                [0, 1, 2].map(|axis| f32::from_bits((axes.col(axis).length().max(1e-9) as f32).to_bits() + 128 & !255));
+            let scale = [0, 1, 2]
+                .map(|axis| f32::from_bits(((axes.col(axis).length().max(1e-9) as f32).to_bits() + 128) & !255));
             let (metres, triangles) = (material.factors.displacement, material.factors.displacement_triangles as usize);
             let relief = Relief { placement: map.placement, metres, triangles, scale: scale.into() };
             let model = assets.displaced(&self.models[finest.model], finest.mesh, file, &relief)?;
@@ -352,15 +246,21 @@ impl Layout {
             Some(name) => self.family(name).collect(),
             None => self.instances.iter().filter(|instance| instance.object.is_some()).collect(),
         };
-        if name.is_none() && subject.iter().any(|instance| self.shape(instance) != Some(Shape::Plane)) {
-            subject.retain(|instance| self.shape(instance) != Some(Shape::Plane));
+        let is_floor = |instance: &&Instance| {
+            self.shape(instance) == Some(Shape::Plane) && super::viewed::around(self, instance).next().is_none()
+        };
+        if name.is_none() && !subject.iter().all(is_floor) {
+            subject.retain(|instance| !is_floor(instance));
         }
         if subject.is_empty() {
             return name.map(|name| self.transform(name).translation).into_iter().collect();
         }
+        let turning = |instance: &&Instance| super::viewed::around(self, instance).next().is_some();
+        let (turning, subject): (Vec<_>, Vec<_>) = subject.into_iter().partition(turning);
+        let swept = turning.into_iter().flat_map(|instance| super::viewed::around(self, instance));
         if subject.len() > MAX_OUTLINES {
-            return subject.iter().flat_map(|instance| instance.bounds.corners()).collect();
+            return subject.iter().flat_map(|instance| instance.bounds.corners()).chain(swept).collect();
         }
-        subject.into_iter().flat_map(|instance| self.hull(instance)).collect()
+        subject.into_iter().flat_map(|instance| self.hull(instance)).chain(swept).collect()
     }
 }

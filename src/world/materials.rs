@@ -22,13 +22,16 @@ fn mapped(placement: Placement, mapping: Mapping) -> Placement {
     }
 }
 
-/// From texture coordinates to the cell of a sheet that shows at a time.
-fn cell(sprite: scene::Sprite, time: f64) -> Affine2 {
+/// From texture coordinates to the cell of a sheet that shows at a time. Given the sheet's size, it stops at the
+/// middle of the outer texels, which keeps the next cell out.
+fn cell(sprite: scene::Sprite, time: f64, size: Option<[u32; 2]>) -> Affine2 {
     let [columns, rows] = sprite.grid;
     let count = sprite.count.unwrap_or(columns * rows);
     let index = (sprite.frame + sprite.fps * time + 1e-6).floor().rem_euclid(count.into()) as u32;
     let corner = glam::uvec2(index % columns, index / columns).as_vec2();
-    Affine2::from_scale(glam::UVec2::from(sprite.grid).as_vec2().recip()) * Affine2::from_translation(corner)
+    let side = glam::UVec2::from(sprite.grid).as_vec2().recip();
+    let texel = size.map_or(Vec2::ZERO, |size| glam::UVec2::from(size).as_vec2().recip().min(side));
+    Affine2::from_scale_angle_translation(side - texel, 0.0, corner * side + texel / 2.0)
 }
 
 /// A new map shows as it is, unless its factor is given too.
@@ -186,17 +189,20 @@ impl Layout {
             None if given.replace == Some(true) => Material { double_sided: own.double_sided, ..Material::default() },
             None => own,
         };
-        let moving = |material: &mut Material, change: &dyn Fn(Placement) -> Placement| {
-            let maps = material.maps.iter_mut().filter(|(slot, _)| !BAKED.contains(slot));
-            maps.for_each(|(_, map)| map.placement = change(map.placement));
-        };
-        given.mapping.inspect(|mapping| moving(&mut material, &|placement| mapped(placement, *mapping)));
+        for (_, map) in material.maps.iter_mut().filter(|(slot, _)| !BAKED.contains(slot)) {
+            map.placement = given.mapping.map_or(map.placement, |mapping| mapped(map.placement, mapping));
+        }
         for slot in Slot::ALL.iter().take_while(|_| !given.textures.is_empty()) {
             let texture = given.textures.get(slot.name());
             texture.map_or(Ok(()), |texture| self.load_map(&mut material, *slot, texture, given, assets))?;
         }
-        if let Some(cell) = given.sprite.map(|sprite| cell(sprite, self.scene.time)) {
-            moving(&mut material, &|placement| Placement { transform: cell * placement.transform, ..placement });
+        let sheets = material.maps.iter_mut().filter(|(slot, _)| !BAKED.contains(slot));
+        for (sprite, (_, map)) in std::iter::repeat(given.sprite).map_while(|sprite| sprite).zip(sheets) {
+            let size = map
+                .model
+                .filter(|_| !map.placement.sampling.nearest)
+                .map(|model| self.models[model].textures[map.texture].size);
+            map.placement.transform = cell(sprite, self.scene.time, size) * map.placement.transform;
         }
         if given.weathering != scene::Weathering::default() {
             self.weather(&mut material, &given.weathering, Affine2::IDENTITY, assets)?;

@@ -5,6 +5,7 @@ mod flow;
 mod layout;
 mod lights;
 mod materials;
+mod models;
 mod names;
 mod pose;
 pub mod sky;

@@ -2,7 +2,7 @@
 
 use super::{Instance, Layout, View};
 use crate::assets::{Assets, least_error, shapes};
-use crate::scene::{Billboard, Object, Shape, VisibleRange};
+use crate::scene::{Billboard, Object, Scene, Shape, VisibleRange};
 use glam::{DAffine3, DMat3, DVec3};
 use std::collections::HashMap;
 
@@ -15,44 +15,87 @@ fn presence(range: VisibleRange, distance: f64) -> f64 {
     range.near.map_or(1.0, |near| past(near.0)) * range.far.map_or(1.0, |far| 1.0 - past(far.0))
 }
 
+/// An instance's object and those that carry it, each with its origin.
+fn lineage<'a>(
+    scene: &'a Scene,
+    placed: &'a [(DAffine3, bool)],
+    instance: &Instance,
+) -> impl Iterator<Item = (&'a Object, DVec3)> + use<'a> {
+    let numbers = std::iter::successors(instance.object, |child| {
+        scene.objects.get_index_of(scene.objects[*child].parent.as_ref()?)
+    });
+    numbers.map(|number| (&*scene.objects[number], placed[number].0.translation))
+}
+
+/// Turns a billboard's front along the third of some axes.
+fn facing(object: &Object, axes: DMat3, upright: DMat3) -> DMat3 {
+    let stood = if object.shape == Some(Shape::Plane) { std::f64::consts::FRAC_PI_2 } else { 0.0 };
+    axes * DMat3::from_rotation_x(stood) * upright.transpose()
+}
+
+fn about(origin: DVec3, change: DMat3) -> DAffine3 {
+    DAffine3::from_mat3_translation(change, origin - change * origin)
+}
+
+/// The corners of an instance as a billboard turns it all the way round. None if no billboard does.
+pub fn around<'a>(layout: &'a Layout, instance: &Instance) -> impl Iterator<Item = DVec3> + use<'a> {
+    let (upright, corners) = (layout.scene.up.upright(), instance.bounds);
+    let board = lineage(&layout.scene, &layout.placed, instance).find(|(object, _)| object.billboard.is_some());
+    let turned = move |(object, origin), step: u32| {
+        let axes = upright * DMat3::from_rotation_y(f64::from(step) * std::f64::consts::FRAC_PI_4);
+        corners.corners().map(|corner| about(origin, facing(object, axes, upright)).transform_point3(corner))
+    };
+    board.into_iter().flat_map(move |board| (0..8).flat_map(move |step| turned(board, step)))
+}
+
 /// The change that a billboard or a fixed size makes to all of an object.
-fn correction(object: &Object, placed: DAffine3, upright: DMat3, view: &View) -> Option<DAffine3> {
+fn correction(object: &Object, origin: DVec3, upright: DMat3, view: &View) -> Option<DAffine3> {
     if object.billboard.is_none() && object.screen_size.is_none() {
         return None;
     }
-    let (up, depth) = (upright.y_axis, (placed.translation - view.position).dot(view.forward()));
-    let facing = object.billboard.map_or(DMat3::IDENTITY, |mode| {
-        let toward = if view.orthographic { view.axes.z_axis } else { view.position - placed.translation };
+    let (up, depth) = (upright.y_axis, (origin - view.position).dot(view.forward()));
+    let turn = object.billboard.map_or(DMat3::IDENTITY, |mode| {
+        let toward = if view.orthographic { view.axes.z_axis } else { view.position - origin };
         let front = toward.reject_from_normalized(up).normalize_or(upright.z_axis);
-        let axes = if mode == Billboard::Full { view.axes } else { DMat3::from_cols(up.cross(front), up, front) };
-        let stood = if object.shape == Some(Shape::Plane) { std::f64::consts::FRAC_PI_2 } else { 0.0 };
-        axes * DMat3::from_rotation_x(stood) * upright.transpose()
+        facing(
+            object,
+            if mode == Billboard::Full { view.axes } else { DMat3::from_cols(up.cross(front), up, front) },
+            upright,
+        )
     });
-    let scale = object.screen_size.map_or(1.0, |pixels| pixels.0 * view.pixel_size(depth.max(view.near)));
-    let change = facing * scale;
-    Some(DAffine3::from_mat3_translation(change, placed.translation - change * placed.translation))
+    Some(about(
+        origin,
+        turn * object.screen_size.map_or(1.0, |pixels| pixels.0 * view.pixel_size(depth.max(view.near))),
+    ))
 }
 
+/// Of the objects that carry an instance, the nearest that turns or scales it counts, and every range does.
 pub fn face_and_fade(layout: &mut Layout, view: &View) {
     let (scene, mut faded) = (layout.scene.clone(), HashMap::new());
     for index in 0..layout.instances.len() {
-        let Some(number) = layout.instances[index].object else { continue };
-        let (object, placed) = (&scene.objects[number], layout.placed[number].0);
-        if let Some(change) = correction(object, placed, scene.up.upright(), view) {
-            let transform = change * layout.instances[index].transform;
+        let carriers = || lineage(&scene, &layout.placed, &layout.instances[index]);
+        let ranges = carriers()
+            .filter_map(|(object, origin)| Some(presence(object.visible_range?, origin.distance(view.position))));
+        let shown = ranges.product::<f64>() as f32;
+        let change = carriers().find_map(|(object, origin)| correction(object, origin, scene.up.upright(), view));
+        if let Some(transform) = change.map(|change| change * layout.instances[index].transform) {
             layout.instances[index].bounds = layout.mesh(&layout.instances[index]).bounds.transformed(&transform);
             layout.instances[index].transform = transform;
         }
-        let shown =
-            object.visible_range.map_or(1.0, |range| presence(range, placed.translation.distance(view.position)));
-        if shown < 1.0 {
-            let (instance, materials) = (&mut layout.instances[index], &mut layout.materials);
-            instance.material = *faded.entry((number, instance.material)).or_insert_with(|| {
-                let mut material = materials[instance.material].clone();
-                material.factors.opacity *= shown as f32;
-                materials.push(material);
-                materials.len() - 1
-            });
+        let (instance, materials) = (&mut layout.instances[index], &mut layout.materials);
+        // A surface fades pixel by pixel, and its shadow as its middle does.
+        let glam::Vec2 { x: gone, y: whole } = materials[instance.material].factors.distance_fade;
+        let cast =
+            || ((instance.bounds.center().distance(view.position) as f32 - gone) / (whole - gone)).clamp(0.0, 1.0);
+        let shade = if gone == whole { 1.0 } else { cast() };
+        if shown * shade < 1.0 {
+            instance.material =
+                *faded.entry((instance.material, shown.to_bits(), shade.to_bits())).or_insert_with(|| {
+                    let mut material = materials[instance.material].clone();
+                    (material.factors.opacity, material.factors.shade) = (material.factors.opacity * shown, shade);
+                    materials.push(material);
+                    materials.len() - 1
+                });
         }
     }
 }

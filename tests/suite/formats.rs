@@ -184,3 +184,64 @@ def Xform "World" {
         folder.run("render scene.json").expect(2, &["card.usda", mention]);
     }
 }
+
+#[test]
+fn a_concave_face_keeps_its_notch() {
+    let corners = [(1, 0), (0, 0), (0, 1), (-1, 1), (-1, -1), (1, -1)];
+    let ply = "ply\nformat ascii 1.0\nelement vertex 6\nproperty int x\nproperty int y\nproperty int z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n";
+    let ply = format!("{ply}{}6 0 1 2 3 4 5\n", corners.map(|(x, y)| format!("{x} {y} 0\n")).concat());
+    let points = corners.map(|(x, y)| format!("({x}, {y}, 0)")).join(", ");
+    let usd = format!(
+        "#usda 1.0\n(\nmetersPerUnit = 1\n)\ndef Mesh \"a\" {{\npoint3f[] points = [{points}]\nint[] faceVertexCounts = [6]\nint[] faceVertexIndices = [0, 1, 2, 3, 4, 5]\n}}\n"
+    );
+    for (name, contents) in [("a.ply", ply), ("a.usda", usd)] {
+        assert_eq!(showing(name, contents).linear("").sum(3), 192.0, "{name}");
+    }
+}
+
+#[test]
+fn usd_instancers_repeat_their_prototypes_and_extremes_are_refused() {
+    let instancer = |level: u32, count: usize| {
+        let (zeros, places) = (vec!["0"; count].join(", "), vec!["(0, 0, 0)"; count].join(", "));
+        format!(
+            "def PointInstancer \"n{level}\" {{\nrel prototypes = </n{}>\nint[] protoIndices = [{zeros}]\npoint3f[] positions = [{places}]\nint64[] invisibleIds = [0]\n}}\n",
+            level - 1
+        )
+    };
+    let chain = |levels: u32, count: usize| {
+        format!(
+            "#usda 1.0\ndef Cube \"n0\" {{\n}}\n{}",
+            (1..=levels).map(|level| instancer(level, count)).collect::<String>()
+        )
+    };
+    assert_eq!(showing("a.usda", chain(2, 4)).run("inspect a.usda --json").json()["instances"], 1 + 3 + 9);
+    let deep = format!("#usda 1.0\n{}{}", "def Xform \"a\" {\n".repeat(3000), "}\n".repeat(3000));
+    for (contents, mention) in [(chain(3, 2000), "nodes"), (deep, "deep")] {
+        showing("a.usda", contents).run("inspect a.usda").expect(2, &["a.usda", mention]);
+    }
+}
+
+#[test]
+fn an_fbx_take_moves_its_node() {
+    let take = r#"Objects: {
+    AnimationStack: 10, "AnimStack::slide", "" {
+        Properties70: {
+            P: "LocalStop", "KTime", "Time", "",46186158000
+        }
+    }
+    AnimationLayer: 11, "AnimLayer::base", "" {
+    }
+    AnimationCurveNode: 12, "AnimCurveNode::T", "" {
+    }
+    AnimationCurve: 13, "AnimCurve::", "" {
+        KeyTime: *2 { a: 0,46186158000 }
+        KeyValueFloat: *2 { a: 0,100 }
+        KeyAttrFlags: *1 { a: 4 }
+        KeyAttrDataFloat: *4 { a: 0,0,0,0 }
+        KeyAttrRefCount: *1 { a: 2 }
+    }"#;
+    let wires =
+        "Connections: {\nC: \"OO\",11,10\nC: \"OO\",12,11\nC: \"OP\",12,2,\"Lcl Translation\"\nC: \"OP\",13,12,\"d|X\"";
+    let folder = showing("a.fbx", FBX.replace("Objects: {", take).replace("Connections: {", wires));
+    assert_eq!(folder.linear(r#"--set objects.it.animation={"clip":"slide","time":0.5}"#).extent()[0], 4);
+}

@@ -208,3 +208,13 @@ fn a_users_shader_paints_and_its_faults_name_their_line() {
         assert!(folder.list("out").is_empty());
     }
 }
+
+#[test]
+fn glass_that_fades_still_bends_and_tinted_glass_stays_pale_over_nothing() {
+    let frosted = |opacity: f64| {
+        Folder::with(&behind_glass(json!({ "roughness": 0.35, "opacity": opacity }))).linear("").at(28, 32)[0]
+    };
+    assert_near(frosted(0.5), f64::from(frosted(1.0)) / 2.0, 0.01);
+    let green = json!({ "color": [0.4, 1, 0.4], "transmission": 1, "roughness": 0, "specular": 0 });
+    assert_numbers(&json!(middle(&sample("plane", green))), &[0.0, 0.6, 0.0, 0.6], 0.002);
+}

@@ -164,3 +164,14 @@ fn a_dense_mesh_has_no_holes_from_outside_or_from_within() {
     assert!((12..52).all(|x| (12..52).all(|y| outside.at(x, y)[3] == 1.0)));
     assert_eq!(folder.linear("--set camera.position=[0,0,0.1] --set camera.height=1").sum(3), 64.0 * 64.0);
 }
+
+#[test]
+fn a_parents_billboard_and_range_reach_its_children_and_are_framed() {
+    let card = json!({ "shape": "box", "size": [1, 2, 0.01], "parent": "it" });
+    let scene =
+        merged(&alone(json!({ "billboard": "upright" })), json!({ "camera": null, "objects": { "card": card } }));
+    let folder = Folder::with(&scene);
+    let [left, top, right, bottom] = folder.linear("--set camera.azimuth=90 --set camera.elevation=0").extent();
+    assert!(top > 0 && bottom < 63 && (2 * (right - left)).abs_diff(bottom - top) <= 3);
+    assert_eq!(folder.linear("--set objects.it.visible_range.far=0.1").sum(3), 0.0);
+}

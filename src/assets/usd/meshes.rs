@@ -2,10 +2,14 @@
 
 use super::{Any, Builder, Parsed, materials, said};
 use crate::assets::mesh_data::MeshData;
+use crate::assets::polygons::mend_fan;
 use crate::assets::{Material, shapes};
-use crate::scene::{Shape, Topology};
+use crate::scene::{AlphaMode, Shape, Topology};
 use glam::{Quat, Vec2, Vec3};
 use openusd::usd::SchemaBase;
+
+const COLOR: &str = "primvars:displayColor";
+const OPACITY: &str = "primvars:displayOpacity";
 
 /// A face, one of the mesh's corners, and that corner's point.
 type Corner = [usize; 3];
@@ -46,18 +50,34 @@ impl Primvar {
 /// Triangles of the faces that pass a test.
 fn triangles(prim: &Any, chosen: impl Fn(usize) -> bool) -> Parsed<Vec<Corner>> {
     let (points, reversed) = (prim.indices("faceVertexIndices")?, prim.word("orientation")? == "leftHanded");
-    let (mut corners, mut first) = (Vec::new(), 0);
+    let (mut faces, mut first, positions) = (Vec::new(), 0, prim.numbers("points")?);
     for (face, count) in prim.indices("faceVertexCounts")?.into_iter().enumerate() {
         if first + count > points.len() {
             return Err(format!("face {face} runs past the end of its indices"));
         }
+        let start = faces.len();
         for step in (2..count).take_while(|_| chosen(face)) {
-            let fan = if reversed { [0, step, step - 1] } else { [0, step - 1, step] };
-            corners.extend(fan.map(|corner| [face, first + corner, points[first + corner]]));
+            faces.push([0, step - 1, step].map(|corner| [face, first + corner, points[first + corner]]));
+        }
+        if count > 3 {
+            mend_fan(&mut faces[start..], |corner| {
+                positions.as_chunks::<3>().0.get(corner[2]).copied().map(Vec3::from)
+            });
         }
         first += count;
     }
-    Ok(corners)
+    faces.iter_mut().filter(|_| reversed).for_each(|face| face.swap(1, 2));
+    Ok(faces.into_flattened())
+}
+
+/// Of a prim with no material. They may come from a prim above it.
+fn display_colors(prim: &Any, corners: &[Corner]) -> Parsed<Vec<glam::Vec4>> {
+    let read = |name: &str| prim.having(name).map(|owner| Primvar::read(&owner, name, "constant")).transpose();
+    let colors = read(COLOR)?.map(|colors| colors.at(corners, Vec3::from)).transpose()?.unwrap_or_default();
+    let alphas = read(OPACITY)?.map(|alphas| alphas.at(corners, |[alpha]| alpha)).transpose()?.unwrap_or_default();
+    let at =
+        |corner: usize| colors.get(corner).unwrap_or(&Vec3::splat(0.8)).extend(*alphas.get(corner).unwrap_or(&1.0));
+    Ok((0..corners.len()).map(at).collect())
 }
 
 fn mesh_of(prim: &Any, corners: &[Corner], topology: Topology, uv_names: &[String], colored: bool) -> Parsed<MeshData> {
@@ -78,8 +98,7 @@ fn mesh_of(prim: &Any, corners: &[Corner], topology: Topology, uv_names: &[Strin
             Primvar::read(prim, &format!("primvars:{name}"), "vertex")?.at(corners, |[u, v]| Vec2::new(u, 1.0 - v))?;
     }
     if colored {
-        mesh.colors =
-            Primvar::read(prim, "primvars:displayColor", "constant")?.at(corners, |rgb| Vec3::from(rgb).extend(1.0))?;
+        mesh.colors = display_colors(prim, corners)?;
     }
     // A subdivision surface, which a mesh is by default, shows as its cage with smooth normals.
     let smooth =
@@ -103,12 +122,7 @@ fn solid(prim: &Any, kind: &str, colored: bool) -> Parsed<MeshData> {
     let (mut mesh, turn) = (shapes::geometry(shape, 0.0).unpack(0), Quat::from_rotation_arc(Vec3::Y, Vec3::AXES[axis]));
     mesh.positions.iter_mut().for_each(|position| *position = turn * (*position * size));
     mesh.normals.iter_mut().for_each(|normal| *normal = turn * (*normal / size));
-    let color = prim
-        .numbers("primvars:displayColor")?
-        .first_chunk()
-        .filter(|_| colored)
-        .map(|rgb| Vec3::from(*rgb).extend(1.0));
-    let colors = color.map_or(Vec::new(), |color| vec![color; mesh.positions.len()]);
+    let colors = if colored { display_colors(prim, &[[0; 3]])?.repeat(mesh.positions.len()) } else { Vec::new() };
     Ok(MeshData { colors, tangents: Vec::new(), ..mesh })
 }
 
@@ -136,7 +150,7 @@ impl Builder<'_> {
                 continue;
             }
             let bound = materials::bound(holder)?;
-            let colored = bound.is_none() && prim.value("primvars:displayColor")?.is_some();
+            let colored = bound.is_none() && prim.having(COLOR).or(prim.having(OPACITY)).is_some();
             let key = (
                 bound.as_ref().map_or("default".into(), |it| it.path().to_string()),
                 prim.read("doubleSided", false)?,
@@ -144,7 +158,10 @@ impl Builder<'_> {
             );
             if !self.materials.contains_key(&key) {
                 let converted = bound.map(|bound| materials::convert(&bound, self.maps)).transpose()?;
-                let (material, uv_names) = converted.unwrap_or((Material::of_bare_mesh(colored), vec!["st".into()]));
+                let (material, uv_names) = converted.unwrap_or((
+                    Material { alpha: AlphaMode::Blend, ..Material::of_bare_mesh(colored) },
+                    vec!["st".into()],
+                ));
                 self.materials.insert(
                     key.clone(),
                     (Material { double_sided: material.double_sided || key.1, ..material }, uv_names),

@@ -1,7 +1,10 @@
 //! USD stages, as text, binary or USDZ. Models are turned to +Y up, and scaled to metres.
 
+mod guard;
 mod materials;
 mod meshes;
+
+pub use guard::last_words;
 
 use super::clips::{Animated, Channel, Clip, Interpolation, Property};
 use super::maps::Maps;
@@ -13,11 +16,13 @@ use indexmap::IndexMap;
 use openusd::schemas::geom::{Imageable, Xformable};
 use openusd::sdf::Value;
 use openusd::usd::{Prim, SchemaBase, SchemaKind, Stage, TimeCode};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 type Parsed<T> = Result<T, String>;
 
-const MAX_NODES: usize = 8 << 20;
+const MAX_NODES: usize = 2 << 20;
 const MAX_DEPTH: usize = 256;
 const MAX_KEYS: usize = 100_000;
 /// Types that have nothing to draw, or are read with the prim that uses them.
@@ -78,8 +83,11 @@ impl Any {
 
     /// A negative one is out of every range.
     fn indices(&self, name: &str) -> Parsed<Vec<usize>> {
-        let Some(Value::IntVec(all)) = self.value(name)? else { return Ok(Vec::new()) };
-        Ok(all.into_iter().map(|index| index as u32 as usize).collect())
+        Ok(match self.value(name)? {
+            Some(Value::IntVec(all)) => all.into_iter().map(|index| index as u32 as usize).collect(),
+            Some(Value::Int64Vec(all)) => all.into_iter().map(|index| index as usize).collect(),
+            _ => Vec::new(),
+        })
     }
 
     fn children(&self) -> Parsed<Vec<Self>> {
@@ -89,6 +97,13 @@ impl Any {
                 && child.is_defined().unwrap_or(false)
         };
         Ok(said(self.0.children())?.into_iter().filter(present).map(Self).collect())
+    }
+
+    /// It, or else the nearest prim above it that has an attribute.
+    fn having(&self, name: &str) -> Option<Self> {
+        let above = std::iter::successors(Some(self.path().clone()), |path| path.parent())
+            .take_while(|path| path.name().is_some());
+        above.map(|path| Self(self.stage().prim(path))).find(|prim| prim.value(name).is_ok_and(|value| value.is_some()))
     }
 
     fn transform(&self, time: f64) -> Parsed<DAffine3> {
@@ -158,7 +173,11 @@ impl Builder<'_> {
         let prototypes = said(prim.0.relationship("prototypes").targets())?;
         let [positions, turns, scales] =
             [prim.numbers("positions")?, prim.numbers("orientations")?, prim.numbers("scales")?];
-        for (copy, prototype) in prim.indices("protoIndices")?.into_iter().enumerate() {
+        let (ids, hidden) = (prim.indices("ids")?, HashSet::<_>::from_iter(prim.indices("invisibleIds")?));
+        let copies = prim.indices("protoIndices")?.into_iter().enumerate();
+        // The nodes and the parts of each prototype's first copy.
+        let mut built = HashMap::<usize, [Range<usize>; 2]>::new();
+        for (copy, prototype) in copies.filter(|(copy, _)| !hidden.contains(ids.get(*copy).unwrap_or(copy))) {
             let vector = |all: &[f32], default| {
                 all.get(3 * copy..3 * copy + 3).map_or(default, |it| Vec3::from_slice(it).as_dvec3())
             };
@@ -172,9 +191,27 @@ impl Builder<'_> {
                 ..Local::default()
             };
             let holder = self.add_node(Node { rest, ..Node::default() }, node)?;
-            let path =
-                prototypes.get(prototype).ok_or(format!("{}: prototype {prototype} does not exist", prim.path()))?;
+            if let Some([nodes, parts]) = built.get(&prototype).cloned() {
+                let moved = |index: usize| index + holder - nodes.start;
+                for (index, parent) in nodes
+                    .clone()
+                    .flat_map(|parent| self.children[parent].iter().map(move |child| (*child, parent)))
+                    .collect::<BTreeSet<_>>()
+                {
+                    self.add_node(self.nodes[index].clone(), moved(parent))?;
+                }
+                parts.for_each(|part| self.parts.push(Part { node: moved(self.parts[part].node), ..self.parts[part] }));
+                continue;
+            }
+            let path = prototypes
+                .get(prototype)
+                .ok_or_else(|| format!("{}: prototype {prototype} does not exist", prim.path()))?;
+            let (first_part, apart) = (self.parts.len(), (self.channels.len(), self.children[0].len()));
             self.add(&Any(prim.stage().prim(path.clone())), holder, depth + 1)?;
+            // What moves, or hangs from the root, is read again for each copy.
+            if apart == (self.channels.len(), self.children[0].len()) {
+                built.insert(prototype, [holder..self.nodes.len(), first_part..self.parts.len()]);
+            }
         }
         Ok(())
     }
@@ -241,17 +278,21 @@ pub fn dependencies(path: &Path, bytes: &[u8]) -> Vec<PathBuf> {
     if bytes.starts_with(b"PK") || bytes.starts_with(b"#usda") && !bytes.contains(&b'@') {
         return Vec::new();
     }
-    let Ok(stage) = open(path) else { return Vec::new() };
+    guard::guarded(path, || named_files(path)).unwrap_or_default()
+}
+
+fn named_files(path: &Path) -> Parsed<Vec<PathBuf>> {
+    let stage = open(path)?;
     let (mut pending, mut files) = (roots(&stage).unwrap_or_default(), Vec::new());
     while let Some(prim) = pending.pop() {
         pending.extend(prim.children().unwrap_or_default());
         files.extend(prim.kind().is_ok_and(|kind| kind == "Shader").then(|| materials::file_of(&prim, path)).flatten());
     }
     let layers = stage.layer_identifiers().into_iter().filter(|layer| *layer != stage.root_layer().identifier());
-    layers.chain(files).map(PathBuf::from).collect()
+    Ok(layers.chain(files).map(PathBuf::from).collect())
 }
 
-pub fn load(path: &Path, maps: &mut Maps) -> Parsed<Model> {
+fn build<'a>(path: &Path, maps: &'a mut Maps) -> Parsed<Builder<'a>> {
     let stage = open(path)?;
     let metadata = |name: &str| stage.stage_metadata(name).ok().flatten();
     let z_up = metadata("upAxis").and_then(|axis| axis.cast::<String>().ok()).is_some_and(|axis| axis == "Z");
@@ -271,9 +312,13 @@ pub fn load(path: &Path, maps: &mut Maps) -> Parsed<Model> {
         channels,
     };
     roots(&stage)?.iter().try_for_each(|prim| builder.add(prim, 0, 0))?;
-    let Builder { nodes, children, parts, meshes, materials, lenses, channels, .. } = builder;
-    stage.composition_errors().iter().for_each(|error| maps.warn("missing-texture", error.to_string()));
+    stage.composition_errors().iter().for_each(|error| builder.maps.warn("missing-texture", error.to_string()));
+    Ok(builder)
+}
 
+pub fn load(path: &Path, maps: &mut Maps) -> Parsed<Model> {
+    let Builder { maps, nodes, children, parts, meshes, materials, lenses, channels, .. } =
+        guard::guarded(path, || build(path, maps))?;
     let tree = Tree::new(nodes, vec![0], |node| children[node].clone()).expect("each node was added to one parent");
     let name = |(path, ..): &(String, bool, bool)| path.rsplit('/').next().unwrap_or_default().into();
     let check = |(label, data): (String, MeshData)| data.checked().map_err(|cause| format!("{label}: {cause}"));
