@@ -71,7 +71,7 @@ fn vertex_main(@builtin(vertex_index) index: u32, @builtin(instance_index) copy:
         }
     }
     @if(HALF || HASHED || DITHERED || STENCIL || FRAGMENTS) {
-        corner.terms = vec4(material.opacity, f32(instance.seed & 15), material.stencil, round(material.priority) + 8.0);
+        corner.terms = vec4(material.opacity, f32(instance.seed), material.stencil, round(material.priority) + 8.0);
         @if(DITHERED) { corner.terms.x *= material.shade; }
         @if(HASHED) { corner.terms.y = corner.terms.y * 0.38197 + view.right.w; }
         @if(ON_TOP) { corner.terms.w = min(corner.terms.w + 4.0, 15.0); }

@@ -2,7 +2,7 @@
 
 use super::fbx_rig::{self, affine, vector};
 use super::maps::{Maps, Source, Sources};
-use super::mesh_data::{MeshData, one_set};
+use super::mesh_data::{MeshData, one_set, with_v_down};
 use super::{Contents, Looks, Material, Model, Part, Placement, Sampling};
 use crate::error::shown;
 use crate::scene::{AlphaMode, Slot, Topology, Wrap};
@@ -102,9 +102,7 @@ fn source(maps: &mut Maps, path: &Path, map: &MaterialMap, is_color: bool) -> Re
     let moved = Affine2::from_cols_array(
         &[given.m00, given.m10, given.m01, given.m11, given.m03, given.m13].map(|value| value as f32),
     );
-    // Their v runs up the image, and the meshes' is flipped already.
-    let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
-    let transform = if texture.has_uv_transform { flip * moved * flip } else { Affine2::IDENTITY };
+    let transform = if texture.has_uv_transform { with_v_down(moved) } else { Affine2::IDENTITY };
     let (placement, file) = (
         Placement { transform, sampling: Sampling { wrap, nearest: false }, ..Placement::default() },
         file_of(path, texture),
@@ -234,7 +232,6 @@ fn convert(path: &Path, scene: &Scene, maps: &mut Maps) -> Result<Model, String>
         (format!("mesh `{}`", mesh.element.name), MeshData { tangents_from, ..data })
     };
     let meshes: Vec<_> = wanted.into_iter().map(read).collect();
-    let check = |(label, data): (String, MeshData)| data.checked().map_err(|cause| format!("{label}: {cause}"));
     Ok(Model {
         looks: Looks {
             materials,
@@ -244,7 +241,7 @@ fn convert(path: &Path, scene: &Scene, maps: &mut Maps) -> Result<Model, String>
         skins: scene.skin_deformers.iter().map(|skin| fbx_rig::skin(skin)).collect(),
         clips: scene.anim_stacks.iter().map(|take| fbx_rig::clip(scene, take)).collect::<Result<_, _>>()?,
         contents: Contents { material_names, ..Contents::default() },
-        ..Model::assemble(meshes, check, parts, fbx_rig::tree(scene)?, maps)?
+        ..Model::assemble(meshes, MeshData::checked_as, parts, fbx_rig::tree(scene)?, maps)?
     })
 }
 

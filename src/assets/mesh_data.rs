@@ -2,7 +2,7 @@
 
 use super::deform::Deformers;
 use crate::scene::{MeshArrays, Topology};
-use glam::{DVec3, Vec2, Vec3, Vec4};
+use glam::{Affine2, DVec3, Vec2, Vec3, Vec4};
 
 /// Attributes are empty or have one value for each position.
 #[derive(Default)]
@@ -22,6 +22,12 @@ pub struct MeshData {
 /// The sets of a mesh that has only one.
 pub fn one_set(uvs: Vec<Vec2>) -> [Vec<Vec2>; 4] {
     [uvs, Vec::new(), Vec::new(), Vec::new()]
+}
+
+/// A transform from a format whose v runs up the image, for UVs that were flipped as they were read.
+pub fn with_v_down(transform: Affine2) -> Affine2 {
+    let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+    flip * transform * flip
 }
 
 impl MeshData {
@@ -61,6 +67,11 @@ impl MeshData {
         self.uvs.iter_mut().flatten().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = Vec2::ZERO);
         self.indices.truncate(self.indices.len() - self.indices.len() % self.topology.corners());
         Ok((!self.indices.is_empty()).then_some(self))
+    }
+
+    /// The same, with a label before any fault.
+    pub fn checked_as((label, mesh): (String, Self)) -> Result<Option<Self>, String> {
+        mesh.checked().map_err(|cause| format!("{label}: {cause}"))
     }
 
     /// Twice a triangle's area, along its normal.

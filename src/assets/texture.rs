@@ -142,7 +142,6 @@ struct Cooked {
 pub struct Texture {
     pub size: [u32; 2],
     pub srgb: bool,
-
     cooked: Arc<OnceLock<Result<Cooked>>>,
 }
 
@@ -151,7 +150,6 @@ impl Texture {
     pub fn cook(recipe: Recipe, image: impl Fn(usize) -> Arc<Image>) -> Self {
         let sources: Vec<_> = recipe.routes.iter().map(|route| (*route, image(route.image))).collect();
         let srgb = matches!(recipe.content, Content::Color | Content::Coverage { .. });
-
         let texture = Self { size: sources[0].1.size, srgb, cooked: Arc::default() };
         let (size, cooked) = (texture.size, texture.cooked.clone());
         rayon::spawn_fifo(move || drop(cooked.set(cook(sources, size, recipe.content))));

@@ -31,7 +31,7 @@ use std::path::PathBuf;
 /// What to render, and where to. Each field is a flag of `cavok render`.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Job {
-    /// A scene (.json), a model (glTF, OBJ, FBX, STL, PLY) or a script (.lua)
+    /// A scene (.json), a model (glTF, OBJ, FBX, USD, STL, PLY) or a script (.lua)
     #[arg(value_name = "SCENE|MODEL|SCRIPT")]
     pub input: PathBuf,
     /// Run this script after the scene's own

@@ -89,7 +89,7 @@ impl Renderer {
         let lighting = self.lights.prepare(&mut frame, &stage, request.show.flag(), outdoors.effects)?;
         // The device draws their shadows while the host sieves dense meshes for the picture.
         let dense = || {
-            world.layout.instances.iter().any(|instance| world.layout.mesh_of(instance.drawn).faces() >= sieve::DENSE)
+            world.layout.instances.iter().any(|instance| sieve::suits(frame.gpu, world.layout.mesh_of(instance.drawn)))
         };
         if lighting.maps_drawn > 0 && self.residency.is_complete() && dense() {
             frame.submit()?;

@@ -1,8 +1,8 @@
 //! Drops the triangles of a dense mesh that cannot cover a sample. Mesa's CPU driver sets up triangles on one thread,
 //! at ten times the cost of this test. It errs toward keeping, so the picture is the same.
 
-use crate::assets::Geometry;
-use crate::gpu::Cull;
+use crate::assets::{Geometry, Mesh};
+use crate::gpu::{Cull, Gpu};
 use crate::world::{Instance, View};
 use glam::{DMat4, Vec2, Vec4};
 use rayon::prelude::*;
@@ -15,6 +15,10 @@ const SLACK: f32 = 1.0 / 128.0;
 const FARTHEST: f32 = 16_384.0;
 /// As in `lib/view.wesl`, but from the pixel's corner.
 const SAMPLES: [Vec4; 2] = [Vec4::new(0.375, 0.875, 0.125, 0.625), Vec4::new(0.125, 0.375, 0.625, 0.875)];
+
+pub fn suits(gpu: &Gpu, mesh: &Mesh) -> bool {
+    mesh.faces() >= DENSE && gpu.adapter.r#type == "cpu"
+}
 
 /// The indices of the rest, in their order.
 pub fn sieve(

@@ -2,7 +2,7 @@
 
 use super::coverage::{Coverage, Purpose};
 use super::materials::{EARLY_TEXELS, Features};
-use super::sieve::{DENSE, sieve};
+use super::sieve::{self, DENSE, sieve};
 use super::stage::Stage;
 use crate::assets::{Bounds, Mesh};
 use crate::error::{Error, Result};
@@ -59,20 +59,11 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
         } else {
             material.double_sided
         };
-        let geometry = &layout.models[instance.finest.model].geometry;
         let whole = coverage == Coverage::Solid
             && purpose != Purpose::Behind
             && material.stencil.is_none()
             && !dressed.role.refracts;
-        let both_sides = both_sides
-            && !(whole
-                && layout.mesh(instance).faces() >= DENSE
-                && view.depth_range(instance.bounds).0 > view.near
-                && if casts {
-                    geometry.is_closed(instance.finest.mesh)
-                } else {
-                    geometry.is_solid(instance.finest.mesh)
-                });
+        let both_sides = both_sides && !(whole && hides_its_back(layout, instance, view, casts));
         let cull = match instance.transform.matrix3.determinant() < 0.0 {
             _ if both_sides || strokes => Cull::None,
             true => Cull::Anticlockwise,
@@ -85,6 +76,14 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
     let run = |item: &Item| (item.coverage == Coverage::Blended, item.batch, item.coverage, item.cull, item.mesh.mesh);
     items.sort_by(|a, b| run(a).cmp(&run(b)).then(a.depth.total_cmp(&b.depth)));
     items
+}
+
+/// Whether its front faces alone give the same picture or shadow. Only for a dense mesh does finding that pay.
+fn hides_its_back(layout: &Layout, instance: &Instance, view: &View, casts: bool) -> bool {
+    let (geometry, mesh) = (&layout.models[instance.finest.model].geometry, instance.finest.mesh);
+    layout.mesh(instance).faces() >= DENSE
+        && view.depth_range(instance.bounds).0 > view.near
+        && if casts { geometry.is_closed(mesh) } else { geometry.is_solid(mesh) }
 }
 
 /// For an instance that is large in the view, the pixels that its cells may cover. A box is far too generous.
@@ -243,7 +242,7 @@ impl DrawList {
         targets: Targets,
     ) -> Result<()> {
         let (layout, multisampled) = (&stage.world.layout, targets.depth.desc.samples > 1);
-        let is_sieved = |item: &Item| frame.gpu.adapter.r#type == "cpu" && item.mesh(stage).faces() >= DENSE;
+        let is_sieved = |item: &Item| sieve::suits(frame.gpu, item.mesh(stage));
         let (mut draws, mut calls, mut sieved_bytes) = (Vec::new(), Vec::new(), 0);
         for (bin, own) in bins {
             let (batch, mut next) = (&stage.batches[bin.batch], bin.items.start as u32);

@@ -8,8 +8,7 @@ use glam::Vec3;
 use serde_json::Value;
 
 fn each<T>(list: &Value, kind: &str, read: impl Fn(&Value) -> Parsed<T>) -> Parsed<Vec<T>> {
-    let all = list.as_array().into_iter().flatten().enumerate();
-    all.map(|(index, given)| read(given).map_err(|cause| format!("{kind} {index}: {cause}"))).collect()
+    super::numbered(kind, list.as_array().map_or(&[], Vec::as_slice), read)
 }
 
 pub fn lenses(root: &Value) -> Parsed<Vec<Lens>> {

@@ -2,6 +2,7 @@
 
 use super::{Any, Parsed, said};
 use crate::assets::maps::{Maps, Source, Sources};
+use crate::assets::mesh_data::with_v_down;
 use crate::assets::{Material, Placement, Sampling};
 use crate::scene::{AlphaMode, Coordinates, Slot, Wrap};
 use glam::{Affine2, Vec2, Vec3};
@@ -60,11 +61,8 @@ fn source(texture: &Any, is_color: bool, uv_names: &mut Vec<String>, maps: &mut 
             input(&reader, name).map(|all| all.first_chunk().map_or(default, |pair| Vec2::from(*pair)))
         };
         let angle = input(&reader, "rotation")?.first().map_or(0.0, |degrees| degrees.to_radians());
-        // Its v runs up the image, and the meshes' is flipped already.
-        let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
-        moved = flip
-            * Affine2::from_scale_angle_translation(pair("scale", Vec2::ONE)?, angle, pair("translation", Vec2::ZERO)?)
-            * flip;
+        let (scale, shift) = (pair("scale", Vec2::ONE)?, pair("translation", Vec2::ZERO)?);
+        moved = with_v_down(Affine2::from_scale_angle_translation(scale, angle, shift));
         reader = follow(&reader, "inputs:in").0;
     }
     let name = Some(word(&reader, "varname")?).filter(|name| !name.is_empty()).unwrap_or("st".into());

@@ -321,7 +321,6 @@ pub fn load(path: &Path, maps: &mut Maps) -> Parsed<Model> {
         guard::guarded(path, || build(path, maps))?;
     let tree = Tree::new(nodes, vec![0], |node| children[node].clone()).expect("each node was added to one parent");
     let name = |(path, ..): &(String, bool, bool)| path.rsplit('/').next().unwrap_or_default().into();
-    let check = |(label, data): (String, MeshData)| data.checked().map_err(|cause| format!("{label}: {cause}"));
     Ok(Model {
         contents: Contents { material_names: materials.keys().map(name).collect(), ..Contents::default() },
         looks: Looks {
@@ -330,6 +329,6 @@ pub fn load(path: &Path, maps: &mut Maps) -> Parsed<Model> {
             lamps: Vec::new(),
         },
         clips: Vec::from_iter((!channels.is_empty()).then(|| Clip { name: "0".into(), channels })),
-        ..Model::assemble(meshes, check, parts, tree, maps)?
+        ..Model::assemble(meshes, MeshData::checked_as, parts, tree, maps)?
     })
 }
