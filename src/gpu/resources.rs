@@ -78,7 +78,7 @@ impl Texture {
             dimension: desc.dimension.compatible_texture_dimension(),
             format: desc.format,
             usage: desc.usage,
-            view_formats: &[],
+            view_formats: &[desc.format.remove_srgb_suffix()],
             texture_binding_view_dimension: None,
         });
         let view =
@@ -88,6 +88,12 @@ impl Texture {
 
     fn part(&self, view: wgpu::TextureViewDescriptor) -> Self {
         Self { desc: self.desc, view: Rc::new(self.view.texture().create_view(&view)) }
+    }
+
+    /// The same bytes with no sRGB curve, which Mesa's CPU driver filters a quarter faster.
+    pub fn undecoded(&self) -> Self {
+        let (format, dimension) = (Some(self.desc.format.remove_srgb_suffix()), Some(self.desc.dimension));
+        self.part(wgpu::TextureViewDescriptor { format, dimension, ..Default::default() })
     }
 
     /// One layer, as a 2D texture.

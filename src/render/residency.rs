@@ -21,6 +21,8 @@ pub struct ResidentModel {
     pub row_bits: u32,
     indices: OnceCell<Buffer>,
     pub arrays: Vec<Texture>,
+    /// The same, for reading alpha.
+    pub undecoded: Vec<Texture>,
     /// The array and the layer of each texture.
     pub places: Vec<(usize, u32)>,
 }
@@ -72,9 +74,9 @@ impl Residency {
             let format = if srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
             gpu.texture(TextureDesc::uploaded(size, format, mipmaps::sizes(size).count() as u32).array(layers))
         };
-        let (arrays, indices) = (layers.into_iter().map(array).collect(), OnceCell::new());
-        let resident =
-            Rc::new(ResidentModel { source: Arc::downgrade(model), geometry, row_bits, indices, arrays, places });
+        let (arrays, indices): (Vec<_>, _) = (layers.into_iter().map(array).collect(), OnceCell::new());
+        let (source, undecoded) = (Arc::downgrade(model), arrays.iter().map(Texture::undecoded).collect());
+        let resident = Rc::new(ResidentModel { source, geometry, row_bits, indices, arrays, undecoded, places });
         self.pending.extend((0..model.textures.len()).map(|texture| (model.clone(), texture)));
         self.models.insert(model.id, resident.clone());
         Ok(resident)

@@ -6,7 +6,7 @@ use super::materials::{self, Features};
 use super::residency::{Residency, ResidentModel, Samplers};
 use super::taps::Taps;
 use super::{Request, Show};
-use crate::assets::{Factors, Map};
+use crate::assets::{Factors, Map, Reading};
 use crate::error::{Error, Result};
 use crate::gpu::{Bindings, Buffer, Frame};
 use crate::scene::{Aov, Slot, UpAxis};
@@ -26,7 +26,7 @@ pub struct Batch {
     pub look: Look,
     /// The model's geometry, the materials and their maps.
     pub bindings: Bindings,
-    /// The same, with the cheaper sampler of the alpha test.
+    /// The same, with the cheaper taps of the alpha test.
     pub cutout_bindings: Bindings,
     /// Whether the world has just one instance of it.
     pub single: bool,
@@ -138,9 +138,9 @@ impl<'a> Stage<'a> {
             let [bindings, cutout_bindings] = [true, false].map(|trilinear| {
                 look.taps.0.iter().fold(shared.clone(), |bindings, tap| {
                     let ([maps, sampler, _], (owner, array)) = (tap.names(), tap.array);
-                    bindings
-                        .bind(maps, &models[owner].arrays[array])
-                        .bind(sampler, &samplers.get(gpu, tap.sampling, trilinear))
+                    let alpha_alone = !trilinear && tap.reading == Reading::Channel(3);
+                    let array = &[&models[owner].arrays, &models[owner].undecoded][usize::from(alpha_alone)][array];
+                    bindings.bind(maps, array).bind(sampler, &samplers.get(gpu, tap.sampling, trilinear))
                 })
             });
             Ok(Batch { model: models[model].clone(), look, bindings, cutout_bindings, single: count == 1 })
