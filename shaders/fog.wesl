@@ -1,10 +1,10 @@
-// The fog volume: one thread walks each ray of a coarse grid over the frame, through shadows, noise, volumes and
-// lamps. Four neighbours sample a slice at different depths, and SMOOTH then averages them.
+// The fog volume: one thread walks each ray of a coarse grid over the frame, through shadows, noise and volumes.
+// GLOW first finds what lamps add to each cell. Four neighbours sample a slice at different depths, and SMOOTH then averages them.
 import package::lib::air::{air, air_sampler, clear_depth, columns, distance_to_land, from_local, haze_phase, key_visibility, load_air, noise_billows, noise_sampler, slice_end, table_uv, through_clouds, to_local};
-import package::lib::environment::angle_of;
-import package::lib::lighting::{Lamp, lamp_at, lamp_falloff, lamp_view_at, lights};
+import package::lib::glow::lamps_along;
+import package::lib::lighting::lights;
 import package::lib::math::{max3, square, hidden_zero};
-import package::lib::shadows::{lamp_shadow, mote, sun_shadow};
+import package::lib::shadows::{mote, sun_shadow};
 import package::lib::table::table_floats;
 import package::lib::view::{Ray, pixel_ray, view};
 
@@ -12,6 +12,7 @@ var local_airlight: texture_3d<f32>;
 // Three rows into a unit shape; colour and density; softness and whether it is a box.
 var fog_shapes: texture_2d<u32>;
 var rough_fog: texture_3d<f32>;
+var lamp_glow: texture_3d<f32>;
 var fog_out: texture_storage_3d<rgba16float, write>;
 
 fn lump_at(position: vec3f) -> f32 {
@@ -51,23 +52,40 @@ fn volume_depth(index: u32, ray: Ray, stretch: vec2f, jitter: f32, beam: vec3f, 
     return sum * (0.5 * max(medium.a, -present / (stretch.y - stretch.x)) * max(chord.y - chord.x, 0.0));
 }
 
-// What a lamp adds to the source as the mean over a stretch, and the point that stands for that. The inverse
-// square has a closed form, and points are drawn to follow it (after Kulla and Fajardo 2012).
-fn lamp_glow(lamp: Lamp, ray: Ray, stretch: vec2f, jitter: f32, extinction: f32) -> mat2x3f {
-    let nearest = dot(lamp.position - ray.origin, ray.direction);
-    let miss = ray.origin + ray.direction * nearest - lamp.position;
-    // A cell cannot show a sharper glow than its own size.
-    let gap = sqrt(dot(miss, miss) + square(air.pixel_angle * nearest) + 1e-4);
-    let ends = stretch - nearest;
-    let span = stretch.y - stretch.x;
-    let mean = angle_of(span * gap, gap * gap + ends.x * ends.y) / (gap * span);
-    let places = ends / (abs(ends) + gap);
-    let place = mix(places.x, places.y, jitter);
-    let past = clamp(gap * place / (1.00001 - abs(place)), ends.x, ends.y);
-    let offset = -miss - ray.direction * past;
-    let distance = max(length(offset), 1e-6);
-    let strength = lamp_falloff(lamp, offset / distance, distance * distance) * haze_phase(-0.85 * past * inverseSqrt(past * past + gap * gap));
-    return mat2x3(lamp.intensity * (strength * mean * exp(-0.5 * extinction * distance)), lamp.position - offset);
+// A ray of the grid, which passes through the corners of the finished volume's cells.
+struct Walk {
+    ray: Ray,
+    heading: vec3f,
+    lift: f32,
+    // The distance at which it ends.
+    last: f32,
+    jitter: f32,
+}
+
+fn walk_through(cell: vec2u, size: vec2u) -> Walk {
+    var ray = pixel_ray(vec2f(cell) / vec2f(size - 1) * vec2f(view.size));
+    ray.direction = normalize(ray.direction);
+    let heading = to_local(ray.direction);
+    let lift = to_local(ray.origin).y;
+    let last = max(distance_to_land(lift, heading), air.deepest / max(-heading.y, 1e-9));
+    return Walk(ray, heading, lift, last, (f32(((cell.x ^ cell.y) & 1) * 2 + (cell.y & 1)) + 0.5) / 4.0);
+}
+
+@if(GLOW)
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    load_air();
+    let size = textureDimensions(fog_out).xy;
+    let cell = min(thread.xy, size - 1);
+    let walk = walk_through(cell, size);
+    let stretch = min(vec2(slice_end(f32(thread.z)), slice_end(f32(thread.z) + 1.0)), vec2(walk.last));
+    let before = columns(walk.lift + walk.heading.y * stretch.x, stretch.x);
+    let reached = columns(walk.lift + walk.heading.y * stretch.y, stretch.y);
+    let depths = vec2(clear_depth(before).g + dot(air.fogs, before.zw), clear_depth(reached).g + dot(air.fogs, reached.zw));
+    let span = max(stretch.y - stretch.x, 1e-9);
+    let lit = vec2(stretch.x, select(min(stretch.y, air.lamp_reach), stretch.x, depths.x > 14.0));
+    let glow = lamps_along(walk.ray, lit, walk.jitter, (depths.y - depths.x) / span) / span;
+    textureStore(fog_out, vec3(cell, thread.z + 1), vec4(clamp(glow * air.fog_color * air.shafts, vec3(-6e4), vec3(6e4)), 0.0));
 }
 
 @if(SMOOTH)
@@ -78,23 +96,19 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     textureStore(fog_out, cell, textureSampleLevel(rough_fog, air_sampler, (vec3f(cell) + vec3(1.0, 1.0, 0.5)) / vec3f(size + vec3u(1, 1, 0)), 0.0));
 }
 
-// Its rays pass through the corners of the finished volume's cells.
-@if(!SMOOTH)
+@if(!SMOOTH && !GLOW)
 @compute @workgroup_size(32, 8)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     load_air();
     let size = textureDimensions(fog_out).xy;
     let cell = min(thread.xy, size - 1);
-    var ray = pixel_ray(vec2f(cell) / vec2f(size - 1) * vec2f(view.size));
-    ray.direction = normalize(ray.direction);
-    let heading = to_local(ray.direction);
-    let lift = to_local(ray.origin).y;
-    let last = max(distance_to_land(lift, heading), air.deepest / max(-heading.y, 1e-9));
+    let walk = walk_through(cell, size);
+    let ray = walk.ray;
+    let heading = walk.heading;
+    let jitter = walk.jitter;
     let table = table_uv(heading);
     let phase = haze_phase(dot(heading, air.toward_key));
-    let jitter = (f32(((cell.x ^ cell.y) & 1) * 2 + (cell.y & 1)) + 0.5) / 4.0;
     @if(KEY_SHADOWS) let key = lights.suns[0];
-    @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps) + hidden_zero(heading.x);
 
     var stretch = vec2(0.0);
     var before = vec4(0.0);
@@ -103,9 +117,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var opacity = vec3(1e-20);
     var excess = 0.0;
     for (var slice = 1.0; slice < air.slices + f32(hidden_zero(heading.x)); slice += 1.0) {
-        stretch = vec2(stretch.y, max(min(slice_end(slice), last), stretch.y * 1.00001));
+        stretch = vec2(stretch.y, max(min(slice_end(slice), walk.last), stretch.y * 1.00001));
         let span = stretch.y - stretch.x;
-        let reached = columns(lift + heading.y * stretch.y, stretch.y);
+        let reached = columns(walk.lift + heading.y * stretch.y, stretch.y);
         let amounts = max(reached - before, vec4(1e-9));
         before = reached;
         let fog = dot(air.fogs, amounts.zw);
@@ -126,19 +140,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         extra.a = max(extra.a, -plain.g);
         let depth = max(plain + extra.a, vec3(1e-12));
         @if(FOG_VOLUMES) { source = select(source, (source * plain + max(extra.rgb, vec3(0.0))) / depth, extra.a > 0.0); }
-        @if(LAMP_SHADOWS || PLAIN_LAMPS) {
-            let near = select(vec2u(0), counts, stretch.x < air.lamp_reach);
-            var glow = vec3(0.0);
-            @if(LAMP_SHADOWS) for (var index = 0u; index < near.x; index++) {
-                let lamp = lamp_at(index);
-                let own = lamp_glow(lamp, ray, stretch, jitter, depth.g / span);
-                glow += own[0] * lamp_shadow(lamp_view_at(index), lamp.position, lamp.direction, mote(own[1], normalize(lamp.position - own[1]), air.forward), 1);
-            }
-            @if(PLAIN_LAMPS) for (var index = near.x; index < near.y; index++) {
-                glow += lamp_glow(lamp_at(index), ray, stretch, jitter, depth.g / span)[0];
-            }
-            source += glow * air.fog_color * air.shafts;
-        }
+        @if(LAMPS) { source = max(source + select(vec3(0.0), textureLoad(lamp_glow, vec3(cell, u32(slice)), 0).rgb, slice_end(slice - 1.0) < air.lamp_reach), vec3(0.0)); }
 
         // The series keeps the first slices of clear air from rounding to nothing.
         let lost = through * select(1.0 - exp(-depth), depth * (1.0 - 0.5 * depth), depth < vec3(0.01));

@@ -1,8 +1,10 @@
 // Ground-truth ambient occlusion (Jimenez et al. 2016) at half resolution, in four passes: REDUCE takes every
 // other depth, SEARCH finds horizons, and SMOOTH averages their 4x4 pattern, first ACROSS and then down.
-// `view` is that of the half-size image.
+// With BOUNCE, the same four find the mean radiance of the occluders, at a quarter of the resolution.
+// `view` is that of the smaller image.
 import package::constants::{DIRECTIONS, STEPS};
-import package::lib::math::{PI, bayer_order, square, unit};
+import package::lib::gloss::bounce_weights;
+import package::lib::math::{PI, bayer_order, max3, square, unit};
 import package::lib::view::{linear_depth, pixel_size, view};
 
 struct Search {
@@ -19,11 +21,17 @@ var<uniform> search: Search;
 @if(!MULTISAMPLED) var full_depths: texture_depth_2d;
 var depths: texture_2d<f32>;
 var noisy: texture_2d<f32>;
-var reduced: texture_storage_2d<r32float, write>;
-// Visibility and depth.
-var result: texture_storage_2d<rg32float, write>;
+var radiance: texture_2d_array<f32>;
+// Depth, and then radiance.
+@if(!BOUNCE) var reduced: texture_storage_2d<r32float, write>;
+@if(BOUNCE) var reduced: texture_storage_2d<rgba32float, write>;
+// Visibility and depth. With BOUNCE, radiance times occlusion; and in the last pass, the mean radiance.
+@if(!BOUNCE) var result: texture_storage_2d<rg32float, write>;
+@if(BOUNCE) var result: texture_storage_2d<rgba16float, write>;
 
 const NOTHING: f32 = 1e17;
+// So few taps cannot take in a small source that is brighter than this without noise.
+const BRIGHTEST: f32 = 16.0;
 
 // What the search needs of the view. Mesa fetches a uniform that is read in a loop once a lane.
 struct Lens {
@@ -55,7 +63,7 @@ fn arc(horizon: f32, lean: f32) -> f32 {
 }
 
 @if(SEARCH)
-fn searched(texel: vec2i) -> vec2f {
+fn searched(texel: vec2i) -> vec4f {
     let lens = Lens(view.plane, vec2i(view.size) - 1, view.orthographic != 0.0);
     let centre = position_at(lens, texel);
     let phase = search.phase;
@@ -70,6 +78,8 @@ fn searched(texel: vec2i) -> vec2f {
     let order = bayer_order(vec2u(texel));
     let turn = fract((f32(order) + 0.5) / 16.0 + phase);
     var sums = vec2(0.0);
+    // Where nothing is found, a surface is taken to be occluded by its like.
+    @if(BOUNCE) var gathered = vec4(textureLoad(depths, texel, 0).yzw, 1.0) * 0.01;
     for (var slice = 0u; slice < DIRECTIONS; slice++) {
         let angle = (f32(slice) + turn) * PI / f32(DIRECTIONS);
         let stagger = fract(f32(order + 16 * slice) * 0.381966 + phase * 7.0);
@@ -88,42 +98,71 @@ fn searched(texel: vec2i) -> vec2f {
             // Taps snap to texels, so those on the tangent plane must not count.
             let raised = saturate(vec2(dot(ahead, normal), dot(behind, normal)) * inverse * 10.0 - 1.0);
             let weight = saturate(3.0 - 2.0 / (inverse * radius)) * raised;
-            horizons = max(horizons, mix(open, vec2(dot(ahead, to_eye), dot(behind, to_eye)) * inverse, weight));
+            let higher = max(horizons, mix(open, vec2(dot(ahead, to_eye), dot(behind, to_eye)) * inverse, weight));
+            @if(BOUNCE) {
+                // The cosine-weighted share that each tap newly hides.
+                let middle = 0.5 * (higher + horizons);
+                let hidden = (higher - horizons) * saturate(middle * in_slice.y + sqrt(saturate(1.0 - middle * middle)) * vec2(1.0, -1.0) * in_slice.x);
+                gathered += vec4(textureLoad(depths, clamp(texel + offset, vec2(0), lens.last), 0).yzw, 1.0) * hidden.x;
+                gathered += vec4(textureLoad(depths, clamp(texel - offset, vec2(0), lens.last), 0).yzw, 1.0) * hidden.y;
+            }
+            horizons = higher;
         }
         let angles = acos(clamp(horizons, vec2(-1.0), vec2(1.0)));
         sums += length(in_slice) * vec2(arc(angles.x, lean) + arc(-angles.y, lean), cos(lean) + lean * sin(lean));
     }
-    return vec2(select(1.0, saturate(sums.x / max(sums.y, 1e-6)), -centre.z < NOTHING), -centre.z);
+    @if(BOUNCE) return select(vec4(0.0), gathered, -centre.z < NOTHING);
+    @if(!BOUNCE) return vec4(select(1.0, saturate(sums.x / max(sums.y, 1e-6)), -centre.z < NOTHING), -centre.z, 0.0, 0.0);
 }
 
 // A tent of seven texels, which is two boxes of the pattern's width.
 @if(SMOOTH)
-fn smoothed(texel: vec2i) -> vec2f {
+fn smoothed(texel: vec2i) -> vec4f {
     @if(ACROSS) let step = vec2(1, 0);
     @if(!ACROSS) let step = vec2(0, 1);
-    var taps: array<vec2f, 7>;
+    var taps: array<vec4f, 7>;
+    var along: array<f32, 7>;
     for (var tap = 0; tap < 7; tap++) {
-        taps[tap] = textureLoad(noisy, clamp(texel + step * (tap - 3), vec2(0), vec2i(view.size) - 1), 0).xy;
+        let at = clamp(texel + step * (tap - 3), vec2(0), vec2i(view.size) - 1);
+        taps[tap] = textureLoad(noisy, at, 0);
+        @if(BOUNCE) { along[tap] = textureLoad(depths, at, 0).x; }
+        @if(!BOUNCE) { along[tap] = taps[tap].y; }
     }
-    let depth = taps[3].y;
-    let slope = select(depth - taps[2].y, taps[4].y - depth, abs(taps[4].y - depth) < abs(depth - taps[2].y));
+    let depth = along[3];
+    let slope = select(depth - along[2], along[4] - depth, abs(along[4] - depth) < abs(depth - along[2]));
     let tolerance = 2.0 * pixel_size(depth) + min(abs(slope), 20.0 * pixel_size(depth));
-    var sum = vec2(0.0);
+    var sum = vec4(0.0);
+    var total = 0.0;
     for (var tap = 0; tap < 7; tap++) {
-        let alike = saturate(2.0 - abs(taps[tap].y - depth - slope * f32(tap - 3)) / tolerance);
-        sum += vec2(taps[tap].x, 1.0) * alike * f32(4 - abs(tap - 3));
+        var weight = saturate(2.0 - abs(along[tap] - depth - slope * f32(tap - 3)) / tolerance);
+        // A texel that shows nothing, or a sliver, takes the light around it.
+        @if(BOUNCE) { weight += 0.01; }
+        sum += taps[tap] * weight * f32(4 - abs(tap - 3));
+        total += weight * f32(4 - abs(tap - 3));
     }
-    @if(ACROSS) return vec2(sum.x / sum.y, depth);
-    @if(!ACROSS) return vec2(pow(max(sum.x / sum.y, 1e-6), search.intensity), depth);
+    @if(BOUNCE && ACROSS) return sum / total;
+    @if(BOUNCE && !ACROSS) return sum / max(sum.a, 1e-9);
+    @if(!BOUNCE && ACROSS) return vec4(sum.x / total, depth, 0.0, 0.0);
+    @if(!BOUNCE && !ACROSS) return vec4(pow(max(sum.x / total, 1e-6), search.intensity), depth, 0.0, 0.0);
 }
 
 @compute @workgroup_size(32, 8)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let texel = vec2i(min(thread.xy, view.size - 1));
     @if(REDUCE) {
-        let stored = textureLoad(full_depths, texel * 2, 0);
-        textureStore(reduced, texel, vec4(select(linear_depth(stored), NOTHING, stored == 0.0)));
+        @if(!BOUNCE) let pixel = texel * 2;
+        @if(BOUNCE) let pixel = texel * 4;
+        let stored = textureLoad(full_depths, pixel, 0);
+        var light = vec3(0.0);
+        @if(BOUNCE) {
+            let shaded = textureLoad(radiance, pixel, 0, 0);
+            let weight = textureLoad(bounce_weights, pixel, 0, 0);
+            // It will get a bounce itself, from surfaces like it, and those too: a geometric series.
+            light = shaded.rgb * max(shaded.a, 0.0) * weight.a / (1.0 - min(weight.rgb * weight.rgb, vec3(0.9)));
+            light = select(light * min(BRIGHTEST / max(max3(light), 1e-9), 1.0), vec3(0.0), stored == 0.0);
+        }
+        textureStore(reduced, texel, vec4(select(linear_depth(stored), NOTHING, stored == 0.0), light));
     }
-    @if(SEARCH) { textureStore(result, texel, vec4(searched(texel), 0.0, 0.0)); }
-    @if(SMOOTH) { textureStore(result, texel, vec4(smoothed(texel), 0.0, 0.0)); }
+    @if(SEARCH) { textureStore(result, texel, searched(texel)); }
+    @if(SMOOTH) { textureStore(result, texel, smoothed(texel)); }
 }

@@ -2,7 +2,7 @@
 // Narrow lobes are sampled from mipmaps (Křivánek and Colbert 2008). Wide ones sum every texel of a small
 // level, which is free of noise and keeps the sun's power. At roughness 1 the lobe is the cosine.
 import package::lib::brdf::ggx_distribution;
-import package::lib::environment::{equirect, equirect_sampler, equirect_uv};
+import package::lib::environment::{equirect, equirect_uv};
 import package::lib::math::{PI, TAU, basis_around, square, hidden_zero, unit};
 
 struct Level {
@@ -15,6 +15,7 @@ struct Level {
 }
 
 var<uniform> level: Level;
+var wrapping_sampler: sampler;
 var faces: texture_storage_2d_array<rgba16float, write>;
 
 fn cube_direction(face: u32, at: vec2f) -> vec3f {
@@ -81,7 +82,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let toward = 2.0 * half_way.z * half_way - vec3(0.0, 0.0, 1.0);
         let sample_angle = 4.0 / (samples * ggx_distribution(vec3(0.0, 0.0, 1.0), half_way, max(alpha, 1e-4)));
         let mip = 0.5 * log2(max(sample_angle, 0.4 * texel_angle) / source_angle);
-        sum += vec4(textureSampleLevel(equirect, equirect_sampler, equirect_uv(basis * toward), mip).rgb, 1.0) * max(toward.z, 0.0);
+        sum += vec4(textureSampleLevel(equirect, wrapping_sampler, equirect_uv(basis * toward), mip).rgb, 1.0) * max(toward.z, 0.0);
         around = golden_turn * around;
     }
     store(thread.xy, thread.z, sum);

@@ -1,10 +1,12 @@
 // From shaded samples to the output: background, blended layers, accumulation, tone map and dither, in one pass.
-@if(SKY || REFLECTIONS || LENS_DROPS) import package::lib::air::{air_sampler, load_air};
+@if(SKY || LENS_DROPS) import package::lib::air::{air_sampler, load_air};
 import package::lib::environment::{environment, equirect, equirect_sampler, equirect_uv, prefiltered, trilinear_sampler};
 @if(BLENDED) import package::lib::fragments::{Layer, heads, sorted_layers};
+import package::lib::gloss::{bounce_weights, gloss_at};
 import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths};
 @if(SKY || LENS_DROPS) import package::lib::heavens::{lens_drops, moon_disc, sky_image, sun_disc};
 import package::lib::math::{gradient_noise, max3};
+import package::lib::response::linear_sampler;
 import package::lib::sprites::unpack_sprites;
 import package::lib::tonemap::{encode_srgb, tonemap};
 import package::lib::view::{linear_depth, pixel_ray, view};
@@ -19,8 +21,9 @@ struct Resolve {
     // In output steps.
     dither: f32,
     dither_offset: vec2f,
-    // The scale and the offset from the frame's pixels to `reflections`.
+    // The scale and the offset from the frame's pixels to `reflections`, and to `bounce`.
     reflection_placement: vec4f,
+    bounce_placement: vec4f,
     // Of the whole frame.
     inverse_size: vec2f,
     // Where the textures of samples start, and their width.
@@ -28,12 +31,16 @@ struct Resolve {
     width: u32,
     // See `lib/refraction.wesl`.
     depth_scale: f32,
+    // The pixels that `puff_image` covers.
+    puff_rect: vec4u,
 }
 
 var<uniform> resolve: Resolve;
 var radiance: texture_2d_array<f32>;
 var behind_out: texture_storage_2d<rgba16float, write>;
-var gloss: texture_2d<f32>;
+var puff_image: texture_2d<f32>;
+var mirror_out: texture_storage_2d<rgba16float, write>;
+var bounce: texture_2d<f32>;
 var reflections: texture_2d<f32>;
 var<storage> star_words: array<vec2u>;
 var<storage> sprite_words: array<vec2u>;
@@ -89,6 +96,10 @@ fn backdrop(pixel: vec2u) -> vec4f {
 fn foreground(pixel: vec2u) -> vec4f {
     var color = vec4(0.0);
     @if(SPRITES) { color = unpack_sprites(sprite_words[pixel.y * view.size.x + pixel.x]); }
+    @if(PUFFS) {
+        let inside = clamp(pixel, resolve.puff_rect.xy, resolve.puff_rect.zw - 1);
+        color = over(color, select(vec4(0.0), textureLoad(puff_image, inside - resolve.puff_rect.xy, 0), all(inside == pixel)));
+    }
     @if(LENS_DROPS) { color = over(lens_drops(in_frame(pixel) * resolve.inverse_size), color); }
     return color;
 }
@@ -98,8 +109,8 @@ fn over(front: vec4f, back: vec4f) -> vec4f {
 }
 
 fn finished(front: vec4f, color: vec4f) -> vec4f {
-    @if(SPRITES || LENS_DROPS) return compress(over(front, color));
-    @if(!SPRITES && !LENS_DROPS) return compress(color);
+    @if(SPRITES || LENS_DROPS || PUFFS) return compress(over(front, color));
+    @if(!SPRITES && !LENS_DROPS && !PUFFS) return compress(color);
 }
 
 // A background colour lies behind the tone map, where alpha alone reaches it. The rest of the layer's effect is added here.
@@ -112,14 +123,17 @@ fn through(layer: Layer, color: vec4f) -> vec4f {
     return vec4(max(layer.own + layer.passed * color.rgb + tinted, vec3(0.0)), mix(color.a, 1.0, layer.cover));
 }
 
-// `mirrored` belongs to the group of the first sample.
+// `found` has the mean radiance of what occludes the pixel, and what it mirrors.
 @if(GEOMETRY)
-fn sample_color(pixel: vec2u, byte: u32, behind: vec4f, mirrored: vec3f) -> vec4f {
+fn sample_color(pixel: vec2u, byte: u32, behind: vec4f, found: mat2x4f) -> vec4f {
     var color = behind;
     @if(OPAQUE) {
         let shaded = textureLoad(radiance, pixel, byte & 3, 0);
         var solid = vec4(shaded.rgb * shaded.a, 1.0);
-        @if(REFLECTIONS) { solid = select(solid, max(solid + vec4(mirrored, 0.0), solid * 0.05), (byte & 3) == 0); }
+        @if(REFLECTIONS) let own = gloss_at(pixel, byte & 3);
+        @if(REFLECTIONS) { solid = max(solid + vec4(own.weight * found[1].rgb - own.given * found[1].a, 0.0), vec4(0.0)); }
+        @if(BOUNCE) let weight = textureLoad(bounce_weights, pixel, byte & 3, 0).rgb;
+        @if(BOUNCE) { solid += vec4(weight * weight * found[0].rgb, 0.0); }
         @if(CATCHERS) { solid = select(solid, mix(behind, vec4(0.0, 0.0, 0.0, 1.0), -shaded.a), shaded.a <= 0.0); }
         color = select(solid, behind, byte == BACKGROUND_TAG << 2);
     }
@@ -135,17 +149,15 @@ fn pixel_color(pixel: vec2u) -> vec4f {
         let at = pixel - resolve.corner;
         var bytes = vec4u(0);
         @if(OPAQUE) { bytes = sample_bytes(textureLoad(groups, at, 0).x); }
-        var mirrored = vec3(0.0);
+        var found = mat2x4f();
+        @if(BOUNCE) { found[0] = textureSampleLevel(bounce, linear_sampler, in_frame(pixel) * resolve.bounce_placement.xy + resolve.bounce_placement.zw, 0.0); }
         @if(REFLECTIONS) {
-            let water = textureLoad(gloss, at, 0);
-            let slope = vec3(water.z, -water.w, water.w);
-            let shift = vec2(0.3 * dot(slope, view.right.xyz), dot(slope, view.forward)) * (0.2 / max(view.plane.x, 2e-4));
-            let uv = (in_frame(pixel) + shift) * resolve.reflection_placement.xy + resolve.reflection_placement.zw;
-            mirrored = textureSampleLevel(reflections, air_sampler, uv, 0.0).rgb * water.x;
+            let shift = select(vec2(0.0), gloss_at(at, 0).shift, bytes.x != BACKGROUND_TAG << 2) * (0.2 / max(view.plane.x, 2e-4));
+            found[1] = textureSampleLevel(reflections, linear_sampler, (in_frame(pixel) + shift) * resolve.reflection_placement.xy + resolve.reflection_placement.zw, 0.0);
         }
         @if(BLENDED) let layers = sorted_layers(heads[at.y * resolve.width + at.x]);
-        @if(!MULTISAMPLED && BLENDED) return finished(front, through(layers[0], sample_color(at, bytes.x, behind, mirrored)));
-        @if(!MULTISAMPLED && !BLENDED) return finished(front, sample_color(at, bytes.x, behind, mirrored));
+        @if(!MULTISAMPLED && BLENDED) return finished(front, through(layers[0], sample_color(at, bytes.x, behind, found)));
+        @if(!MULTISAMPLED && !BLENDED) return finished(front, sample_color(at, bytes.x, behind, found));
         @if(MULTISAMPLED) {
             // One turn for each group, of which most pixels have one.
             var left = select(bytes & vec4(3), bytes, bytes == vec4(BACKGROUND_TAG << 2));
@@ -153,7 +165,7 @@ fn pixel_color(pixel: vec2u) -> vec4f {
             var sum = vec4(0.0);
             var colors = mat4x4f();
             while group < 256 {
-                let color = sample_color(at, group, behind, mirrored);
+                let color = sample_color(at, group, behind, found);
                 let own = vec4f(left == vec4(group));
                 @if(!BLENDED) { sum += finished(front, color) * dot(own, vec4(0.25)); }
                 @if(BLENDED) { colors += mat4x4(color * own.x, color * own.y, color * own.z, color * own.w); }
@@ -199,6 +211,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
             let stored = sample_depths(pixel - resolve.corner).x;
             nearness = select(resolve.depth_scale / linear_depth(stored), 0.0, stored == 0.0);
         }
+        @if(MIRRORED) { textureStore(mirror_out, pixel, min(sum, vec4(65000.0))); }
         textureStore(behind_out, pixel, min(vec4(sum.rgb + resolve.background.rgb * (1.0 - sum.a), nearness), vec4(65000.0)));
     }
 }

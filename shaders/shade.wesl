@@ -1,13 +1,19 @@
-// Shades the groups of one batch; with FRAGMENTS, its blended fragments; with TRUTH, writes depth, normal and object.
-@if(OUTDOORS) import package::lib::air::{air, haze_before, load_air};
+// Shades the groups of one batch; with FRAGMENTS, its blended fragments; with TRUTH, writes depth, normal and object;
+// with RAYS, describes what the rays of a bake hit.
+@if(OUTDOORS) import package::lib::air::{haze_along, haze_before, load_air, to_local};
+@if(RAYS) import package::lib::bakes::{Spot, pack_spot};
 @if(SHOW) import package::lib::debug::shown;
+@if(DECALS) import package::lib::decals::with_decals;
 @if(FRAGMENTS) import package::lib::fragments::{Layer, links, pack_layer};
 import package::lib::geometry::{batch, instance_at};
+@if(REFLECTIONS) import package::lib::gloss::{Gloss, pack_gloss};
 import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths, sample_id, unpack_entry};
-import package::lib::lighting::{caught_shadow, radiance_of};
-import package::lib::math::max3;
+import package::lib::indirect::left_over;
+import package::lib::lighting::{caught_shadow, lights, radiance_of};
+import package::lib::math::{gradient_noise, max3};
 @if(REFRACTS) import package::lib::refraction::refracted;
 import package::lib::response::response_of;
+import package::lib::shadows::shadow_noise;
 import package::lib::surface::{Surface, surface_at};
 import package::lib::table::{table_place, table_words};
 import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};
@@ -22,8 +28,10 @@ var owners: texture_2d<u32>;
 // An alpha from -1 to 0 is the depth of a caught shadow.
 var radiance: texture_storage_2d_array<rgba16float, write>;
 var fragment_colors_out: texture_storage_2d<rgba32uint, write>;
-// For `reflections.wesl`, of the surface at each pixel's first sample.
-var gloss: texture_storage_2d<rgba16float, write>;
+// See `lib/gloss.wesl`.
+var bounce_weights_out: texture_storage_2d_array<rgba8unorm, write>;
+var gloss_out: texture_storage_2d_array<rgba32uint, write>;
+var spots_out: texture_storage_2d<rgba32uint, write>;
 var<storage, read_write> normals_and_depths: array<vec4f>;
 var<storage, read_write> objects: array<u32>;
 // See `world/flow.rs`.
@@ -38,8 +46,14 @@ fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
     var bent = passed;
     var through = vec3(1.0);
     // On a sliver, the surface's own position may lie pixels away.
-    @if(HAZE && !SHOW) let haze = haze_before(pixel_ray(pixel).origin + pixel_ray(pixel).direction * surface.depth);
-    @if(HAZE && !SHOW) { through = vec3(haze.through); }
+    @if(HAZE && !SHOW && !MIRRORED) let haze = haze_before(pixel_ray(pixel).origin + pixel_ray(pixel).direction * surface.depth);
+    // The mirror itself has the haze of the way to it.
+    @if(HAZE && !SHOW && MIRRORED) let beyond = max(dot(view.floor, vec4(surface.position - view.from_camera, 1.0)), 0.0) / max(-dot(view.floor.xyz, surface.to_eye), 1e-3);
+    @if(HAZE && !SHOW && MIRRORED) let haze = haze_along(to_local(-surface.to_eye), to_local(surface.position).y, beyond, vec2(0.5));
+    @if(HAZE && !SHOW) {
+        through = vec3(haze.through);
+        left_over = mat3x3(left_over[0] * through, left_over[1] * through, left_over[2] * through);
+    }
     @if(FRAGMENTS && !SHOW_OVERDRAW) {
         var alpha = saturate(surface.color.a);
         @if(PROXIMITY_FADE) { alpha *= smoothstep(0.0, surface.proximity, linear_depth(sample_depths(vec2u(pixel)).x) - surface.depth); }
@@ -64,6 +78,22 @@ fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
     return mat2x3(own, passed);
 }
 
+@if(REFLECTIONS && !FRAGMENTS)
+fn gloss_of(surface: Surface) -> Gloss {
+    var own = Gloss(left_over[1], left_over[2], surface.roughness, surface.normal, vec2(0.0));
+    @if(CLEARCOAT) { own = Gloss(own.weight, own.given, surface.coat_roughness, surface.coat_normal, own.shift); }
+    var share = 0.0;
+    @if(SCREEN_MIRROR) { share = smoothstep(lights.glossy, 0.7 * lights.glossy - 1e-3, own.roughness); }
+    // Water is traced as a level mirror, which its ripples then move.
+    @if(WET && !PLANAR) {
+        let slope = vec3(surface.mirror.y, -surface.mirror.z, surface.mirror.z);
+        own.normal = select(own.normal, lights.up, surface.mirror.x > 0.0);
+        own.shift = vec2(0.3 * dot(slope, view.right.xyz), dot(slope, view.forward)) * f32(surface.mirror.x > 0.0);
+        share = max(share, surface.mirror.x);
+    }
+    return Gloss(own.weight * share, own.given * share, own.roughness, own.normal, own.shift);
+}
+
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     // Spare threads repeat the last entry. After a branch, Mesa would fetch every uniform once a lane.
@@ -84,6 +114,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     @if(OUTDOORS) { load_air(); }
     var surface = surface_at(instance, number - instance.number_offset, pixel);
+    @if(MIRRORED) { surface.position += view.from_camera; }
+    @if(SOFT_SUNS || SOFT_LAMPS || CONTACT) { shadow_noise = fract(gradient_noise(vec2f((entry.xy + view.origin) & vec2(1023))) + view.right.w); }
+    @if(DECALS && !NO_DECALS && !SHADOW_CATCHER) { surface = with_decals(surface); }
     @if((WET || SNOW) && !UNLIT && !SHADOW_CATCHER) { surface = weathered(surface); }
 
     @if(TRUTH) {
@@ -91,6 +124,14 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         normals_and_depths[address] = vec4(surface.normal, surface.depth);
         objects[address] = instance.object;
         @if(HITS) { hits[address] = vec4(owner + 1, number - instance.number_offset, bitcast<vec2u>(surface.weights)); }
+    }
+    @if(RAYS) {
+        let distance = length(surface.position - pixel_ray(pixel).origin);
+        let response = response_of(surface);
+        var spot = Spot(distance, response.diffuse + response.multiple + response.single, false, surface.smooth_normal, vec3(0.0), 0.0);
+        @if(UNLIT) { spot = Spot(distance, surface.color.rgb, true, spot.normal, spot.own, 0.0); }
+        @if(GLOWING && !UNLIT) { spot.own = surface.emissive * f32(!instance.bulb); }
+        textureStore(spots_out, entry.xy, pack_spot(spot));
     }
     @if(FRAGMENTS) {
         let layer = seen(surface, pixel);
@@ -100,15 +141,13 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         @if(SUBTRACT && !SHOW) { cover = saturate(4.0 * max3(-layer[0])); }
         textureStore(fragment_colors_out, table_place(index), pack_layer(Layer(layer[0], layer[1], cover)));
     }
-    @if(!TRUTH && !FRAGMENTS && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }
-    @if(!TRUTH && !FRAGMENTS && (!SHADOW_CATCHER || SHOW)) {
+    @if(!TRUTH && !RAYS && !FRAGMENTS && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }
+    @if(!TRUTH && !RAYS && !FRAGMENTS && (!SHADOW_CATCHER || SHOW)) {
         let color = clamp(seen(surface, pixel)[0], vec3(0.0), vec3(1e9));
         let scale = max(ceil(max3(color) / 1048576.0) * 32.0 * f32(max3(color) > 32768.0), 1.0);
         textureStore(radiance, entry.xy, entry.z, vec4(color / scale, scale));
     }
-    @if(REFLECTIONS && !FRAGMENTS) {
-        var strength = 0.0;
-        @if(!UNLIT && !SHADOW_CATCHER) { strength = surface.mirror.x * response_of(surface).single.g * exp(-dot(air.fogs, air.densities.zw) * surface.depth); }
-        if entry.z == 0 { textureStore(gloss, entry.xy, vec4(strength, surface.roughness, surface.mirror.yz)); }
-    }
+    @if(SHADOW_CATCHER) { left_over = mat3x3f(); }
+    @if(BOUNCE) { textureStore(bounce_weights_out, entry.xy, entry.z, vec4(sqrt(saturate(left_over[0])), f32(!instance.bulb))); }
+    @if(REFLECTIONS && !FRAGMENTS) { textureStore(gloss_out, entry.xy, entry.z, pack_gloss(gloss_of(surface))); }
 }

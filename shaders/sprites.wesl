@@ -1,9 +1,11 @@
 // Draws soft strokes, one to a thread: PARTICLES, which are lit; SPLASHES, which stand on what the picture shows;
 // BOLTS, which the air dims; or else stars.
 import package::lib::air::{air, from_local, haze_before, haze_phase, key_visibility, load_air, to_local};
-import package::lib::lighting::{lamp_at, lamp_falloff, lamp_view_at, lights};
-import package::lib::math::{max3, square, hidden_zero, unit};
-import package::lib::shadows::{lamp_shadow, mote, sun_shadow};
+import package::lib::clusters::cluster_at;
+import package::lib::lamps::lamp_on_mote;
+import package::lib::lighting::lights;
+import package::lib::math::{max3, square, unit};
+import package::lib::shadows::{mote, sun_shadow};
 import package::lib::sprites::pack_sprite;
 import package::lib::table::table_floats;
 import package::lib::view::{linear_depth, pixel_ray, pixel_size, view};
@@ -97,20 +99,13 @@ fn lit(position: vec3f, response: vec2f) -> vec3f {
     @if(KEY_SHADOWS) { key *= sun_shadow(lights.suns[0], mote(position, lights.suns[0].toward, air.forward), 1); }
     let even = 0.12 * (1.0 - response.y) + 0.02;
     var light = air.ambient * response.x + key * (even + response.y * haze_phase(0.9 * dot(to_local(heading), air.toward_key)));
-    @if(LAMP_SHADOWS || PLAIN_LAMPS) let counts = vec2(lights.shadowed_lamps, lights.lamps) + hidden_zero(position.x);
-    @if(LAMP_SHADOWS || PLAIN_LAMPS) for (var index = 0u; index < counts.y; index++) {
-        let lamp = lamp_at(index);
-        let squared = dot(lamp.position - position, lamp.position - position) + 0.01;
-        let toward = (lamp.position - position) * inverseSqrt(squared);
-        var share = lamp_falloff(lamp, toward, squared) / squared * (even + response.y * haze_phase(0.9 * dot(heading, toward)));
-        @if(LAMP_SHADOWS) {
-            let shadow = lamp_shadow(lamp_view_at(min(index, counts.x - 1)), lamp.position, lamp.direction, mote(position, toward, air.forward), 1);
-            share *= select(1.0, shadow, index < counts.x);
-        }
-        light += lamp.intensity * share;
+    @if(LAMPS) let cluster = cluster_at(position);
+    @if(LAMPS) for (var index = cluster.shadowed; index < cluster.decals; index++) {
+        let lamp = lamp_on_mote(index, index < cluster.shaped, position, 0.1);
+        light += lamp[0] * (even + response.y * haze_phase(0.9 * dot(heading, lamp[1])));
     }
     let haze = haze_before(position);
-    return light * haze.through + haze.light;
+    return max(light, vec3(0.0)) * haze.through + haze.light;
 }
 
 fn under_open_sky(position: vec3f) -> f32 {

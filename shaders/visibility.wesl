@@ -35,6 +35,7 @@ struct Corner {
     // What multiplies alpha after any cutoff, a phase for noise, the stencil's mark, and the priority from 0.
     @if(HALF || HASHED || DITHERED || STENCIL || FRAGMENTS) @location(2) @interpolate(flat) terms: vec4f,
     @if(POINTS) @location(3) from_middle: vec2f,
+    @if(CLIPPED) @location(4) height: f32,
 }
 
 @vertex
@@ -76,6 +77,7 @@ fn vertex_main(@builtin(vertex_index) index: u32, @builtin(instance_index) copy:
         @if(HASHED) { corner.terms.y = corner.terms.y * 0.38197 + view.right.w; }
         @if(ON_TOP) { corner.terms.w = min(corner.terms.w + 4.0, 15.0); }
     }
+    @if(CLIPPED) { corner.height = dot(view.floor, vec4(vertex.position, 1.0)); }
     @if(POINTS) { corner.from_middle = stroke_corner(record.x); }
     return corner;
 }
@@ -119,6 +121,7 @@ fn kept_samples(corner: Corner) -> u32 {
         let y = at_samples(corner.from_middle.y);
         kept &= x * x + y * y <= vec4(1.0);
     }
+    @if(CLIPPED) { kept &= at_samples(corner.height) > vec4(0.0); }
     @if(STENCIL) {
         var found = vec4(textureLoad(marks, pixel, 0).x);
         @if(MULTISAMPLED) { found = vec4(found.x, textureLoad(marks, pixel, 1).x, textureLoad(marks, pixel, 2).x, textureLoad(marks, pixel, 3).x); }

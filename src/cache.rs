@@ -29,8 +29,32 @@ impl Key {
         Self(XxHash3_128::oneshot(bytemuck::bytes_of(&[self.0, XxHash3_128::oneshot(bytes)])))
     }
 
+    pub fn and(self, other: Self) -> Self {
+        self.with(&other.0.to_le_bytes())
+    }
+
     fn path(self) -> Option<PathBuf> {
         Some(folder()?.join(format!("{:032x}.{EXTENSION}", self.0)))
+    }
+}
+
+/// Makes a key of anything that can be hashed.
+#[derive(Default)]
+pub struct Digest(XxHash3_128);
+
+impl Digest {
+    pub fn key(&self) -> Key {
+        Key(self.0.finish_128())
+    }
+}
+
+impl std::hash::Hasher for Digest {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.write(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.finish_128() as u64
     }
 }
 

@@ -16,6 +16,7 @@ mod error;
 mod gpu;
 mod imaging;
 mod job;
+mod math;
 mod metar;
 mod output;
 mod render;

@@ -1,5 +1,5 @@
 // The one vertex function, shared by the rasteriser and by shading. `assets/mesh.rs` packs its data.
-import package::lib::math::{max3, unit};
+import package::lib::math::{max3, unfolded, unit};
 @if(STROKES) import package::lib::strokes::stroke_vertex;
 import package::lib::table::table_words;
 
@@ -13,6 +13,8 @@ struct Instance {
     key: u32,
     // Tells instances apart, the same in every view.
     seed: u32,
+    // Its glow stands for a lamp.
+    bulb: bool,
 }
 
 // An id is, from the top: the triangle's number, a hash of its instance and patch, and its bin.
@@ -54,7 +56,7 @@ fn instance_texel(index: u32, texel: u32) -> vec4u {
 fn instance_at(index: u32) -> Instance {
     let rows = array(bitcast<vec4f>(instance_texel(index, 0)), bitcast<vec4f>(instance_texel(index, 1)), bitcast<vec4f>(instance_texel(index, 2)));
     let words = instance_texel(index, 3);
-    return Instance(rows, words.x, words.y >> 4, words.z, words.w, words.y & 15);
+    return Instance(rows, words.x, words.y >> 5, words.z, words.w, words.y & 15, (words.y & 16) != 0);
 }
 
 fn geometry_texel(address: u32) -> vec4u {
@@ -62,9 +64,7 @@ fn geometry_texel(address: u32) -> vec4u {
 }
 
 fn unpack_direction(bits: u32) -> vec3f {
-    let folded = unpack2x16snorm(bits);
-    let z = 1.0 - abs(folded.x) - abs(folded.y);
-    return vec3(folded + select(vec2(1.0), vec2(-1.0), folded < vec2(0.0)) * min(z, 0.0), z);
+    return unfolded(unpack2x16snorm(bits));
 }
 
 // The transposed linear part, scaled so that its products stay within range.

@@ -47,3 +47,14 @@ fn hash4(keys: vec3u) -> vec4f {
 fn hidden_zero(own: f32) -> u32 {
     return u32(own > 3e38);
 }
+
+// A direction's place in the square within 1 of the origin, and back. The way back does not give length 1.
+fn octahedral(direction: vec3f) -> vec2f {
+    let flat = direction / max(abs(direction.x) + abs(direction.y) + abs(direction.z), 1e-30);
+    return select(flat.xy, (1.0 - abs(flat.yx)) * select(vec2(1.0), vec2(-1.0), flat.xy < vec2(0.0)), flat.z < 0.0);
+}
+
+fn unfolded(folded: vec2f) -> vec3f {
+    let z = 1.0 - abs(folded.x) - abs(folded.y);
+    return vec3(folded + select(vec2(1.0), vec2(-1.0), folded < vec2(0.0)) * min(z, 0.0), z);
+}

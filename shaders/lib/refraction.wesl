@@ -1,5 +1,5 @@
 // What shows through glass: a picture of all that is behind it, read where the bent ray lands.
-import package::lib::lighting::surroundings;
+import package::lib::indirect::surroundings;
 import package::lib::environment::trilinear_sampler;
 import package::lib::math::unit;
 import package::lib::surface::Surface;

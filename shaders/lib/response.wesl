@@ -96,10 +96,15 @@ fn rim_of(surface: Surface, response: Response) -> vec3f {
 
 // Radiance toward the eye for unit illuminance from a direction.
 fn reflected(surface: Surface, response: Response, toward: vec3f) -> vec3f {
+    return answered(surface, response, toward, vec3(-1.0));
+}
+
+// For a source with an area, `given` has the base's and the coat's lobes, and the weight in Fresnel's term.
+fn answered(surface: Surface, response: Response, toward: vec3f, given: vec3f) -> vec3f {
     let signed_cosine = dot(surface.normal, toward);
     let cos_light = saturate(signed_cosine);
     let half_way = unit(toward + surface.to_eye);
-    let grazing = schlick_weight(saturate(dot(half_way, toward)));
+    let grazing = select(given.z, schlick_weight(saturate(dot(half_way, toward))), given.x < 0.0);
     var fresnel = mix(response.f0, vec3(response.f90), grazing);
     @if(IRIDESCENCE) { fresnel = mix(fresnel, response.film.rgb, response.film.a); }
     @if(!ANISOTROPY) var lobe = ggx_lobe(surface.normal, half_way, response.cos_view, cos_light, response.alpha);
@@ -109,6 +114,7 @@ fn reflected(surface: Surface, response: Response, toward: vec3f) -> vec3f {
         stretched_lobe(surface.to_eye * frame, toward * frame, half_way * frame, vec2(mix(response.alpha, 1.0, square(surface.grain.w)), response.alpha)),
         surface.grain.w > 0.0,
     );
+    lobe = select(given.x, lobe, given.x < 0.0);
     var lit = cos_light;
     @if(TOON) {
         // Each band starts over a fiftieth of the cosine, so that its edge is smooth.
@@ -137,7 +143,8 @@ fn reflected(surface: Surface, response: Response, toward: vec3f) -> vec3f {
     @if(CLEARCOAT) {
         let cos_coat = saturate(dot(surface.coat_normal, toward));
         let alpha = max(square(surface.coat_roughness), SMOOTHEST_ALPHA);
-        light += surface.coat * mix(DIELECTRIC_F0, 1.0, grazing) * ggx_lobe(surface.coat_normal, half_way, facing_eye(surface.coat_normal, surface), cos_coat, alpha) * cos_coat * horizon;
+        let coat = ggx_lobe(surface.coat_normal, half_way, facing_eye(surface.coat_normal, surface), cos_coat, alpha) * cos_coat;
+        light += surface.coat * mix(DIELECTRIC_F0, 1.0, grazing) * select(given.y * cos_light, coat, given.x < 0.0) * horizon;
     }
     @if(RIM) { light += rim_of(surface, response) / PI * saturate(signed_cosine * 0.7 + 0.3); }
     return light;

@@ -2,7 +2,7 @@
 @if(CUSTOM) import package::lib::custom::customised;
 @if(FINISHED) import package::lib::finish::{finished_surface, from_distance, layer_share, sunken};
 import package::lib::geometry::{Instance, handedness, place_vertex, triangle_corners};
-import package::lib::math::{max3, square, unit};
+import package::lib::math::{basis_around, max3, square, unit};
 import package::lib::sampling::{Place, leaned, placed, uv_set};
 import package::lib::view::{pixel_ray, view};
 import package::maps::texels_at;
@@ -73,8 +73,10 @@ fn barycentrics(pixel: vec2f, corner: vec3f, first_edge: vec3f, second_edge: vec
     let duals = mat2x3(cross(second_edge, normal), cross(normal, first_edge)) * (1.0 / area);
 
     let spread = select(depth, 1.0, view.orthographic != 0.0);
-    let dx = view.right.xyz * view.plane.x * spread;
-    let dy = view.up.xyz * view.plane.y * spread;
+    @if(!RAYS) let across = mat2x3(view.right.xyz, view.up.xyz);
+    @if(RAYS) let across = basis_around(ray.direction);
+    let dx = across[0] * view.plane.x * spread;
+    let dy = across[1] * view.plane.y * spread;
     let weights = (ray.origin + ray.direction * depth - corner) * duals;
     // A pixel's centre may lie outside a sliver that covers one of its samples.
     let limited = clamp(vec3(weights, 1.0 - weights.x - weights.y), vec3(-0.5), vec3(2.0));

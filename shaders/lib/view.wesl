@@ -1,3 +1,5 @@
+@if(RAYS) import package::lib::bakes::bake_ray;
+
 // Positions are relative to the view's own, so that floats are precise where the camera is.
 struct View {
     clip_from_world: mat4x4f,
@@ -20,6 +22,10 @@ struct View {
     // In the world.
     eye: vec3f,
     time: f32,
+    // Where this view is, from the camera that lights are placed around.
+    from_camera: vec3f,
+    // A plane, of which it sees only the side above zero.
+    floor: vec4f,
 }
 
 var<uniform> view: View;
@@ -30,6 +36,12 @@ struct Ray {
     direction: vec3f,
 }
 
+@if(RAYS)
+fn pixel_ray(pixel: vec2f) -> Ray {
+    return Ray(bake_ray(vec2u(pixel))[0], bake_ray(vec2u(pixel))[1]);
+}
+
+@if(!RAYS)
 fn pixel_ray(pixel: vec2f) -> Ray {
     let plane = pixel * view.plane.xy + view.plane.zw;
     let across = view.right.xyz * plane.x + view.up.xyz * plane.y;

@@ -23,6 +23,18 @@ impl Bounds {
         self.min.x > self.max.x
     }
 
+    pub fn contains(self, point: DVec3) -> bool {
+        point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    pub fn grown(self, margin: f64) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
     pub fn center(self) -> DVec3 {
         (self.min + self.max) / 2.0
     }

@@ -1,7 +1,7 @@
 //! Materials, whatever their source.
 
 use super::SurfaceShader;
-use crate::scene::{AlphaMode, Blend, Coordinates, LayerGuide, Shading, ShadowMode, Slot, Wrap};
+use crate::scene::{AlphaMode, Blend, Coordinates, LayerGuide, Reflection, Shading, ShadowMode, Slot, Wrap};
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -117,6 +117,8 @@ pub struct Material {
     pub shadow: ShadowMode,
     pub stencil: Option<StencilUse>,
     pub layer_guide: Option<LayerGuide>,
+    pub reflection: Option<Reflection>,
+    pub refuses_decals: bool,
     pub double_sided: bool,
     pub unlit: bool,
     pub flat: bool,

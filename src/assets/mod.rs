@@ -22,6 +22,7 @@ mod ply;
 mod polygons;
 mod relief;
 pub mod shapes;
+mod slides;
 mod stl;
 pub mod studio;
 mod surface_shader;
@@ -39,6 +40,7 @@ pub use mesh::{Attributes, Geometry, Mesh};
 pub use model::{Contents, Looks, MODEL_EXTENSIONS, Model, Part, conversion_advice};
 pub use nodes::{Lamp, Lens, Local, Tree};
 pub use relief::Relief;
+pub use slides::{PUFFS, Slide, SlideSource};
 pub use surface_shader::SurfaceShader;
 pub use texture::Texture;
 pub use usd::last_words;
@@ -96,6 +98,7 @@ pub struct Assets {
     images: Shelf<ImageUse, Result<Arc<Model>>>,
     heights: Shelf<(PathBuf, u8), Result<Arc<Heights>>>,
     shaders: Shelf<PathBuf, Result<Arc<SurfaceShader>>>,
+    slides: Shelf<SlideSource, Result<Arc<Slide>>>,
     shapes: Shelf<Shape, Arc<Model>>,
     /// Meshes that may be new in every frame.
     passing: Shelf<Key, Arc<Model>>,
@@ -121,6 +124,8 @@ impl Assets {
             crate::text::note_input(&file);
             let bytes =
                 if file.exists() { Ok(crate::text::read_bytes(&file, MAX_IMAGE_BYTES)?) } else { Err(file.clone()) };
+            let content =
+                Key::new(&format!("{:?}", (slot, channel, masked))).with(bytes.as_deref().unwrap_or_default()).into();
             let (mut maps, mut material) = (Maps::new(&file), Material::default());
             material.alpha = if masked { AlphaMode::Mask } else { AlphaMode::Blend };
             let source = maps.source("the image".into(), Placement::default(), slot == Slot::Color, || Ok(bytes));
@@ -134,12 +139,22 @@ impl Assets {
                 material.factors.alpha = f32::from(alpha.is_some());
             }
             let ((textures, warnings), looks) = (maps.cook(), Looks { materials: vec![material], ..Looks::default() });
-            Ok(Arc::new(Model { textures, warnings, looks, ..Model::of_geometry(shapes::geometry(Shape::Plane, 0.0)) }))
+            Ok(Arc::new(Model {
+                content,
+                textures,
+                warnings,
+                looks,
+                ..Model::of_geometry(shapes::geometry(Shape::Plane, 0.0))
+            }))
         })
     }
 
     pub fn shader(&self, path: &Path) -> Result<Arc<SurfaceShader>> {
         self.shaders.get(path.into(), || SurfaceShader::load(path).map(Arc::new))
+    }
+
+    pub fn slide(&self, source: SlideSource) -> Result<Arc<Slide>> {
+        self.slides.get(source.clone(), || Slide::new(&source).map(Arc::new))
     }
 
     /// Frees the models that a new scene does not use.

@@ -34,6 +34,8 @@ const WORTH_KEEPING: (Duration, f64) = (Duration::from_millis(15), 150e6);
 pub struct Model {
     #[serde(skip)]
     pub id: u64,
+    #[serde(skip)]
+    pub(super) content: std::sync::OnceLock<Key>,
     pub geometry: Geometry,
     pub parts: Vec<Part>,
     pub tree: Tree,
@@ -103,7 +105,7 @@ impl Model {
         let key = named.fold(key, |key, bytes| key.with(bytes.as_deref().unwrap_or(b"missing")));
         let cooked = |model: Self, maps: Maps| {
             let (textures, warnings) = maps.cook();
-            Arc::new(Self { id: unique_id(), textures, warnings, ..model })
+            Arc::new(Self { id: unique_id(), content: key.into(), textures, warnings, ..model })
         };
         if let Some((model, maps)) = cache::read(key) {
             return Ok(cooked(model, maps));
@@ -143,6 +145,11 @@ impl Model {
             "usd" | "usda" | "usdc" | "usdz" => usd::dependencies(path, bytes),
             _ => Vec::new(),
         }
+    }
+
+    /// The same for the same meshes and textures, in any process.
+    pub fn content(&self) -> Key {
+        *self.content.get_or_init(|| Key::new("geometry").with(bytemuck::cast_slice(&self.geometry.texels)))
     }
 
     pub(super) fn of_geometry(geometry: Geometry) -> Self {

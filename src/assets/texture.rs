@@ -78,6 +78,14 @@ impl Image {
         Ok(image.pixels().map(|pixel| f32::from(pixel[channel.into()]) / 65535.0).collect())
     }
 
+    /// With alpha.
+    pub fn pixels(&self) -> Result<impl Iterator<Item = [u8; 4]>> {
+        let Decoded { pixels, channels } = self.decoded()?;
+        Ok(pixels
+            .chunks(*channels)
+            .map(|pixel| std::array::from_fn(|channel| pixel.get(channel).copied().unwrap_or(255))))
+    }
+
     fn decoded(&self) -> Result<&Decoded> {
         let decode = || {
             if self.bytes.starts_with(ktx::SIGNATURE) {

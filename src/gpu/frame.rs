@@ -1,6 +1,6 @@
 //! Recording one frame: timed passes, transient resources and readbacks.
 
-use super::pipeline::{Cull, RasterState, Raw};
+use super::pipeline::{Cull, DepthUse, RasterState, Raw};
 use super::{Bindings, Buffer, Gpu, Texture, TextureDesc, Variant};
 use crate::error::{Error, Result};
 use indexmap::IndexMap;
@@ -29,10 +29,10 @@ pub struct Targets<'a> {
     pub color: Option<&'a Texture>,
     /// Whether `color` starts at zero, or as it is.
     pub cleared: bool,
-    /// Cleared to far if it is `tested`. Otherwise shaders may read it.
     pub depth: &'a Texture,
-    pub tested: bool,
-    /// The view's size; the textures may be larger.
+    pub depth_use: DepthUse,
+    /// The view's corner and size; the textures may be larger.
+    pub corner: [u32; 2],
     pub size: [u32; 2],
     /// Only these pixels need drawing: x, y, width and height.
     pub scissor: [u32; 4],
@@ -40,7 +40,15 @@ pub struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     pub fn new(color: Option<&'a Texture>, depth: &'a Texture, size: [u32; 2]) -> Self {
-        Self { color, cleared: true, depth, tested: true, size, scissor: [0, 0, size[0], size[1]] }
+        Self {
+            color,
+            cleared: true,
+            depth,
+            depth_use: DepthUse::Clear,
+            corner: [0; 2],
+            size,
+            scissor: [0, 0, size[0], size[1]],
+        }
     }
 }
 
@@ -192,6 +200,8 @@ impl<'a> Frame<'a> {
             beginning_of_pass_write_index: None,
             end_of_pass_write_index: Some(*end),
         });
+        let (tested, written) =
+            (matches!(targets.depth_use, DepthUse::Clear | DepthUse::Keep), targets.depth_use != DepthUse::Read);
         let load = if targets.cleared { wgpu::LoadOp::default() } else { wgpu::LoadOp::Load };
         let attachment = targets.color.map(|color| {
             Some(wgpu::RenderPassColorAttachment {
@@ -206,21 +216,26 @@ impl<'a> Frame<'a> {
             color_attachments: attachment.as_slice(),
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &targets.depth.view,
-                depth_ops: targets
-                    .tested
-                    .then_some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Store }),
+                depth_ops: written.then_some(wgpu::Operations {
+                    load: if targets.depth_use == DepthUse::Clear {
+                        wgpu::LoadOp::Clear(0.0)
+                    } else {
+                        wgpu::LoadOp::Load
+                    },
+                    store: wgpu::StoreOp::Store,
+                }),
                 stencil_ops: None,
             }),
             timestamp_writes,
             ..Default::default()
         });
-        pass.set_viewport(0.0, 0.0, targets.size[0] as f32, targets.size[1] as f32, 0.0, 1.0);
+        let [[x, y], [width, height]] = [targets.corner, targets.size].map(|pair| pair.map(|pixels| pixels as f32));
+        pass.set_viewport(x, y, width, height, 0.0, 1.0);
         pass.set_scissor_rect(targets.scissor[0], targets.scissor[1], targets.scissor[2], targets.scissor[3]);
         let prepare = |draw: &Draw| {
-            let pipeline = self.gpu.pipeline(
-                &draw.variant,
-                Some(RasterState { color, samples, cull: draw.cull, tested: targets.tested }),
-            )?;
+            let pipeline = self
+                .gpu
+                .pipeline(&draw.variant, Some(RasterState { color, samples, cull: draw.cull, tested, written }))?;
             pipeline.bind(&self.gpu.device, &draw.bindings).map(|group| (pipeline, group))
         };
         let prepared = draws.iter().map(prepare).collect::<Result<Vec<_>>>()?;
@@ -254,10 +269,14 @@ impl<'a> Frame<'a> {
     }
 
     /// Submits what is recorded, and waits for it.
+    pub fn wait(&mut self) -> Result<()> {
+        self.submit()?;
+        self.previous.clone().map_or(Ok(()), |submission| self.gpu.wait(submission))
+    }
+
     pub fn read_now(&mut self, buffer: &Buffer) -> Result<Readback> {
         let readback = self.read(buffer);
-        self.submit()?;
-        self.previous.clone().map_or(Ok(()), |submission| self.gpu.wait(submission)).map(|()| readback)
+        self.wait().map(|()| readback)
     }
 
     /// Copies each level of a texture with all its layers. Each comes with its bytes in a row, and those that pad it.

@@ -9,7 +9,7 @@ mod shader;
 
 pub use device::{AdapterInfo, DeviceChoice, adapters};
 pub use frame::{Call, Draw, Frame, PassTime, Readback, Targets, Work, table_size};
-pub use pipeline::{Cull, DEPTH};
+pub use pipeline::{Cull, DEPTH, DepthUse};
 pub use resources::{Bindings, Buffer, Resource, Texture, TextureDesc};
 pub use shader::Variant;
 

@@ -20,8 +20,21 @@ pub struct RasterState {
     pub color: Option<TextureFormat>,
     pub samples: u32,
     pub cull: Cull,
-    /// Otherwise depth is neither tested nor written.
     pub tested: bool,
+    pub written: bool,
+}
+
+/// What a pass does with its depth target.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DepthUse {
+    /// Clears it to far, and then tests and writes it.
+    Clear,
+    /// Tests and writes it.
+    Keep,
+    /// Only writes it.
+    Replace,
+    /// Leaves it for shaders to read.
+    Read,
 }
 
 pub enum Raw {
@@ -109,7 +122,7 @@ fn raster_pipeline(
         primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
         depth_stencil: Some(wgpu::DepthStencilState {
             format: DEPTH,
-            depth_write_enabled: Some(state.tested),
+            depth_write_enabled: Some(state.written),
             depth_compare: Some(if state.tested {
                 wgpu::CompareFunction::Greater
             } else {

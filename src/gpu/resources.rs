@@ -59,6 +59,11 @@ impl TextureDesc {
     pub fn cube(self, levels: u32) -> Self {
         Self { layers: 6, levels, dimension: wgpu::TextureViewDimension::Cube, ..self }
     }
+
+    /// An array of such cubes.
+    pub fn cubes(self, count: u32) -> Self {
+        Self { layers: 6 * count, dimension: wgpu::TextureViewDimension::CubeArray, ..self }
+    }
 }
 
 #[derive(Clone)]
@@ -112,11 +117,13 @@ impl Texture {
         self.part(wgpu::TextureViewDescriptor { base_mip_level: level, mip_level_count: Some(1), ..Default::default() })
     }
 
-    /// One level of every layer, as an array.
-    pub fn level(&self, level: u32) -> Self {
+    /// One level of some layers, as an array.
+    pub fn level(&self, level: u32, layers: std::ops::Range<u32>) -> Self {
         let dimension = Some(wgpu::TextureViewDimension::D2Array);
         self.part(wgpu::TextureViewDescriptor {
             dimension,
+            base_array_layer: layers.start,
+            array_layer_count: Some(layers.len() as u32),
             base_mip_level: level,
             mip_level_count: Some(1),
             ..Default::default()

@@ -49,14 +49,15 @@ impl Inputs {
         // These shape the timeline, and no frame by themselves.
         let shown = Scene { schema: None, script: None, duration: None, ..scene.clone() };
         let mut text = serde_json::to_string(&shown).expect("settings are plain data");
+        text += &format!("{:?}", scene.moved);
         for model in scene.objects.values().filter_map(|object| object.model.as_ref()) {
             text += self.read(&model.0, true);
         }
         let of_overlays = scene.overlays.values().flat_map(|overlay| [&overlay.font, &overlay.image]).flatten();
         let map = scene.environment.iter().flat_map(|environment| &environment.map);
-        text += &self.of_files(
-            of_overlays.chain(map).chain(&scene.compare.mask).chain(scene.material_files()).map(|file| &file.0),
-        );
+        let of_surfaces = scene.material_files().chain(scene.slide_files().map(|(file, _)| file));
+        text +=
+            &self.of_files(of_overlays.chain(map).chain(&scene.compare.mask).chain(of_surfaces).map(|file| &file.0));
         digest(text.as_bytes())
     }
 }

@@ -1,6 +1,7 @@
 //! Jobs: what a run is asked for, its plan, and its frame loop.
 
 mod develop;
+mod emitters;
 mod formats;
 mod inputs;
 mod journal;

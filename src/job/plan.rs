@@ -7,6 +7,7 @@ use super::project::Project;
 use super::schedule::{self, Evaluated, Slot};
 use super::spool::{Spool, Ticket};
 use super::{Job, formats};
+use crate::assets::SlideSource;
 use crate::error::{Error, Origin, Result, shown};
 use crate::imaging::Supplies;
 use crate::output::{self, FrameEntry, Naming, Report, Subject, digest};
@@ -40,6 +41,7 @@ pub struct Needs {
     /// Each file, and a setting that names it.
     pub models: IndexMap<scene::ModelSource, KeyPath>,
     pub environments: IndexSet<PathBuf>,
+    pub slides: IndexSet<SlideSource>,
     pub studio: bool,
     pub supplies: Supplies,
 }
@@ -174,6 +176,14 @@ impl Plan {
                 planned.pasts.push(self.chronicle.history(&self.project, &self.timeline.knots, run, scene));
                 parts += &json!(planned.pasts.last()).to_string();
             }
+            // Particles hang on the first frame's emitters, and on every change since.
+            let mut emitting = self.timeline.emitting.range(..=frame.max(1));
+            if let Some((_, (first, chain))) = emitting.next() {
+                let start =
+                    self.project.resolver.emitting(self.spool.get(*first)?, self.project.edits(capture, edit.as_ref()));
+                parts += emitting.next_back().map_or(chain, |(_, (_, chain))| chain);
+                parts += &self.inputs.of_scene(&start);
+            }
             if scene.output.has_flow() && !self.timeline.flows {
                 let fault = Fault::new(
                     KeyPath::of(&["output", "aovs"]),
@@ -267,6 +277,7 @@ impl Plan {
                 needs.models.insert(source, KeyPath::of(&["objects", name, "model"]));
             }
         }
+        needs.slides.extend(scene.slide_files().map(|(file, is_color)| SlideSource::File(file.0.clone(), is_color)));
         if let Some(environment) = crate::world::environment_settings(scene) {
             needs.studio |= environment.map.is_none() && environment.color.is_none();
             needs.environments.extend(environment.map.map(|file| file.0));

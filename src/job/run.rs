@@ -132,6 +132,11 @@ impl<'a> Run<'a> {
             }
             report.scene = report.scene.max(world.counts());
             world.sky.iter().flat_map(|sky| sky.warnings(world.scene())).try_for_each(|warning| self.warn(warning))?;
+            if world.lights_left_out > 0 {
+                let message =
+                    format!("the faintest {} of the models' own lights are past the limits", world.lights_left_out);
+                self.warn(Warning::new("too-many-lights", message))?;
+            }
             takes.push(shoot::start(renderer, &request, label, world)?);
         }
         self.span(&format!("prepare {} {}", entry.capture, entry.frame), began);
@@ -162,6 +167,11 @@ impl<'a> Run<'a> {
                 "empty-view",
                 format!("capture `{}` has frames in which the camera sees no object", entry.capture),
             ))?;
+        }
+        if entry.counters.get("lamps_over_shadow_budget") > 0 {
+            let message =
+                "more lamps in view ask for shadows than `render.shadows.lamps` allows; the least important have none";
+            self.warn(Warning::new("shadow-budget", message.to_string()))?;
         }
         while self.encoding.len() >= rayon::current_num_threads().min(QUEUED_PIXELS / pictures[0].color.area()).max(1) {
             self.collect()?;

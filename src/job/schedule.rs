@@ -5,7 +5,7 @@ use super::project::{MAX_FRAMES, Project, Schedule};
 use super::spool::{Spool, Ticket};
 use super::{FrameSet, Job};
 use crate::error::{Error, Origin, Result, suggestion};
-use crate::scene::Scene;
+use crate::scene::{Changes, Scene};
 use crate::script::{Capture, Moment};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::{BTreeMap, HashMap};
@@ -60,6 +60,8 @@ pub struct Evaluated {
     /// The changes at each stop of the tour; see `world::Tour`.
     pub tour: Vec<Ticket>,
     pub knots: Knots,
+    /// The changes of each frame that may have emitters, with a digest of all such up to it.
+    pub emitting: BTreeMap<u64, (Ticket, String)>,
     fps: f64,
     last_frame: u64,
     /// Whether a capture asks for motion vectors.
@@ -125,9 +127,11 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
     if project.description.varies_weather {
         (0..=last).step_by(stride as usize).for_each(|frame| add(frame, on_grid(frame), true));
     }
-    if project.description.stateful {
+    let always = in_any_capture(|scene| !scene.emitters.is_empty());
+    let emits = always || project.description.animates_emitters;
+    if emits || project.description.stateful {
         // Lua makes the same calls in the same order, whichever frames are selected.
-        (0..=last).for_each(|frame| add(frame, on_grid(frame), false));
+        (0..=last.max(end.min(1))).for_each(|frame| add(frame, on_grid(frame), emits));
         for schedule in schedules {
             if let &Schedule::Still { frame, time } = schedule
                 && frame <= last
@@ -138,7 +142,13 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
     }
     let (mut tickets, mut knots) = (HashMap::new(), Knots::default());
     let shown: std::collections::HashSet<u64> = slots.iter().map(|slot| slot.2.to_bits()).collect();
-    let keep = |moment: Moment, changes| {
+    let mut emitting = BTreeMap::<u64, (Ticket, String)>::new();
+    let keep = |moment: Moment, changes: Changes| {
+        if let Some(frame) = moment.frame.filter(|_| always || changes.settings.contains_key("emitters")) {
+            let kept = changes.only(&["emitters", "objects", "weather", "sky", "up"]);
+            let chain = serde_json::json!([emitting.last_key_value().map(|(_, (_, chain))| chain), kept]);
+            emitting.insert(frame, (spool.put(&kept)?, crate::output::digest(chain.to_string().as_bytes())));
+        }
         if let Some(frame) =
             moment.frame.filter(|frame| project.description.varies_weather && frame.is_multiple_of(stride))
         {
@@ -151,7 +161,7 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
     };
     project.script.evaluate(moments.into_values().collect(), keep)?;
     let tour = stops.iter().map(|frame| tickets[&on_grid(*frame).to_bits()]).collect();
-    Ok(Evaluated { tickets, tour, knots, fps: project.fps, last_frame: end, flows })
+    Ok(Evaluated { tickets, tour, knots, emitting, fps: project.fps, last_frame: end, flows })
 }
 
 /// The frames of each capture, in the syntax of `--frames`.

@@ -1,5 +1,6 @@
 //! Loads a plan's assets, and builds the world of any of its frames.
 
+use super::emitters::EmitterLog;
 use super::plan::{Plan, PlannedFrame};
 use super::spool::Ticket;
 use crate::assets::{Assets, Model};
@@ -17,6 +18,7 @@ pub struct Worlds {
     models: IndexMap<u64, Arc<Model>>,
     /// The tour of the capture that was last asked for.
     tour: (usize, Tour),
+    emitters: EmitterLog,
 }
 
 impl Worlds {
@@ -45,7 +47,8 @@ impl Worlds {
         let models = models.into_iter().map(|model| model.map(|model| (model.id, model))).collect::<Result<_>>()?;
         crate::text::let_go();
         environments?;
-        let mut worlds = Self { assets, models, tour: Default::default() };
+        needs.slides.iter().try_for_each(|source| assets.slide(source.clone()).map(drop))?;
+        let mut worlds = Self { assets, models, tour: Default::default(), emitters: Default::default() };
         plan.frames.iter().filter(|frame| frame.done.is_none()).try_for_each(|frame| worlds.check(plan, frame))?;
         Ok(worlds)
     }
@@ -140,8 +143,12 @@ impl Worlds {
             plan.project.resolver.outdoors(plan.spool.get(frame.changes)?, plan.project.edits(frame.capture, None));
         let world = |(index, (label, cell)): (usize, (String, Option<Edit>))| {
             let (layout, view) = self.place(plan, frame, frame.changes, cell.as_ref())?;
-            let mut past =
-                Past { history: frame.pasts.get(index).cloned().unwrap_or_default(), motion: Motion::default() };
+            let emitting = self.emitters.until(plan, frame, cell.as_ref(), &layout.scene)?;
+            let mut past = Past {
+                history: frame.pasts.get(index).cloned().unwrap_or_default(),
+                motion: Motion::default(),
+                emitting,
+            };
             if let Some(others) = plan.motion(frame, &layout.scene) {
                 let [a, b, c] = others.map(|other| match other == frame.changes {
                     true => Ok(view),

@@ -4,7 +4,7 @@ use super::coverage::Purpose;
 use super::stage::Stage;
 use super::visibility::{Bin, DrawList};
 use crate::error::{Error, Result};
-use crate::gpu::{Bindings, Frame, Targets, Texture, TextureDesc, Variant, Work, table_size};
+use crate::gpu::{Bindings, DepthUse, Frame, Targets, Texture, TextureDesc, Variant, Work, table_size};
 use crate::world::{Rect, View};
 use wgpu::TextureFormat;
 
@@ -68,7 +68,8 @@ impl<'a> Blender<'a> {
             (&self.list.blended[number], bindings.clone().and(&lists).bind("region", &region))
         };
         let bins: Vec<_> = starts(rooms).enumerate().map(region).collect();
-        let targets = Targets { scissor: band.to_region(), tested: false, ..Targets::new(None, &self.depth, size) };
+        let targets =
+            Targets { scissor: band.to_region(), depth_use: DepthUse::Read, ..Targets::new(None, &self.depth, size) };
         self.list.draw(frame, "blend", self.stage, &self.view, bins, targets)?;
         let counts: Vec<u32> = frame.read_now(&counters)?.with(bytemuck::pod_collect_to_vec)?;
         Ok((lists, counts.into_iter().map(u64::from).collect()))
@@ -104,15 +105,11 @@ impl<'a> Blender<'a> {
             for ((bin, first), count) in
                 self.list.blended.iter().zip(starts(&rooms)).zip(counts).filter(|(_, count)| *count > 0)
             {
-                let (batch, counter) = (&self.stage.batches[bin.batch], frame.upload(&[[0, first, 0, count as u32]]));
-                let bindings =
-                    shared.clone().and(&batch.bindings).bind("batch", &bin.uniform).bind("counter", &counter);
-                let variant = batch.look.shading(
-                    self.lit.clone().flag("BEHIND", batch.look.refracts && self.list.purpose == Purpose::Behind),
-                    batch.single,
-                    self.depth.desc.samples > 1,
-                    true,
-                );
+                let unbent = self.stage.batches[bin.batch].look.refracts && self.list.purpose != Purpose::Color;
+                let lit = self.lit.clone().flag("BEHIND", unbent);
+                let (variant, own) = self.stage.shading(bin.batch, &lit, self.depth.desc.samples > 1, true);
+                let counter = frame.upload(&[[0, first, 0, count as u32]]);
+                let bindings = shared.clone().and(&own).bind("batch", &bin.uniform).bind("counter", &counter);
                 frame.compute("blend", &variant, &bindings, Work::Over([count as u32, 1]))?;
             }
             return Ok(Some((band.moved_by(self.list.covered.min), lists)));

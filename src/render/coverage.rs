@@ -32,11 +32,13 @@ pub enum Purpose {
     Shelter,
     /// The stencil's marks.
     Marks,
+    /// What a planar mirror shows. Glass only tints it.
+    Mirror,
 }
 
 #[derive(Clone, Copy)]
 pub struct Role {
-    coverages: [Coverage; 6],
+    coverages: [Coverage; 7],
     /// It is shaded from a picture of what is behind it.
     pub refracts: bool,
 }
@@ -109,7 +111,8 @@ impl Role {
         let shelter = if shadowless { Absent } else { [matter, Solid][usize::from(matter == Absent)] };
         let marks = matches!(material.stencil, Some(StencilUse::Write | StencilUse::WriteOnly));
         let [truth, marks] = [!unseen, marks].map(|present| if present { matter } else { Absent });
-        Self { coverages: [color, if refracts { Blended } else { color }, truth, shadow, shelter, marks], refracts }
+        let unbent = if refracts { Blended } else { color };
+        Self { coverages: [color, unbent, truth, shadow, shelter, marks, unbent], refracts }
     }
 
     pub fn coverage(&self, purpose: Purpose) -> Coverage {

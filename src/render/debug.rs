@@ -39,6 +39,7 @@ impl Show {
             Aov::Shadow => "SHOW_SHADOW",
             Aov::Ao => "SHOW_AO",
             Aov::Cascades => "SHOW_CASCADES",
+            Aov::Clusters => "SHOW_CLUSTERS",
             Aov::Overdraw => "SHOW_OVERDRAW",
             Aov::Wireframe => "SHOW_WIREFRAME",
             _ => return None,
@@ -96,7 +97,7 @@ impl Dump {
         let (size, layer) = (sized(stride), used.map(|side| side.div_ceil(stride)));
         let texels = frame.zeroed_buffer(area(size) * 16);
         let bindings = crate::gpu::Bindings::default()
-            .bind("source", &if multisampled { texture.clone() } else { texture.level(0) })
+            .bind("source", &if multisampled { texture.clone() } else { texture.level(0, 0..texture.desc.layers) })
             .bind("dump", &frame.upload(&[[layer[0], layer[1], layers, columns]]))
             .bind("texels", &texels);
         let variant = dump_variant(format.has_depth_aspect(), format == TextureFormat::R32Uint, multisampled, stride);

@@ -36,6 +36,11 @@ pub struct EnvironmentData {
 }
 
 impl EnvironmentData {
+    /// Without what only the background reads.
+    pub fn of_light(&self) -> &[u8] {
+        &bytemuck::bytes_of(self)[..std::mem::offset_of!(Self, backdrop_tint)]
+    }
+
     /// Lit by the sky's probe, which is exposed already.
     pub fn with_probe(self, last_level: u32) -> Self {
         Self { tint: Vec3::ONE, last_level: last_level as f32, ..self }
@@ -52,10 +57,39 @@ pub struct Convolution {
 }
 
 impl Convolution {
+    pub fn last_level(&self) -> u32 {
+        (self.size / ROUGHEST_SIZE).ilog2()
+    }
+
+    pub fn specular(&self) -> TextureDesc {
+        TextureDesc::storage([self.size; 2], HDR).cube(self.last_level() + 1)
+    }
+
     fn cubes(&self) -> [TextureDesc; 2] {
-        let levels = (self.size / ROUGHEST_SIZE).ilog2() + 1;
-        [(self.size, levels), (IRRADIANCE_SIZE, 1)]
-            .map(|(size, levels)| TextureDesc::storage([size; 2], HDR).cube(levels))
+        [self.specular(), TextureDesc::storage([IRRADIANCE_SIZE; 2], HDR).cube(1)]
+    }
+
+    fn filter(&self, frame: &mut Frame, source: &Bindings, faces: &Texture, size: u32, roughness: f32) -> Result<()> {
+        // With fewer samples, each reads so coarse a level that highlights gain a halo.
+        let samples =
+            ((roughness * roughness * size as f32).powi(2) * 16.0).ceil().clamp(1.0, self.most_samples) as u32;
+        let summed = roughness > SUMMED_ROUGHNESS;
+        let level = frame.upload(&[[(roughness * roughness).to_bits(), samples, self.summed_level, 0]]);
+        let bindings = source.clone().bind("level", &level).bind("faces", faces);
+        frame.compute(
+            "environment",
+            &prefilter_variant(summed),
+            &bindings,
+            Work::Layers([size; 2], if summed { 1 } else { 6 }),
+        )
+    }
+
+    /// Fills the specular levels of one cube of an array.
+    pub fn fill(&self, frame: &mut Frame, source: &Bindings, cubes: &Texture, cube: u32) -> Result<()> {
+        (0..=self.last_level()).try_for_each(|level| {
+            let roughness = (level as f32 / self.last_level() as f32).powf(1.0 / LEVEL_EXPONENT);
+            self.filter(frame, source, &cubes.level(level, 6 * cube..6 * cube + 6), self.size >> level, roughness)
+        })
     }
 
     pub fn run(
@@ -65,22 +99,18 @@ impl Convolution {
         make: fn(&Frame, TextureDesc) -> Texture,
     ) -> Result<[Texture; 2]> {
         let [specular, irradiance] = self.cubes().map(|desc| make(frame, desc));
-        let (size, last) = (self.size, specular.desc.levels - 1);
-        let levels = (0..=last).map(|level| {
-            (specular.level(level), size >> level, (level as f32 / last as f32).powf(1.0 / LEVEL_EXPONENT))
-        });
-        for (faces, size, roughness) in levels.chain([(irradiance.level(0), IRRADIANCE_SIZE, 1.0)]) {
-            // With fewer samples, each reads so coarse a level that highlights gain a halo.
-            let samples =
-                ((roughness * roughness * size as f32).powi(2) * 16.0).ceil().clamp(1.0, self.most_samples) as u32;
-            let summed = roughness > SUMMED_ROUGHNESS;
-            let level = frame.upload(&[[(roughness * roughness).to_bits(), samples, self.summed_level, 0]]);
-            let bindings = source.clone().bind("level", &level).bind("faces", &faces);
-            let work = Work::Layers([size; 2], if summed { 1 } else { 6 });
-            frame.compute("environment", &prefilter_variant(summed), &bindings, work)?;
-        }
+        self.fill(frame, source, &specular, 0)?;
+        self.filter(frame, source, &irradiance.level(0, 0..6), IRRADIANCE_SIZE, 1.0)?;
         Ok([specular, irradiance])
     }
+}
+
+/// Fills the coarser levels of a picture from its first.
+pub fn halve_levels(frame: &mut Frame, name: &'static str, picture: &Texture, samplers: &Bindings) -> Result<()> {
+    (1..picture.desc.levels).zip(mipmaps::sizes(picture.desc.size).skip(1)).try_for_each(|(level, size)| {
+        let bindings = samplers.clone().bind("larger", &picture.mip(level - 1)).bind("smaller", &picture.mip(level));
+        frame.compute(name, &Variant::new("halve"), &bindings, Work::Over(size))
+    })
 }
 
 /// The levels of one face of a cube.
@@ -122,6 +152,11 @@ fn processor() -> Option<String> {
     use std::io::BufRead;
     let lines = std::io::BufReader::new(std::fs::File::open("/proc/cpuinfo").ok()?).lines();
     lines.map_while(Result::ok).find(|line| line.starts_with("model name") || line.starts_with("CPU part"))
+}
+
+/// Drivers differ in their last bits.
+pub fn on_this_device(gpu: &Gpu, key: Key) -> Key {
+    key.with(format!("{:?}", (&gpu.adapter, processor())).as_bytes())
 }
 
 pub fn prefilter_variant(summed: bool) -> Variant {
@@ -180,9 +215,8 @@ impl Environments {
             mipmaps::sizes(map.size).position(|size| size[0] * size[1] <= SUMMED_TEXELS).unwrap_or(0) as u32;
         let convolution =
             Convolution { size: if map.size[0] > 2048 { 512 } else { 256 }, summed_level, most_samples: 64.0 };
-        // Drivers differ in their last bits.
         let key = Key::new("environment").with(bytemuck::cast_slice(&map.texels));
-        let key = key.with(format!("{:?}", (map.size, &frame.gpu.adapter, processor())).as_bytes());
+        let key = on_this_device(frame.gpu, key.with(bytemuck::bytes_of(&map.size)));
         let cubes = if let Some(stored) = cache::read::<[[Face; 6]; 2]>(key) {
             let cubes = convolution.cubes().map(|desc| frame.gpu.texture(desc.shared()));
             for (cube, faces) in cubes.iter().zip(stored) {
@@ -190,7 +224,7 @@ impl Environments {
             }
             cubes
         } else {
-            let source = self.source(frame.gpu, map, sampler)?;
+            let source = self.source(frame.gpu, map, sampler)?.bind("wrapping_sampler", sampler);
             let cubes = convolution.run(frame, &source, |frame, desc| frame.gpu.texture(desc.shared()))?;
             self.unsaved.push(Unsaved(key, cubes.each_ref().map(|cube| frame.read_levels(cube))));
             cubes
@@ -217,7 +251,8 @@ impl Environments {
         let mut bindings = Bindings::default()
             .bind("specular_albedo", &self.albedo)
             .bind("linear_sampler", &samplers.get(gpu, clamped, false))
-            .bind("trilinear_sampler", &samplers.get(gpu, clamped, true));
+            .bind("trilinear_sampler", &samplers.get(gpu, clamped, true))
+            .bind("wrapping_sampler", &samplers.get(gpu, around, true));
         if let Some(map) = &environment.map {
             let [specular, irradiance] = self.filter(frame, map, &samplers.get(gpu, around, true))?;
             (data.tint, data.last_level) = (tint * map.unit, (specular.desc.levels - 1) as f32);

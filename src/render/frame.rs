@@ -3,15 +3,15 @@
 use super::blend::Blender;
 use super::coverage::{Coverage, Purpose, Role};
 use super::debug::Dump;
-use super::lights::{Lighting, Rig};
+use super::lights::{Lighting, Lit, Rig};
 use super::materials::Features;
-use super::occlusion::{self, Occlusion};
+use super::occlusion::{Occlusion, Search};
 use super::pending::{Assembly, Tile, Truth};
-use super::refraction::Behind;
+use super::puffs::{Overlay, Puffs};
+use super::reflections::{self, Wash};
 use super::residency::Residency;
 use super::resolve::{Finish, Layers, Resolver};
 use super::shading::{self, Visibility};
-use super::sky::reflections::{self, Reflections};
 use super::sky::{Effects, Outdoors};
 use super::stage::{Stage, ViewExtras, upload_view};
 use super::visibility::{self, DrawList};
@@ -32,6 +32,7 @@ pub struct Passes<'a, 'g> {
     pub request: &'a Request,
     pub lighting: &'a Lighting,
     pub outdoors: &'a Outdoors,
+    pub puffs: Option<&'a Puffs>,
     pub residency: &'a mut Residency,
     pub assembly: &'a mut Assembly,
     /// The picture behind glass, once there is one.
@@ -40,14 +41,17 @@ pub struct Passes<'a, 'g> {
 
 /// The passes that look across the picture. A tile cannot, so a tiled frame takes them from one smaller view of it all.
 #[derive(Clone, Default)]
-struct Overview {
+pub(super) struct Overview {
     occlusion: Option<Occlusion>,
-    reflections: Option<Reflections>,
+    reflections: Option<Wash>,
+    bounce: Option<Wash>,
+    /// The light of particles, and of the lamps that glare.
+    puffs: Option<Bindings>,
 }
 
 /// One render of a view, shaded.
 #[derive(Default)]
-struct Sample {
+pub(super) struct Sample {
     layers: Layers,
     bindings: Bindings,
     counters: Vec<Buffer>,
@@ -58,6 +62,7 @@ struct Sample {
 
 impl Passes<'_, '_> {
     pub fn run(&mut self) -> Result<()> {
+        self.stage.mirrors.iter().try_for_each(|mirror| self.mirror(mirror))?;
         self.behind = self.behind_glass()?;
         let rects = tiles(self.stage.world.view.size);
         let overview = (rects.len() > 1).then(|| self.overview()).transpose()?;
@@ -75,7 +80,7 @@ impl Passes<'_, '_> {
         DrawList::new(self.frame, self.stage, view, purpose, items)
     }
 
-    fn draw_list(&self, view: &View, purpose: Purpose) -> Result<DrawList> {
+    pub(super) fn draw_list(&self, view: &View, purpose: Purpose) -> Result<DrawList> {
         self.list_of(view, purpose, |_| true)
     }
 
@@ -133,37 +138,19 @@ impl Passes<'_, '_> {
         Ok((visibility, bindings))
     }
 
-    fn extras(&self) -> ViewExtras {
+    pub(super) fn extras(&self) -> ViewExtras {
         let world = self.stage.world;
         ViewExtras { exposure: world.exposure(), time: world.scene().time as f32, ..ViewExtras::default() }
     }
 
     /// The whole frame, as small as one tile must be; and how many times smaller that is.
-    fn one_tile(&self) -> (View, u32) {
+    pub(super) fn one_tile(&self) -> (View, u32) {
         let whole = &self.stage.world.view;
         let factor = (1..).find(|factor| tiles(whole.reduced(*factor).size).len() == 1).expect("some size fits");
         (whole.reduced(factor), factor)
     }
 
-    /// Renders what the nearest refracting surfaces hide, around them.
-    fn behind_glass(&mut self) -> Result<Bindings> {
-        let (stage, (whole, factor)) = (self.stage, self.one_tile());
-        let glass = visibility::cull(stage, &whole, Purpose::Color, stage.having(|role| role.refracts));
-        if glass.is_empty() || self.request.show.flag().is_some() {
-            return Ok(Bindings::default());
-        }
-        let behind = Behind::new(self.frame, stage, &whole, &glass);
-        let (view, extras) = (whole.cropped(behind.rect), ViewExtras { origin: behind.rect.min, ..self.extras() });
-        let list = self.draw_list(&view, Purpose::Behind)?;
-        let sample = self.sample(&view, &list, (&whole, behind.rect), None, extras)?;
-        let outputs = self.outdoors.bindings.clone().bind("behind_out", &behind.picture.mip(0));
-        let outputs = outputs.bind("view", &upload_view(self.frame, &view, extras));
-        let finish = self.finish(&sample, &list, [view.size, whole.size], 0);
-        self.resolve(&list, sample, Finish { depth_scale: Some(behind.depth_scale), ..finish }, outputs)?;
-        behind.finish(self.frame, &whole, 1.0 / factor as f32, &self.outdoors.bindings)
-    }
-
-    fn finish(&self, shaded: &Sample, list: &DrawList, sizes: [[u32; 2]; 2], sample: u32) -> Finish {
+    pub(super) fn finish(&self, shaded: &Sample, list: &DrawList, sizes: [[u32; 2]; 2], sample: u32) -> Finish {
         let (effects, reflections) = (self.outdoors.effects, shaded.overview.reflections.clone());
         let opaque = shaded.layers.opaque && self.request.show != Show::View(Aov::TextureBlended);
         Finish {
@@ -173,15 +160,18 @@ impl Passes<'_, '_> {
             layers: Layers { opaque, ..shaded.layers },
             effects,
             reflections,
+            bounce: shaded.overview.bounce.clone(),
+            puffs: None,
             depth_scale: None,
+            mirrored: false,
         }
     }
 
     /// Blends and resolves a render. `outputs` binds the whole of its view.
-    fn resolve(&mut self, list: &DrawList, sample: Sample, finish: Finish, outputs: Bindings) -> Result<()> {
+    pub(super) fn resolve(&mut self, list: &DrawList, sample: Sample, finish: Finish, outputs: Bindings) -> Result<()> {
         let resolver = Resolver::new(self.stage.world, self.request, &finish, sample.bindings.clone().and(&outputs));
         let mut blender =
-            sample.depth.map(|depth| Blender::new(self.stage, list, depth, self.lighting.rig.specialise(false)));
+            sample.depth.map(|depth| Blender::new(self.stage, list, depth, self.rig(list).specialise(false)));
         let blended = blender.as_ref().and_then(Blender::rect);
         resolver.run_unblended(self.frame, &finish, blended.unwrap_or(Rect::EMPTY))?;
         let Some(blender) = blender.as_mut().filter(|_| blended.is_some()) else { return Ok(()) };
@@ -191,6 +181,23 @@ impl Passes<'_, '_> {
             resolver.run(self.frame, band, Layers { blended: true, ..finish.layers }, &lists)?;
         }
         Ok(())
+    }
+
+    /// What reads the camera's own picture or its volume of fog is of no use to a mirror.
+    fn rig(&self, list: &DrawList) -> Rig {
+        let Rig { effects, lit, .. } = self.lighting.rig;
+        let effects = effects - Effects::FOG_VOLUME - Effects::VEIL - Effects::REFLECTIONS;
+        match list.purpose {
+            Purpose::Mirror => Rig { effects, lit: (lit | Lit::MIRRORED) - Lit::CONTACT, ..self.lighting.rig },
+            _ => self.lighting.rig,
+        }
+    }
+
+    fn bounces(&self) -> bool {
+        let ao = &self.stage.world.scene().render.ao;
+        ao.enabled
+            && ao.bounce
+            && matches!(self.request.show, Show::Color | Show::Matte | Show::View(Aov::TextureBounce))
     }
 
     /// Binds the part of a view that a list covers.
@@ -205,19 +212,23 @@ impl Passes<'_, '_> {
         let mut overview = Overview::default();
         if settings.enabled && !list.bins.is_empty() {
             let depth = self.rasterise("occlusion", (&view, &list), 1, ViewExtras::default())?.0.depth;
-            let found = occlusion::compute(self.frame, settings, &view, list.covered, &depth, 0)?;
+            let found = Search { settings, whole: &view, covered: list.covered, depth: &depth, sample: 0 }
+                .occlusion(self.frame)?;
             overview.occlusion = Some(Occlusion { scale: found.scale / factor as f32, ..found });
         }
-        if self.outdoors.effects.contains(Effects::REFLECTIONS) {
-            overview.reflections = self
-                .sample(&view, &list, (&view, Rect::whole(view.size)), None, self.extras())?
-                .overview
-                .reflections
-                .map(|found| Reflections {
-                    placement: found.placement / glam::vec4(factor as f32, factor as f32, 1.0, 1.0),
-                    ..found
-                });
+        if self.bounces() || self.lighting.rig.effects.contains(Effects::REFLECTIONS) {
+            let found = self.sample(&view, &list, (&view, Rect::whole(view.size)), None, self.extras())?.overview;
+            [overview.reflections, overview.bounce] =
+                [found.reflections, found.bounce].map(|wash| wash.map(|wash| wash.enlarged(factor)));
             self.residency.upload_textures(self.frame.gpu)?;
+        }
+        if let Some(puffs) = self.puffs {
+            let mut bindings = self.outdoors.bindings.clone().and(&self.lighting.bindings(self.frame, None));
+            if puffs.has_halos() && !list.bins.is_empty() {
+                bindings = bindings.and(&self.rasterise("particles", (&view, &list), 1, self.extras())?.1);
+            }
+            let bindings = bindings.bind("view", &upload_view(self.frame, &view, self.extras()));
+            overview.puffs = Some(puffs.light(self.frame, self.lighting.rig, list.covered, &bindings)?);
         }
         Ok(overview)
     }
@@ -243,7 +254,7 @@ impl Passes<'_, '_> {
             });
         let footprint = (render.samples as f32).powf(-0.5).max(0.25);
 
-        let (mut shaded, mut sprites) = (Vec::new(), Bindings::default());
+        let (mut shaded, mut sprites, mut puffs) = (Vec::new(), Bindings::default(), None);
         for sample in 0..render.samples {
             if sample > 0 || rect.min != [0, 0] {
                 crate::signal::check()?;
@@ -254,36 +265,54 @@ impl Passes<'_, '_> {
             let extras = ViewExtras { footprint, origin: rect.min, sample, ..self.extras() };
             let rendered = self.sample(&view, &list, (&view, Rect::whole(view.size)), overview, extras)?;
             if let Some(name) = request.show.texture().filter(|_| sample == 0 && rect.min == [0, 0]) {
-                let mirrored = rendered.overview.reflections.iter();
-                let mirrored = mirrored.fold(rendered.bindings.clone(), |all, it| all.bind("reflections", &it.image));
+                let washes = [("reflections", &rendered.overview.reflections), ("bounce", &rendered.overview.bounce)];
+                let washes = washes.into_iter().filter_map(|(name, wash)| Some((name, &wash.as_ref()?.image)));
+                let mirrored = washes.fold(rendered.bindings.clone(), |all, (name, image)| all.bind(name, image));
                 self.dump(&name, &mirrored.and(&self.outdoors.bindings), list.covered.size())?;
             }
             let outputs = outputs.clone().bind("view", &upload_view(self.frame, &view, extras));
             if sample == 0 {
-                let mut lit = rendered.bindings.clone().and(&outputs).and(&self.lighting.bindings(self.frame, None));
-                if !list.blended.is_empty() && self.outdoors.effects.contains(Effects::SPRITES) {
-                    // The nearest blended surfaces dim the particles behind them.
-                    let blended = |role: &Role| role.coverage(Purpose::Color) == Coverage::Blended;
-                    let covered = view.cropped(list.covered);
-                    let (panes, uniform) =
-                        (self.list_of(&covered, Purpose::Shelter, blended)?, self.bind_covered(&view, &list, extras));
-                    let nearest = self.ids_and_depth("particles", &panes, 1, (&covered, &uniform))?;
-                    lit = lit.bind("glass_depths", &nearest.depth).bind("glass_covers", &nearest.ids);
-                }
-                sprites =
-                    self.outdoors.sprites.draw(self.frame, self.lighting.rig, (&view, rect, list.covered), &lit)?;
+                let lit = rendered.bindings.clone().and(&outputs).and(&self.lighting.bindings(self.frame, None));
+                (sprites, puffs) = self.foreground((&view, rect), &list, overview, lit, extras)?;
                 shaded.extend(rendered.counters.iter().map(|counter| self.frame.read(counter)));
             }
             let finish = self.finish(&rendered, &list, [view.size, world.view.size], sample);
-            self.resolve(&list, rendered, finish, outputs.and(&sprites))?;
+            self.resolve(&list, rendered, Finish { puffs: puffs.clone(), ..finish }, outputs.and(&sprites))?;
         }
         let truth = if request.truth { self.truth(&view, rect)? } else { None };
         let (display, linear) = (self.frame.read(&display), linear.map(|linear| self.frame.read(&linear)));
         Ok(Tile { rect, display, linear, truth, shaded })
     }
 
+    /// Draws what lies over a tile's surfaces: stars and rain, and then particles. `lit` binds a render of it.
+    fn foreground(
+        &mut self,
+        (view, tile): (&View, Rect),
+        list: &DrawList,
+        overview: Option<&Overview>,
+        mut lit: Bindings,
+        extras: ViewExtras,
+    ) -> Result<(Bindings, Option<Overlay>)> {
+        if !list.blended.is_empty() && (self.outdoors.effects.contains(Effects::SPRITES) || self.puffs.is_some()) {
+            // The nearest blended surfaces dim the particles behind them.
+            let blended = |role: &Role| role.coverage(Purpose::Color) == Coverage::Blended;
+            let covered = view.cropped(list.covered);
+            let (panes, uniform) =
+                (self.list_of(&covered, Purpose::Shelter, blended)?, self.bind_covered(view, list, extras));
+            let nearest = self.ids_and_depth("particles", &panes, 1, (&covered, &uniform))?;
+            lit = lit.bind("glass_depths", &nearest.depth).bind("glass_covers", &nearest.ids);
+        }
+        let sprites = self.outdoors.sprites.draw(self.frame, self.lighting.rig, (view, tile, list.covered), &lit)?;
+        let Some(puffs) = self.puffs else { return Ok((sprites, None)) };
+        let light = match overview.and_then(|overview| overview.puffs.clone()) {
+            Some(light) => light,
+            None => puffs.light(self.frame, self.lighting.rig, list.covered, &lit)?,
+        };
+        Ok((sprites, puffs.draw(self.frame, tile, list.covered, &lit.and(&light))?))
+    }
+
     /// Shades what is not blended. Occlusion is searched as if the view were this part of a whole.
-    fn sample(
+    pub(super) fn sample(
         &mut self,
         view: &View,
         list: &DrawList,
@@ -291,7 +320,7 @@ impl Passes<'_, '_> {
         overview: Option<&Overview>,
         extras: ViewExtras,
     ) -> Result<Sample> {
-        let (stage, rig, render) = (self.stage, self.lighting.rig, &self.stage.world.scene().render);
+        let (stage, mut rig, render) = (self.stage, self.rig(list), &self.stage.world.scene().render);
         let catchers = stage.any_has(Features::SHADOW_CATCHER);
         let layers = Layers { opaque: !list.bins.is_empty(), blended: false, multisampled: render.antialias, catchers };
         let (samples, mut counters) = (if render.antialias { 4 } else { 1 }, Vec::new());
@@ -300,52 +329,49 @@ impl Passes<'_, '_> {
         }
         let (visibility, drawn) = self.rasterise("visibility", (view, list), samples, extras)?;
         let mut bindings = drawn.and(&self.outdoors.bindings).and(&self.behind);
-        let occlusion = match overview {
-            None if render.ao.enabled && layers.opaque && self.request.show != Show::Facing => {
-                Some(occlusion::compute(
-                    self.frame,
-                    &render.ao,
-                    whole,
-                    list.covered.moved_by(part.min),
-                    &visibility.depth,
-                    extras.sample,
-                )?)
-            }
-            overview => overview.and_then(|overview| overview.occlusion.clone()),
-        };
-        let mut reflections = overview.and_then(|overview| overview.reflections.clone());
-        bindings = bindings.and(&self.lighting.bindings(self.frame, occlusion.as_ref()));
+        let covered = list.covered.moved_by(part.min);
+        let search = Search { settings: &render.ao, whole, covered, depth: &visibility.depth, sample: extras.sample };
+        let mut found = overview.cloned().unwrap_or_default();
+        if overview.is_none() && render.ao.enabled && layers.opaque && self.request.show != Show::Facing {
+            found.occlusion = Some(search.occlusion(self.frame)?);
+        }
+        bindings = bindings.and(&self.lighting.bindings(self.frame, found.occlusion.as_ref()));
         if layers.opaque {
+            let layered = |format| TextureDesc::storage(visibility.size, format).array(samples);
             // Layers that no surface writes hold old data, which a dump must not show.
-            let desc = TextureDesc::storage(visibility.size, HDR).array(samples);
-            let radiance = if self.request.show.texture().is_some() {
-                self.frame.gpu.texture(desc)
-            } else {
-                self.frame.texture(desc)
+            let radiance = match self.request.show.texture() {
+                Some(_) => self.frame.gpu.texture(layered(HDR)),
+                None => self.frame.texture(layered(HDR)),
             };
             bindings = bindings.bind("radiance", &radiance);
-            let mirrors = rig.effects.contains(Effects::REFLECTIONS);
-            if mirrors {
-                bindings = bindings.bind("gloss", &self.frame.texture(TextureDesc::storage(visibility.size, HDR)));
+            rig.effects.set(Effects::BOUNCE, self.bounces() && found.occlusion.is_some());
+            let kept = [
+                (Effects::REFLECTIONS, "gloss", "gloss_out", wgpu::TextureFormat::Rgba32Uint),
+                (Effects::BOUNCE, "bounce_weights", "bounce_weights_out", wgpu::TextureFormat::Rgba8Unorm),
+            ];
+            for (_, read, written, format) in kept.into_iter().filter(|(effect, ..)| rig.effects.contains(*effect)) {
+                let texture = self.frame.texture(layered(format));
+                bindings = bindings.bind(read, &texture).bind(written, &texture);
             }
-            let lit = rig.specialise(occlusion.is_some());
+            let lit = rig.specialise(found.occlusion.is_some());
             let shaded = shading::shade(self.frame, "shading", stage, list, &visibility, &lit, &bindings)?;
             (bindings, counters) = (bindings.bind("groups", &shaded.groups), shaded.counters);
-            if mirrors && overview.is_none() {
-                reflections = Some(reflections::compute(
-                    self.frame,
-                    rig.effects,
-                    samples > 1,
-                    list.covered.moved_by(part.min),
-                    &bindings,
-                )?);
+            if overview.is_none() && rig.effects.contains(Effects::BOUNCE) {
+                found.bounce = Some(search.bounce(self.frame, &bindings)?);
+            }
+            if overview.is_none() && rig.effects.contains(Effects::REFLECTIONS) {
+                let indoors = rig.lit.intersects(Lit::AMBIENT_BOXES | Lit::GRIDS | Lit::PROBES);
+                let sharp_sky =
+                    rig.effects.contains(Effects::SKY) && !rig.effects.contains(Effects::BEYOND) && !indoors;
+                found.reflections =
+                    Some(reflections::compute(self.frame, stage.world, sharp_sky, (whole.size, covered), &bindings)?);
             }
         }
         Ok(Sample {
             layers,
             bindings,
             counters,
-            overview: Overview { occlusion, reflections },
+            overview: found,
             depth: Some((view.cropped(list.covered), visibility.depth)),
         })
     }

@@ -14,6 +14,10 @@ pub struct Look {
     pub taps: Taps,
     pub shader: Option<Arc<SurfaceShader>>,
     pub refracts: bool,
+    /// It mirrors what is in the picture.
+    pub glossy: bool,
+    /// Among the stage's mirrors.
+    pub mirror: Option<usize>,
     /// The most taps of a colour map.
     pub texture_taps: u32,
     /// Of the shadow filter, along each side.
@@ -24,7 +28,8 @@ pub struct Look {
 impl Look {
     /// `lit` is `shade.wesl` with its lights chosen.
     pub fn shading(&self, lit: Variant, single: bool, multisampled: bool, blended: bool) -> Variant {
-        let (truth, lit_behind) = (lit.has("TRUTH"), lit.has("BEHIND"));
+        let (truth, lit_behind) = (lit.has("TRUTH") || lit.has("RAYS"), lit.has("BEHIND"));
+        let glossy = self.glossy && lit.has("REFLECTIONS") && !blended;
         // Solid surfaces and cut-outs share a shader, since the rasteriser has dealt with alpha.
         let (features, taps) = match blended {
             true => (self.features, self.taps.clone()),
@@ -34,13 +39,23 @@ impl Look {
             taps.specialise((features - Features::OF_DEPTH - Features::HASHED).specialise(lit), self.texture_taps);
         let variant = self.shader.iter().fold(variant, |variant, shader| variant.source(Variant::USER, &shader.source));
         let switches = [("REFRACTS", self.refracts && !truth && !lit_behind), ("Z_UP", self.z_up), ("SINGLE", single)];
-        let switches = switches.into_iter().chain([("MULTISAMPLED", multisampled), ("FRAGMENTS", blended)]);
+        let switches = switches.into_iter().chain([
+            ("MULTISAMPLED", multisampled),
+            ("FRAGMENTS", blended),
+            ("SCREEN_MIRROR", glossy),
+        ]);
         switches.fold(variant, |variant, (name, on)| variant.flag(name, on))
     }
 
-    pub fn raster(&self, coverage: Coverage, purpose: Purpose, depth_only: bool, multisampled: bool) -> Variant {
+    pub fn raster(
+        &self,
+        (coverage, clipped): (Coverage, bool),
+        purpose: Purpose,
+        depth_only: bool,
+        multisampled: bool,
+    ) -> Variant {
         let (has, blended) = (|any| self.features.intersects(any), coverage == Coverage::Blended);
-        let seen = matches!(purpose, Purpose::Color | Purpose::Behind);
+        let seen = matches!(purpose, Purpose::Color | Purpose::Behind | Purpose::Mirror);
         // What shading may yet make visible must not be cut.
         let unknown = has(Features::PREMULTIPLIED | Features::SDF | Features::CUSTOM);
         let alpha = coverage == Coverage::Cutout || blended && has(Features::OWN_ALPHA) && !unknown;
@@ -49,7 +64,7 @@ impl Look {
             .get(Slot::Opacity)
             .filter(|tap| alpha && has(Features::OWN_ALPHA) && tap.source < Coordinates::Object);
         let (peeled, stencil) = (purpose == Purpose::Behind, has(Features::STENCIL) && !depth_only | blended);
-        let tested = alpha || peeled || stencil || has(Features::POINTS);
+        let tested = alpha || clipped || peeled || stencil || has(Features::POINTS);
         let mut kept = Features::STROKES | Features::POINTS;
         if alpha {
             kept |= (Features::OF_VERTICES - Features::FLAT - Features::TANGENTS) | Features::OWN_ALPHA;
@@ -74,6 +89,7 @@ impl Look {
             ("MARKS", purpose == Purpose::Marks),
             ("COVERS", purpose == Purpose::Shelter && !depth_only),
             ("PEELED", peeled),
+            ("CLIPPED", clipped),
             ("REFRACTS", peeled && self.refracts),
         ];
         let channel = map.map_or(0, |tap| if let Reading::Channel(channel) = tap.reading { channel.into() } else { 4 });

@@ -29,7 +29,7 @@ macro_rules! features {
 
 features! {
     UVS SECOND_UVS MORE_UVS TANGENTS VERTEX_COLORS FLAT STROKES POINTS
-    EMISSIVE CHECKER UNLIT SHADOW_CATCHER UNSHADOWED LAMBERT CUSTOM
+    EMISSIVE CHECKER UNLIT SHADOW_CATCHER UNSHADOWED NO_DECALS LAMBERT CUSTOM
     OWN_ALPHA MASK SOFT_MASK HASHED ADD SUBTRACT MULTIPLY PREMULTIPLIED DISTANCE_FADE PROXIMITY_FADE
     ON_TOP BIASED PARTIAL STENCIL INSIDE
     FINISHED SPECULAR CLEARCOAT SHEEN ANISOTROPY IRIDESCENCE TRANSMISSION VOLUME DISPERSION FROSTED TRANSLUCENT
@@ -84,6 +84,7 @@ impl Features {
             (Self::UNLIT, material.unlit || attributes.is_strokes() && !attributes.normals),
             (Self::SHADOW_CATCHER, material.shadow_catcher),
             (Self::UNSHADOWED, material.unshadowed),
+            (Self::NO_DECALS, material.refuses_decals),
             (Self::LAMBERT, material.shading == Shading::Lambert),
             (Self::CUSTOM, custom),
             (Self::OWN_ALPHA, masked || matches!(material.alpha, AlphaMode::Blend | AlphaMode::Hashed)),

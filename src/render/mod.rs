@@ -1,7 +1,7 @@
 //! From a world to a picture. `frame.rs` is the order of the passes.
 
 mod blend;
-mod cascades;
+mod bvh;
 mod coverage;
 mod debug;
 mod environment;
@@ -9,13 +9,17 @@ mod frame;
 mod lights;
 mod look;
 mod materials;
+mod mirrors;
 mod occlusion;
 mod pending;
+mod probes;
+mod puffs;
+mod reflections;
 mod refraction;
 mod residency;
 mod resolve;
 mod shading;
-mod shadows;
+mod side_views;
 mod sieve;
 mod sky;
 mod stage;
@@ -56,6 +60,7 @@ pub struct Renderer {
     samplers: residency::Samplers,
     environments: environment::Environments,
     lights: lights::Lights,
+    probes: probes::Probes,
     skies: sky::Skies,
 }
 
@@ -69,6 +74,7 @@ impl Renderer {
             samplers: Default::default(),
             environments,
             lights,
+            probes: Default::default(),
             skies: Default::default(),
         })
     }
@@ -86,17 +92,40 @@ impl Renderer {
         if stage.any_has(materials::Features::SHEEN) {
             outdoors.bindings = outdoors.bindings.bind("sheen_albedo", self.environments.sheen(&mut frame)?);
         }
-        let lighting = self.lights.prepare(&mut frame, &stage, request.show.flag(), outdoors.effects)?;
+        let mut assembly = pending::Assembly::new(world.view.size, request.deep);
+        outdoors.bindings = outdoors.bindings.and(&self.lights.hold_slides(&self.gpu, world)?);
+        let mut rig = lights::Rig { show: request.show.flag(), effects: outdoors.effects, ..Default::default() };
+        rig.lit.set(lights::Lit::ENVIRONMENT_MAP, world.environment.map.is_some() || world.sky.is_some());
+        if request.show.flag().is_none() && stage.batches.iter().any(|batch| batch.look.glossy) {
+            rig.effects |= sky::Effects::REFLECTIONS;
+        }
+        let mut fixtures = lights::clusters::Fixtures::new(world.view.position);
+        if request.show.is_light() || request.show == Show::View(crate::scene::Aov::Clusters) {
+            let (residency, slides) = (&mut self.residency, &self.lights.slides);
+            let means = probes::Means { residency, slides, bindings: &outdoors.bindings, light: outdoors.light };
+            let made = self.probes.prepare(
+                (&mut frame, &mut assembly.counters),
+                &stage,
+                means,
+                (&mut fixtures, &mut rig.lit),
+            )?;
+            outdoors.bindings = outdoors.bindings.and(&made);
+        }
+        let lighting = self.lights.prepare((&mut frame, &mut assembly.counters), &stage, rig, fixtures)?;
         // The device draws their shadows while the host sieves dense meshes for the picture.
         let dense = || {
             world.layout.instances.iter().any(|instance| sieve::suits(frame.gpu, world.layout.mesh_of(instance.drawn)))
         };
-        if lighting.maps_drawn > 0 && self.residency.is_complete() && dense() {
+        if assembly.counters.get("shadow_maps_drawn") > 0 && self.residency.is_complete() && dense() {
             frame.submit()?;
         }
 
-        let (mut assembly, kept_passes) = (pending::Assembly::new(world.view.size, request.deep), frame.pass_count);
+        let kept_passes = frame.pass_count;
         outdoors.view(&mut frame, world, &lighting)?;
+        let puffs = puffs::Puffs::new(world, &lighting, &self.lights.slides).filter(|_| request.show.flag().is_none());
+        if !world.particles.is_empty() {
+            assembly.counters.add("particles", world.particles.len() as u64);
+        }
         let residency = &mut self.residency;
         frame::Passes {
             frame: &mut frame,
@@ -104,13 +133,13 @@ impl Renderer {
             request,
             lighting: &lighting,
             outdoors: &outdoors,
+            puffs: puffs.as_ref(),
             residency,
             assembly: &mut assembly,
             behind: Default::default(),
         }
         .run()?;
         assembly.counters.add("passes", frame.pass_count - kept_passes);
-        assembly.counters.add("shadow_maps_drawn", lighting.maps_drawn);
         // As late as can be, so that textures decode while shaders are built.
         self.residency.upload_textures(&self.gpu)?;
         Ok(Pending {

@@ -1,15 +1,18 @@
-//! Screen-space ambient occlusion. See `occlusion.wesl`.
+//! Screen-space ambient occlusion, and the light that the occluders give back. See `occlusion.wesl`.
 
+use super::reflections::Wash;
 use super::stage::{ViewExtras, upload_view};
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Texture, TextureDesc, Variant, Work};
 use crate::scene;
 use crate::world::{Rect, View};
-use glam::Vec2;
+use glam::{DVec2, Vec2};
 use wgpu::TextureFormat;
 
 /// The widest search, as a fraction of the picture's height.
 const REACH: f32 = 0.2;
+/// Along each side of a texel of the bounce, as in the shader.
+const BOUNCE_PIXELS: u32 = 4;
 
 #[derive(Clone)]
 pub struct Occlusion {
@@ -22,49 +25,72 @@ pub struct Occlusion {
     pub scale: f32,
 }
 
-pub fn variants(settings: &scene::Occlusion, multisampled: bool) -> [Variant; 4] {
-    let pass = |name| Variant::new("occlusion").flag(name, true);
+pub fn variants(settings: &scene::Occlusion, multisampled: bool, bounce: bool) -> [Variant; 4] {
+    let pass = |name| Variant::new("occlusion").flag(name, true).flag("BOUNCE", bounce);
     let search = pass("SEARCH").constant("DIRECTIONS", settings.directions).constant("STEPS", settings.steps);
     [pass("REDUCE").flag("MULTISAMPLED", multisampled), search, pass("SMOOTH").flag("ACROSS", true), pass("SMOOTH")]
 }
 
-/// `depth` shows the part `covered` of `whole`. `sample` turns the noise.
-pub fn compute(
-    frame: &mut Frame,
-    settings: &scene::Occlusion,
-    whole: &View,
-    covered: Rect,
-    depth: &Texture,
-    sample: u32,
-) -> Result<Occlusion> {
-    // Each texel takes the first sample of the first of its four pixels.
-    let first_sample = if depth.desc.samples > 1 { glam::dvec2(-0.125, -0.375) } else { glam::DVec2::ZERO };
-    let half = whole.cropped(covered).shifted(first_sample - 0.5).reduced(2);
-    let radius = settings.radius.map_or(f32::MAX, |radius| radius.0 as f32);
-    let search = [
-        radius,
-        REACH * whole.size[1] as f32 / 2.0,
-        settings.intensity,
-        (f64::from(sample) * 0.618_033_988_75).fract() as f32,
-    ];
+/// A search of the depths of the part `covered` of a view.
+pub struct Search<'a> {
+    pub settings: &'a scene::Occlusion,
+    pub whole: &'a View,
+    pub covered: Rect,
+    pub depth: &'a Texture,
+    /// Turns the noise.
+    pub sample: u32,
+}
 
-    let depths = frame.texture(TextureDesc::storage(half.size, TextureFormat::R32Float));
-    let [image, spare] = [(); 2].map(|()| frame.texture(TextureDesc::storage(half.size, TextureFormat::Rg32Float)));
-    let bindings = Bindings::default()
-        .bind("view", &upload_view(frame, &half, ViewExtras::default()))
-        .bind("search", &frame.upload(&[search]))
-        .bind("full_depths", depth)
-        .bind("reduced", &depths)
-        .bind("depths", &depths);
-    let exchanges = [(&spare, &image), (&spare, &image), (&image, &spare), (&spare, &image)];
-    for (variant, (noisy, result)) in variants(settings, depth.desc.samples > 1).iter().zip(exchanges) {
-        frame.compute(
-            "occlusion",
-            variant,
-            &bindings.clone().bind("noisy", noisy).bind("result", result),
-            Work::Over(half.size),
-        )?;
+impl Search<'_> {
+    /// From the centre of its pixel.
+    fn first_sample(&self) -> DVec2 {
+        if self.depth.desc.samples > 1 { glam::dvec2(-0.125, -0.375) } else { DVec2::ZERO }
     }
-    let corner = (glam::UVec2::from(covered.min).as_dvec2() + 0.5 + first_sample).as_vec2() / 2.0;
-    Ok(Occlusion { image, size: half.size, corner, scale: 0.5 })
+
+    /// With `shaded`, it finds the bounce. Each texel takes the first sample of the first of its pixels.
+    fn run(&self, frame: &mut Frame, shaded: Option<&Bindings>) -> Result<(Texture, [u32; 2])> {
+        let (name, pixels, formats) = match shaded {
+            Some(_) => ("bounce", BOUNCE_PIXELS, [TextureFormat::Rgba32Float, super::HDR]),
+            None => ("occlusion", 2, [TextureFormat::R32Float, TextureFormat::Rg32Float]),
+        };
+        let small =
+            self.whole.cropped(self.covered).shifted(self.first_sample() - f64::from(pixels - 1) / 2.0).reduced(pixels);
+        let search = [
+            self.settings.radius.map_or(f32::MAX, |radius| radius.0 as f32),
+            REACH * self.whole.size[1] as f32 / pixels as f32,
+            self.settings.intensity,
+            (f64::from(self.sample) * 0.618_033_988_75).fract() as f32,
+        ];
+        let depths = frame.texture(TextureDesc::storage(small.size, formats[0]));
+        let desc = TextureDesc { exact: shaded.is_some(), ..TextureDesc::storage(small.size, formats[1]) };
+        let [image, spare] = [(); 2].map(|()| frame.texture(desc));
+        let bindings = (shaded.cloned().unwrap_or_default())
+            .bind("view", &upload_view(frame, &small, ViewExtras::default()))
+            .bind("search", &frame.upload(&[search]))
+            .bind("full_depths", self.depth)
+            .bind("reduced", &depths)
+            .bind("depths", &depths);
+        let exchanges = [(&spare, &image), (&spare, &image), (&image, &spare), (&spare, &image)];
+        for (variant, (noisy, result)) in
+            variants(self.settings, self.depth.desc.samples > 1, shaded.is_some()).iter().zip(exchanges)
+        {
+            frame.compute(
+                name,
+                variant,
+                &bindings.clone().bind("noisy", noisy).bind("result", result),
+                Work::Over(small.size),
+            )?;
+        }
+        Ok((image, small.size))
+    }
+
+    pub fn occlusion(&self, frame: &mut Frame) -> Result<Occlusion> {
+        let corner = (glam::UVec2::from(self.covered.min).as_dvec2() + 0.5 + self.first_sample()).as_vec2() / 2.0;
+        self.run(frame, None).map(|(image, size)| Occlusion { image, size, corner, scale: 0.5 })
+    }
+
+    /// The mean radiance of what occludes each pixel.
+    pub fn bounce(&self, frame: &mut Frame, shaded: &Bindings) -> Result<Wash> {
+        self.run(frame, Some(shaded)).map(|(image, _)| Wash::new(image, self.covered, BOUNCE_PIXELS))
+    }
 }

@@ -4,7 +4,7 @@ use super::HDR;
 use super::stage::Stage;
 use super::visibility::Item;
 use crate::error::Result;
-use crate::gpu::{Bindings, Frame, Texture, TextureDesc, Variant, Work};
+use crate::gpu::{Bindings, Frame, Texture, TextureDesc};
 use crate::world::{Rect, View};
 
 /// Its sides are multiples of this, so that its finer levels halve exactly and its size seldom changes.
@@ -34,11 +34,7 @@ impl Behind {
     /// Fills its coarser levels, and binds it. `density` is the view's pixels in one of the frame's.
     pub fn finish(self, frame: &mut Frame, view: &View, density: f32, samplers: &Bindings) -> Result<Bindings> {
         let Self { rect, picture, depth_scale } = self;
-        for (level, size) in (1..picture.desc.levels).zip(crate::assets::mipmaps::sizes(rect.size()).skip(1)) {
-            let bindings =
-                samplers.clone().bind("larger", &picture.mip(level - 1)).bind("smaller", &picture.mip(level));
-            frame.compute("refraction", &Variant::new("halve"), &bindings, Work::Over(size))?;
-        }
+        super::environment::halve_levels(frame, "refraction", &picture, samplers)?;
         let terms = [depth_scale, density, (picture.desc.levels - 1) as f32, 0.0];
         let uniform =
             frame.upload(&[&view.cropped(rect).clip_from_relative().as_mat4().to_cols_array()[..], &terms].concat());

@@ -1,7 +1,8 @@
 //! The last pass of a sample. See `resolve.wesl`.
 
+use super::puffs::Overlay;
+use super::reflections::Wash;
 use super::sky::Effects;
-use super::sky::reflections::Reflections;
 use super::{Request, Show};
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Variant, Work};
@@ -20,11 +21,13 @@ struct ResolveData {
     dither: f32,
     dither_offset: [f32; 2],
     reflection_placement: Vec4,
+    bounce_placement: Vec4,
     inverse_size: [f32; 2],
     corner: [u32; 2],
     width: u32,
     depth_scale: f32,
     padding: [u32; 2],
+    puff_rect: [u32; 4],
 }
 
 /// What the samples of some pixels hold.
@@ -45,6 +48,7 @@ pub struct Options {
     pub probe: bool,
     /// It writes the picture behind glass.
     pub behind: bool,
+    pub mirrored: bool,
     pub black: bool,
     pub data: bool,
     pub linear: bool,
@@ -63,9 +67,13 @@ pub struct Finish {
     pub covered: Rect,
     pub layers: Layers,
     pub effects: Effects,
-    pub reflections: Option<Reflections>,
+    pub reflections: Option<Wash>,
+    pub bounce: Option<Wash>,
+    pub puffs: Option<Overlay>,
     /// For the picture behind glass.
     pub depth_scale: Option<f32>,
+    /// That picture is a mirror's, and has no background.
+    pub mirrored: bool,
 }
 
 /// Ready to run on any part of a view.
@@ -82,7 +90,7 @@ pub fn variant(options: Options, layers: Layers) -> Variant {
     let variant = tonemaps.iter().fold(Variant::new("resolve"), |variant, (name, each)| {
         variant.flag(name, options.last && *each == options.tonemap)
     });
-    let unused = if layers.opaque { Effects::empty() } else { Effects::REFLECTIONS };
+    let unused = if layers.opaque { Effects::empty() } else { Effects::REFLECTIONS | Effects::BOUNCE };
     ((options.effects & Effects::OF_THE_PICTURE) - unused)
         .specialise(variant)
         .flag("GEOMETRY", geometry)
@@ -93,6 +101,7 @@ pub fn variant(options: Options, layers: Layers) -> Variant {
         .flag("BACKDROP_MAP", options.backdrop && options.backdrop_map)
         .flag("BACKDROP_PROBE", options.probe)
         .flag("BEHIND", options.behind)
+        .flag("MIRRORED", options.mirrored)
         .flag("CATCHERS", layers.opaque && layers.catchers)
         .flag("BLACK", options.black)
         .flag("DATA", options.data)
@@ -115,17 +124,20 @@ impl Resolver {
         let (scene, render, behind) = (world.scene(), &world.scene().render, finish.depth_scale.is_some());
         let mut effects = if behind { finish.effects & (Effects::SKY | Effects::SUN_DISC) } else { finish.effects };
         effects.set(Effects::REFLECTIONS, finish.reflections.is_some());
+        effects.set(Effects::BOUNCE, finish.bounce.is_some());
+        effects.set(Effects::PUFFS, finish.puffs.is_some());
         // Glass shows the environment even where the background does not.
-        let shows_environment =
-            request.show == Show::Color && scene.shows_environment() || behind && scene.is_transparent();
+        let shows_environment = !finish.mirrored
+            && (request.show == Show::Color && scene.shows_environment() || behind && scene.is_transparent());
         let options = Options {
             tonemap: if request.show.is_light() && !behind { render.tonemap } else { Tonemap::None },
-            black: matches!(request.show, Show::View(_)),
+            black: matches!(request.show, Show::View(_)) && !finish.mirrored,
             data: request.show.is_data(),
             backdrop: shows_environment,
             backdrop_map: world.environment.backdrop.is_some(),
             probe: shows_environment && world.sky.is_some() && !effects.contains(Effects::SKY),
             behind,
+            mirrored: finish.mirrored,
             linear: request.linear || behind,
             deep: request.deep && !behind,
             first: finish.sample == 0,
@@ -135,7 +147,7 @@ impl Resolver {
         let steps = if request.deep { 65535.0 } else { 255.0 };
         let data = ResolveData {
             background: match scene.background {
-                _ if request.show != Show::Color => Vec4::ZERO,
+                _ if request.show != Show::Color || finish.mirrored => Vec4::ZERO,
                 Background::Color(color) => color.rgb().extend(1.0),
                 Background::Named(Backdrop::Transparent) if request.opaque => Vec4::ONE,
                 Background::Named(_) => Vec4::ZERO,
@@ -146,13 +158,17 @@ impl Resolver {
             dither: if render.dither && options.tonemap != Tonemap::None { 0.98 / steps } else { 0.0 },
             dither_offset: [(scene.seed % 251) as f32, (scene.seed / 251 % 251) as f32],
             reflection_placement: finish.reflections.as_ref().map(|it| it.placement).unwrap_or_default(),
+            bounce_placement: finish.bounce.as_ref().map(|it| it.placement).unwrap_or_default(),
             inverse_size: finish.sizes[1].map(|side| 1.0 / side as f32),
             corner: finish.covered.min,
             width: finish.covered.size()[0],
             depth_scale: finish.depth_scale.unwrap_or(0.0),
             padding: [0; 2],
+            puff_rect: finish.puffs.as_ref().map(|it| it.rect.to_array()).unwrap_or_default(),
         };
         let bindings = finish.reflections.iter().fold(bindings, |bindings, it| bindings.bind("reflections", &it.image));
+        let bindings = finish.puffs.iter().fold(bindings, |bindings, it| bindings.bind("puff_image", &it.image));
+        let bindings = finish.bounce.iter().fold(bindings, |bindings, it| bindings.bind("bounce", &it.image));
         Self { options, data, bindings }
     }
 
@@ -161,7 +177,8 @@ impl Resolver {
         let uniform = frame.upload(&[ResolveData { rect: rect.to_array(), ..self.data }]);
         let (bindings, name) = (
             self.bindings.clone().and(lists).bind("resolve", &uniform),
-            if self.options.behind { "refraction" } else { "resolve" },
+            [["resolve", "refraction"][usize::from(self.options.behind)], "mirrors"]
+                [usize::from(self.options.mirrored)],
         );
         frame.compute(name, &variant(self.options, layers), &bindings, Work::Over(rect.size()))
     }

@@ -49,16 +49,12 @@ pub fn shade(
     frame.compute("classify", &classify_variant(samples > 1), &any_batch, Work::Over(padded))?;
     let (gather, mut counters) = (gather_variant(list.bins.len() > MAX_BINS, samples > 1), Vec::new());
     for bin in &list.bins {
-        let (batch, counter) = (&stage.batches[bin.batch], frame.upload(&[[0_u32, 1, 1, 0]]));
-        let bindings = shared.clone().and(&batch.bindings).bind("batch", &bin.uniform).bind("counter", &counter);
+        let ((variant, own), counter) =
+            (stage.shading(bin.batch, lit, samples > 1, false), frame.upload(&[[0_u32, 1, 1, 0]]));
+        let bindings = shared.clone().and(&own).bind("batch", &bin.uniform).bind("counter", &counter);
         let blocks = [0, 1].map(|axis| bin.covered.size()[axis] / GATHER_BLOCK[axis]);
         frame.compute("classify", &gather, &bindings, Work::Over(blocks))?;
-        frame.compute(
-            name,
-            &batch.look.shading(lit.clone(), batch.single, samples > 1, false),
-            &bindings,
-            Work::Indirect(&counter),
-        )?;
+        frame.compute(name, &variant, &bindings, Work::Indirect(&counter))?;
         counters.push(counter);
     }
     Ok(Shaded { groups, counters })

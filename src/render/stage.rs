@@ -3,13 +3,14 @@
 use super::coverage::{self, Role};
 use super::look::Look;
 use super::materials::{self, Features};
+use super::mirrors::{self, Mirror};
 use super::residency::{Residency, ResidentModel, Samplers};
 use super::taps::Taps;
 use super::{Request, Show};
 use crate::assets::{Factors, Map, Reading};
 use crate::error::{Error, Result};
-use crate::gpu::{Bindings, Buffer, Frame};
-use crate::scene::{Aov, Slot, UpAxis};
+use crate::gpu::{Bindings, Buffer, Frame, Variant};
+use crate::scene::{Aov, Reflection, Slot, UpAxis};
 use crate::world::{Instance, MeshId, View, World};
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
@@ -48,6 +49,7 @@ pub struct Stage<'a> {
     /// One for each instance.
     pub dressed: Vec<Dressed>,
     pub records: Vec<[u32; 4]>,
+    pub mirrors: Vec<Mirror>,
     /// The id of each object, and last the ground's. Empty if ids are not asked for.
     pub object_ids: &'a [u32],
 }
@@ -79,7 +81,8 @@ impl<'a> Stage<'a> {
         let models = layout.models.values().map(|model| residency.model(gpu, model)).collect::<Result<Vec<_>>>()?;
         // The instances of each batch, by the model of its meshes and its look.
         let (mut counts, mut records) = (IndexMap::<(usize, Look), usize>::new(), Vec::new());
-        let mut dress = |instance: &Instance| {
+        let (screen, mut mirrors) = (scene.render.reflections, Vec::new());
+        let mut dress = |instance: &Instance, mirror: Option<usize>| {
             let (material, attributes) = (&layout.materials[instance.material], layout.mesh(instance).attributes);
             let features = Features::of(material, attributes, request.show == Show::View(Aov::Uv));
             let owner = |map: &Map| map.model.unwrap_or(instance.source);
@@ -88,7 +91,16 @@ impl<'a> Stage<'a> {
                 map => map.map_or(1.0, |map| layout.models[owner(map)].textures[map.texture].least_alpha()),
             };
             let role = Role::new(material, features, least_alpha, request.show);
+            let smooth = material.factors.roughness < screen.roughness.0
+                || [Slot::Roughness, Slot::Glossiness].into_iter().any(|slot| material.has(slot))
+                || features.intersects(Features::CLEARCOAT | Features::CUSTOM)
+                || !world.decals.is_empty();
+            let asks = material.reflection.map_or(screen.everywhere && smooth, |own| own == Reflection::Screen);
             let look = Look {
+                glossy: screen.enabled
+                    && asks
+                    && !features.intersects(Features::UNLIT | Features::LAMBERT | Features::TOON),
+                mirror,
                 features,
                 taps: Taps::new(material, attributes.uv_sets, |map| {
                     (owner(map), models[owner(map)].places[map.texture].0)
@@ -112,15 +124,17 @@ impl<'a> Stage<'a> {
         // The last use of each material, which the next is mostly like.
         let mut known: Vec<Option<(_, Dressed)>> = vec![None; layout.materials.len()];
         let mut others = std::collections::HashMap::new();
-        let reuse = |instance: &Instance| {
-            let key = (instance.material, instance.finest, instance.drawn.model);
+        let reuse = |(index, instance): (usize, &Instance)| {
+            let is_mirror = layout.materials[instance.material].reflection == Some(Reflection::Planar);
+            let mirror = is_mirror.then(|| mirrors::join(&mut mirrors, world, index));
+            let key = (instance.material, instance.finest, instance.drawn.model, mirror);
             match &mut known[instance.material] {
                 Some((own, dressed)) if *own == key => dressed.clone(),
-                Some(_) => others.entry(key).or_insert_with(|| dress(instance)).clone(),
-                empty => empty.insert((key, dress(instance))).1.clone(),
+                Some(_) => others.entry(key).or_insert_with(|| dress(instance, mirror)).clone(),
+                empty => empty.insert((key, dress(instance, mirror))).1.clone(),
             }
         };
-        let dressed: Vec<_> = layout.instances.iter().map(reuse).collect();
+        let dressed: Vec<_> = layout.instances.iter().enumerate().map(reuse).collect();
         for [drawn, finest] in dressed.iter().map(|each| each.batches) {
             counts[drawn] += 1;
             counts[finest] += usize::from(finest != drawn);
@@ -146,7 +160,16 @@ impl<'a> Stage<'a> {
             Ok(Batch { model: models[model].clone(), look, bindings, cutout_bindings, single: count == 1 })
         };
         let batches = counts.into_iter().map(batch).collect::<Result<_>>()?;
-        Ok(Self { world, batches, dressed, records, object_ids: &request.object_ids })
+        Ok(Self { world, batches, dressed, records, mirrors, object_ids: &request.object_ids })
+    }
+
+    /// The shader of a batch, and what it binds. `lit` is `shade.wesl` with its lights chosen.
+    pub fn shading(&self, batch: usize, lit: &Variant, multisampled: bool, blended: bool) -> (Variant, Bindings) {
+        let Batch { look, single, bindings, .. } = &self.batches[batch];
+        let picture =
+            look.mirror.and_then(|mirror| self.mirrors[mirror].picture.get()).filter(|_| !lit.has("MIRRORED"));
+        let variant = look.shading(lit.clone().flag("PLANAR", picture.is_some()), *single, multisampled, blended);
+        (variant, picture.into_iter().fold(bindings.clone(), Bindings::and))
     }
 
     pub fn any_has(&self, features: Features) -> bool {
@@ -176,6 +199,8 @@ struct ViewData {
     origin: [u32; 2],
     eye: Vec3,
     time: f32,
+    from_camera: Vec4,
+    floor: Vec4,
 }
 
 /// What shaders know of a view beside its geometry.
@@ -188,11 +213,13 @@ pub struct ViewExtras {
     pub time: f32,
     /// Which of a frame's renders this is.
     pub sample: u32,
+    /// Where the view is, from the camera.
+    pub from_camera: Vec3,
 }
 
 impl Default for ViewExtras {
     fn default() -> Self {
-        Self { exposure: 1.0, footprint: 1.0, origin: [0; 2], time: 0.0, sample: 0 }
+        Self { exposure: 1.0, footprint: 1.0, origin: [0; 2], time: 0.0, sample: 0, from_camera: Vec3::ZERO }
     }
 }
 
@@ -212,5 +239,7 @@ pub fn upload_view(frame: &Frame, view: &View, extras: ViewExtras) -> Buffer {
         origin: extras.origin,
         eye: view.position.as_vec3(),
         time: extras.time,
+        from_camera: extras.from_camera.extend(0.0),
+        floor: view.floor.map_or(Vec4::W, |floor| floor.with_w(floor.dot(view.position.extend(1.0))).as_vec4()),
     }])
 }

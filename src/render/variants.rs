@@ -1,13 +1,13 @@
 //! Every shader variant must link and validate, with no device.
 
 use super::coverage::{Coverage, Purpose};
-use super::lights::Rig;
+use super::lights::{Lit, Rig};
 use super::look::Look;
 use super::materials::Features;
 use super::resolve::{self, Layers, Options};
 use super::sky::{self, Effects};
 use super::taps::Taps;
-use super::{Show, environment, occlusion, shading};
+use super::{Show, environment, occlusion, probes, puffs, reflections, shading};
 use crate::assets::{Attributes, Map, Material, Placement, Reading, StencilUse, SurfaceShader};
 use crate::gpu::Variant;
 use crate::scene::{
@@ -33,8 +33,8 @@ fn covering<const N: usize>() -> impl Iterator<Item = [bool; N]> {
 fn effects(known: Effects, switches: &[bool]) -> Effects {
     let chosen: Effects = known.iter().zip(switches).filter(|(_, on)| **on).map(|(effect, _)| effect).collect();
     let implied = [
-        (Effects::OF_SURFACES, Effects::OUTDOORS),
-        (Effects::RIPPLES | Effects::REFLECTIONS, Effects::WET),
+        (Effects::OF_SURFACES - Effects::BOUNCE - Effects::REFLECTIONS, Effects::OUTDOORS),
+        (Effects::RIPPLES, Effects::WET),
         (Effects::BEYOND_MAP, Effects::BEYOND),
         (Effects::SUN_DISC | Effects::MOON_DISC | Effects::STARS, Effects::SKY),
     ];
@@ -44,6 +44,17 @@ fn effects(known: Effects, switches: &[bool]) -> Effects {
         .map(|(_, effect)| effect)
         .chain([chosen])
         .collect()
+}
+
+/// Those of `known` that are switched on, without the ones that nothing would call for.
+fn lit(known: Lit, switches: &[bool]) -> Lit {
+    let chosen: Lit = known.iter().zip(switches).filter(|(_, on)| **on).map(|(flag, _)| flag).collect();
+    let needs = [
+        (Lit::AREAS | Lit::SLIDES, Lit::LAMP_SHADOWS | Lit::SHAPED_LAMPS),
+        (Lit::SOFT_LAMPS | Lit::CONTACT, Lit::LAMP_SHADOWS),
+        (Lit::DECAL_MAPS.into_iter().collect(), Lit::DECALS),
+    ];
+    needs.into_iter().filter(|(_, any)| !chosen.intersects(*any)).fold(chosen, |left, (flags, _)| left - flags)
 }
 
 fn validate(variants: impl IntoIterator<Item = Variant>) {
@@ -89,7 +100,8 @@ fn look(seed: u64) -> Look {
     let (features, taps) =
         (Features::of(&material, attributes, false), Taps::new(&material, attributes.uv_sets, |_| (0, 0)));
     let refracts = refracts && features.contains(Features::TRANSMISSION);
-    Look { features, taps, shader: material.shader, refracts, texture_taps: 1 + below(2) as u32, shadow_taps: 3, z_up }
+    let (glossy, texture_taps) = (below(2) == 0 && !material.unlit, 1 + below(2) as u32);
+    Look { features, taps, shader: material.shader, refracts, glossy, mirror: None, texture_taps, shadow_taps: 3, z_up }
 }
 
 #[test]
@@ -112,7 +124,12 @@ fn visibility_and_binning() {
         }),
     );
     validate((0..800).zip(uses.cycle()).map(|(seed, (coverage, purpose, depth_only))| {
-        look(seed).raster(coverage, purpose, depth_only, seed % 3 > 0 && (!depth_only || coverage == Blended))
+        look(seed).raster(
+            (coverage, seed % 5 == 0),
+            purpose,
+            depth_only,
+            seed % 3 > 0 && (!depth_only || coverage == Blended),
+        )
     }));
     validate(all().flat_map(|[shared, multisampled]| {
         [shading::classify_variant(multisampled), shading::gather_variant(shared, multisampled)]
@@ -123,37 +140,54 @@ fn visibility_and_binning() {
 fn shading_and_blending() {
     let flags: Vec<_> = Aov::views().into_iter().filter_map(|aov| Show::View(aov).flag()).collect();
     let mut shows = flags.into_iter().flat_map(|flag| [None, Some(flag)]).chain([Show::Facing.flag()]).cycle();
-    validate(covering::<22>().zip(0..).map(|(on, seed)| {
+    validate(covering::<46>().zip(0..).map(|(on, seed)| {
+        let (show, is_truth, is_bake) = (shows.next().flatten(), on[7], seed % 16 == 1 && !on[7]);
         let rig = Rig {
             shadowed_suns: u32::from(on[0]) * (1 + 3 * u32::from(!on[1])),
             plain_suns: 3 * u32::from(on[1]),
-            shadowed_lamps: on[2],
-            plain_lamps: on[3],
             shadow_taps: 2 + u32::from(on[4]),
-            environment_map: on[5],
-            show: shows.next().flatten(),
-            effects: if on[10] && !on[7] { effects(Effects::OF_SURFACES, &on[12..]) } else { Effects::empty() },
-            key_shadows: false,
+            show,
+            effects: if on[10] { effects(Effects::OF_SURFACES, &on[12..]) } else { Effects::empty() },
+            lit: lit(Lit::all(), &on[24..]),
         };
-        look(seed).shading(
-            rig.specialise(on[6]).flag("TRUTH", on[7]).flag("HITS", on[7] && on[6]),
-            on[8],
-            on[9],
-            on[11] && !on[7],
-        )
+        let rig = if is_truth || is_bake { Rig::default() } else { rig };
+        let (blended, bounces) = (on[11] && !is_truth && !is_bake, on[6] && !on[11] && show.is_none());
+        let effects = if bounces { rig.effects } else { rig.effects - Effects::BOUNCE };
+        let effects =
+            if rig.lit.contains(Lit::MIRRORED) { effects - Effects::FOG_VOLUME - Effects::VEIL } else { effects };
+        let variant = Rig { effects, ..rig }.specialise(on[6]).flag("TRUTH", is_truth).flag("HITS", is_truth && on[6]);
+        let variant =
+            variant.flag("RAYS", is_bake).flag("PANORAMA", is_bake && on[2]).flag("GLOWING", is_bake && on[3]);
+        look(seed).shading(variant.flag("PLANAR", on[5] && !is_bake), on[8], on[9] && !is_bake, blended)
+    }));
+}
+
+#[test]
+fn bakes_and_particles() {
+    use probes::baker::pass;
+    validate(["CAST", "WALLS", "GATHER", "SPREAD", "SURVEY"].map(|name| pass(name, false, Lit::empty())));
+    validate(all().flat_map(|[panorama, lamps, first, second]| {
+        let lights = lit(Lit::SHAPED_LAMPS | Lit::AREAS | Lit::SLIDES, &[lamps, first, second]);
+        let around = lit(Lit::ENVIRONMENT_MAP | Lit::AMBIENT_BOXES | Lit::GRIDS, &[lamps, first, second]);
+        let live = pass("LIVE", false, around & Lit::ENVIRONMENT_MAP);
+        [pass("CAST", panorama, Lit::empty()), pass("LIGHT", panorama, lights), pass("SHOW", true, around), live]
+    }));
+    validate(covering::<22>().take(200).flat_map(|on| {
+        let kinds = puffs::Kinds { particles: on[0], pictures: on[0] && on[1], halos: on[2] || !on[0] };
+        let (effects, lit) = (effects(Effects::OF_THE_AIR | Effects::HAZE, &on[8..]), lit(Lit::all(), &on[12..]));
+        let rig = Rig { shadowed_suns: on[3].into(), plain_suns: on[4].into(), effects, lit, ..Rig::default() };
+        puffs::variants(kinds, rig, on[5].then_some(if on[6] { 4 } else { 1 }), on[7])
     }));
 }
 
 #[test]
 fn screen_passes() {
     validate([false, true].map(environment::prefilter_variant));
-    validate(["enlarge", "halve", "sheen"].map(Variant::new));
+    validate(["enlarge", "halve", "sheen", "stamp"].map(Variant::new));
     validate(
         all().map(|[depth, whole, multisampled]| super::debug::dump_variant(depth, whole && !depth, multisampled, 1)),
     );
-    validate(
-        [false, true].into_iter().flat_map(|multisampled| occlusion::variants(&Occlusion::default(), multisampled)),
-    );
+    validate(all().flat_map(|[multisampled, bounce]| occlusion::variants(&Occlusion::default(), multisampled, bounce)));
     let tonemaps = [Tonemap::None, Tonemap::Neutral, Tonemap::Aces, Tonemap::Agx, Tonemap::Filmic];
     validate(covering().zip(tonemaps.into_iter().cycle()).map(|(switches, tonemap)| {
         let [
@@ -172,7 +206,7 @@ fn screen_passes() {
             probe,
             behind,
             outdoors @ ..,
-        ]: [bool; 21] = switches;
+        ]: [bool; 23] = switches;
         resolve::variant(
             Options {
                 tonemap,
@@ -180,6 +214,7 @@ fn screen_passes() {
                 backdrop_map,
                 probe,
                 behind: behind && last,
+                mirrored: behind && last && data,
                 black,
                 data,
                 linear,
@@ -199,12 +234,12 @@ fn sky_and_weather() {
     validate(all::<6>().map(|on| sky::light::pass("PROBE", effects(Effects::OF_THE_SKY, &on) & Effects::OF_THE_SKY)));
     let seen = Effects::OF_THE_SKY | Effects::OF_THE_AIR;
     validate(all::<8>().map(|on| sky::light::pass("VIEW", effects(seen, &on) & seen)));
-    validate(all().flat_map(|[multisampled, sharp_sky]| sky::reflections::variants(multisampled, sharp_sky)));
-    validate(all::<9>().flat_map(|on| {
+    validate(all().flat_map(|[multisampled, sharp_sky]| reflections::variants(24, multisampled, sharp_sky)));
+    validate(covering::<15>().flat_map(|on| {
         let effects = effects(Effects::OF_THE_AIR | Effects::SHELTER, &on[5..]);
-        let rig = Rig { key_shadows: on[0], shadowed_lamps: on[1], plain_lamps: on[2], effects, ..Rig::default() };
+        let rig = Rig { lit: lit(Lit::OF_MOTES, &on[9..]), effects, ..Rig::default() };
         let samples = on[3].then_some(if on[4] { 4 } else { 1 });
         let sprites = sky::sprites::KINDS.map(|(kind, ..)| sky::sprites::variant(kind, rig, samples, on[0] != on[1]));
-        sky::fog::variants(rig, on[3], on[4]).into_iter().chain(sprites)
+        sky::fog::variants(rig, on[3], on[4]).into_iter().skip((!rig.lit.intersects(Lit::LAMPS)).into()).chain(sprites)
     }));
 }

@@ -4,7 +4,7 @@ use super::coverage::{Coverage, Purpose};
 use super::materials::{EARLY_TEXELS, Features};
 use super::sieve::{self, DENSE, sieve};
 use super::stage::Stage;
-use crate::assets::{Bounds, Mesh};
+use crate::assets::Mesh;
 use crate::error::{Error, Result};
 use crate::gpu::{Bindings, Buffer, Call, Cull, Draw, Frame, Targets};
 use crate::scene::ShadowMode;
@@ -22,12 +22,15 @@ const MAX_SIEVED_BYTES: usize = 128 << 20;
 pub const GATHER_BLOCK: [u32; 2] = [4, 2];
 
 /// An instance that a view may see.
+#[derive(Clone)]
 pub struct Item {
     pub instance: usize,
     pub mesh: MeshId,
     pub batch: usize,
     pub coverage: Coverage,
     pub cull: Cull,
+    /// It crosses the view's floor.
+    clipped: bool,
     depth: f64,
     pub rect: Rect,
 }
@@ -42,14 +45,26 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
             return None;
         }
         let (material, exact) = (&layout.materials[instance.material], purpose == Purpose::Truth);
+        let heights = |floor: glam::DVec4| {
+            [-1.0, 1.0].map(|side| side * instance.bounds.support(floor.truncate() * side) + floor.w)
+        };
+        let [lowest, highest] = view.floor.map_or([1.0; 2], heights);
+        // What lies in the floor is the mirror itself. A tilted one's box stands out of it.
+        if highest < 1e-6 * view.near
+            || stage.batches[dressed.batches[0]]
+                .look
+                .mirror
+                .is_some_and(|own| Some(stage.mirrors[own].plane) == view.floor)
+        {
+            return None;
+        }
         let (mesh, batch) = (if exact { instance.finest } else { instance.drawn }, dressed.batches[usize::from(exact)]);
         let strokes = stage.batches[batch].look.features.contains(Features::STROKES);
         let rect = match strokes {
             true => {
                 let reach = f64::from(material.factors.stroke_width)
                     * view.pixel_size(view.depth_range(instance.bounds).1.abs());
-                let widened = Bounds { min: instance.bounds.min - reach, max: instance.bounds.max + reach };
-                view.project(widened, &clip)?
+                view.project(instance.bounds.grown(reach), &clip)?
             }
             false => view.project(instance.bounds, &clip).filter(|rect| !rect.is_empty())?,
         };
@@ -61,6 +76,7 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
         };
         let whole = coverage == Coverage::Solid
             && purpose != Purpose::Behind
+            && lowest >= 0.0
             && material.stencil.is_none()
             && !dressed.role.refracts;
         let both_sides = both_sides && !(whole && hides_its_back(layout, instance, view, casts));
@@ -70,11 +86,39 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
             false => Cull::Clockwise,
         };
         let depth = (instance.bounds.center() - view.position).dot(view.forward());
-        (!rect.is_empty()).then_some(Item { instance: index, mesh, batch, coverage, cull, depth, rect })
+        (!rect.is_empty()).then_some(Item {
+            instance: index,
+            mesh,
+            batch,
+            coverage,
+            cull,
+            clipped: lowest < -1e-3 * view.near,
+            depth,
+            rect,
+        })
     };
     let mut items: Vec<_> = candidates.filter_map(item).collect();
-    let run = |item: &Item| (item.coverage == Coverage::Blended, item.batch, item.coverage, item.cull, item.mesh.mesh);
+    let run = |item: &Item| {
+        (item.coverage == Coverage::Blended, item.batch, item.coverage, item.cull, item.clipped, item.mesh.mesh)
+    };
     items.sort_by(|a, b| run(a).cmp(&run(b)).then(a.depth.total_cmp(&b.depth)));
+    items
+}
+
+/// For rays, which may meet any of these instances from any pixel.
+pub fn everywhere(stage: &Stage, size: [u32; 2], instances: &[usize]) -> Vec<Item> {
+    let item = |&instance: &usize| Item {
+        instance,
+        mesh: stage.world.layout.instances[instance].finest,
+        batch: stage.dressed[instance].batches[1],
+        coverage: Coverage::Solid,
+        cull: Cull::None,
+        clipped: false,
+        depth: 0.0,
+        rect: Rect::whole(size),
+    };
+    let mut items: Vec<_> = instances.iter().map(item).collect();
+    items.sort_by_key(|item| item.batch);
     items
 }
 
@@ -108,7 +152,7 @@ impl Item {
 struct InstanceData {
     rows: [Vec4; 3],
     number_offset: u32,
-    /// Its record's address, above four bits of seed.
+    /// Its record's address, above whether it is a bulb, and four bits of seed.
     material: u32,
     object: u32,
     key: u32,
@@ -181,7 +225,9 @@ impl DrawList {
             InstanceData {
                 rows: [0, 1, 2].map(|row| linear.col(row).extend(offset[row]).as_vec4()),
                 number_offset: first_number.wrapping_sub(mesh.first_triangle()),
-                material: (stage.dressed[item.instance].record.start * 16 + item.instance % 16) as u32,
+                material: (stage.dressed[item.instance].record.start * 32
+                    + usize::from(instance.bulb) * 16
+                    + item.instance % 16) as u32,
                 object: instance
                     .object
                     .map_or(stage.object_ids.last(), |index| stage.object_ids.get(index))
@@ -247,12 +293,19 @@ impl DrawList {
         for (bin, own) in bins {
             let (batch, mut next) = (&stage.batches[bin.batch], bin.items.start as u32);
             let strokes = batch.look.features.contains(Features::STROKES);
-            for run in self.items[bin.items.clone()].chunk_by(|a, b| (a.coverage, a.cull) == (b.coverage, b.cull)) {
+            for run in self.items[bin.items.clone()]
+                .chunk_by(|a, b| (a.coverage, a.cull, a.clipped) == (b.coverage, b.cull, b.clipped))
+            {
                 let (coverage, cull, first_call) = (run[0].coverage, run[0].cull, calls.len());
                 let nearest = run.iter().map(|item| item.depth).fold(f64::INFINITY, f64::min);
                 let maps = if coverage == Coverage::Blended { &batch.bindings } else { &batch.cutout_bindings };
                 let draw = |indices| Draw {
-                    variant: batch.look.raster(coverage, self.purpose, targets.color.is_none(), multisampled),
+                    variant: batch.look.raster(
+                        (coverage, run[0].clipped),
+                        self.purpose,
+                        targets.color.is_none(),
+                        multisampled,
+                    ),
                     cull,
                     bindings: maps.clone().and(&own).and(&self.bindings).bind("batch", &bin.uniform),
                     indices,

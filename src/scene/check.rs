@@ -1,13 +1,10 @@
 //! Checks that need the whole merged scene: names that refer to others, and keys that do not apply.
 
 use super::check_objects::check_object;
-use super::{Fault, KeyPath, Light, LightType, Projection, Scene, Target};
+use super::{Fault, KeyPath, Projection, Scene, Target};
 use crate::error::{nearest, suggestion};
 use std::collections::HashSet;
 
-pub const MAX_DIRECTIONAL_LIGHTS: usize = 4;
-pub const MAX_LOCAL_LIGHTS: usize = 1024;
-const MAX_SHADOWED_LOCAL_LIGHTS: usize = 16;
 const MAX_CLOUD_LAYERS: usize = 16;
 const MAX_FOG_VOLUMES: usize = 64;
 const MAX_PARENTS: usize = 256;
@@ -43,9 +40,8 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
             return fault(&["objects", name, "parent"], format!("parents form a cycle, or a chain over {MAX_PARENTS}"));
         }
     }
-    scene.lights.iter().try_for_each(|(name, light)| check_light(scene, name, light))?;
     scene.overlays.iter().try_for_each(|(name, overlay)| overlay.check(name))?;
-    check_light_counts(scene)?;
+    super::check_lights::check(scene)?;
     check_weather(scene)?;
     check_camera(scene)
 }
@@ -73,7 +69,7 @@ fn check_weather(scene: &Scene) -> Result<(), Fault> {
 }
 
 /// A hint for an entry that a mistyped path created by accident.
-fn mistyped<'a>(name: &str, names: impl Iterator<Item = &'a String>) -> String {
+pub(super) fn mistyped<'a>(name: &str, names: impl Iterator<Item = &'a String>) -> String {
     let others = names.map(String::as_str).filter(|other| *other != name);
     nearest(name, others).map(|other| format!("; did you mean `{other}`?")).unwrap_or_default()
 }
@@ -93,11 +89,14 @@ fn references(scene: &Scene) -> Vec<(Vec<&str>, &str)> {
     let parented = scene.objects.iter().filter(|(_, object)| object.parent.is_some());
     let of_objects = parented.map(|(name, object)| (vec!["objects", name, "parent"], object.parent.as_ref()));
     let of_lights = scene.lights.iter().flat_map(|(name, light)| {
-        [
-            (vec!["lights", name, "parent"], light.parent.as_ref()),
-            (vec!["lights", name, "target"], aimed(&light.target)),
-        ]
+        let keys =
+            [("parent", light.parent.as_ref()), ("target", aimed(&light.target)), ("housing", light.housing.as_ref())];
+        keys.into_iter()
+            .filter(|(_, object)| object.is_some())
+            .map(move |(key, object)| (vec!["lights", name, key], object))
     });
+    let of_decals = scene.decals.iter().map(|(name, decal)| (vec!["decals", name, "parent"], decal.parent.as_ref()));
+    let of_emitters = scene.emitters.iter().map(|(name, it)| (vec!["emitters", name, "parent"], it.parent.as_ref()));
     let of_overlays = scene.overlays.iter().flat_map(|(name, overlay)| {
         overlay.references().map(move |(key, object)| (vec!["overlays", name, key], Some(object)))
     });
@@ -108,53 +107,7 @@ fn references(scene: &Scene) -> Vec<(Vec<&str>, &str)> {
         looks.chain(reaches).map(move |(key, target)| (vec!["objects", name, "parts", node, key], aimed(target)))
     });
     let all = of_camera.into_iter().chain(of_objects).chain(of_parts).chain(of_lights).chain(of_overlays);
-    all.filter_map(|(path, name)| Some((path, name?.as_str()))).collect()
-}
-
-fn check_light(scene: &Scene, name: &str, light: &Light) -> Result<(), Fault> {
-    let Some(kind) = light.r#type else {
-        let hint = mistyped(name, scene.lights.keys());
-        return fault(&["lights", name], format!("a light needs a `type`: directional, point or spot{hint}"));
-    };
-    let (local, spot) = (kind != LightType::Directional, kind == LightType::Spot);
-    let misplaced = [
-        ("position", light.position.is_some() && !local),
-        ("range", light.range.is_some() && !local),
-        ("direction", light.direction.is_some() && kind == LightType::Point),
-        ("target", light.target.is_some() && !spot),
-        ("inner_angle", light.inner_angle.is_some() && !spot),
-        ("outer_angle", light.outer_angle.is_some() && !spot),
-    ];
-    if let Some((key, _)) = misplaced.iter().find(|(_, misplaced)| *misplaced) {
-        return fault(&["lights", name, key], format!("does not apply to a {kind:?} light").to_lowercase());
-    }
-    if light.direction == Some([0.0; 3]) {
-        return fault(&["lights", name, "direction"], "a direction cannot be all zeros");
-    }
-    if light.inner_angle.is_some_and(|inner| inner > light.outer_angle.unwrap_or(30.0)) {
-        return fault(&["lights", name, "inner_angle"], "must not exceed `outer_angle`");
-    }
-    Ok(())
-}
-
-fn check_light_counts(scene: &Scene) -> Result<(), Fault> {
-    let local = || scene.lights.values().filter(|light| light.r#type != Some(LightType::Directional));
-    let shadowed = local().filter(|light| light.casts_shadows() && scene.render.shadows.enabled);
-    let outdoors = scene.weather.is_some();
-    let directional = scene.lights.len() - local().count() + usize::from(outdoors);
-    let counts = [
-        (
-            directional,
-            MAX_DIRECTIONAL_LIGHTS,
-            if outdoors { "directional lights, with the sun," } else { "directional lights" },
-        ),
-        (local().count(), MAX_LOCAL_LIGHTS, "point and spot lights"),
-        (shadowed.count(), MAX_SHADOWED_LOCAL_LIGHTS, "point and spot lights with shadows"),
-    ];
-    match counts.iter().find(|(count, limit, _)| count > limit) {
-        Some((count, limit, what)) => fault(&["lights"], format!("{count} {what} exceed the limit of {limit}")),
-        None => Ok(()),
-    }
+    all.chain(of_decals).chain(of_emitters).filter_map(|(path, name)| Some((path, name?.as_str()))).collect()
 }
 
 fn check_camera(scene: &Scene) -> Result<(), Fault> {

@@ -128,6 +128,12 @@ pub struct Material {
     #[schemars(range(min = 0))]
     pub light_intensity: Option<f32>,
 
+    /// Where its reflections come from. Default: by `render.reflections`.
+    pub reflection: Option<Reflection>,
+    /// Whether decals change it.
+    #[schemars(extend("default" = true))]
+    pub decals: Option<bool>,
+
     pub alpha: Option<AlphaMode>,
     /// With `mask`, the least alpha that shows.
     pub cutoff: Option<Fraction>,
@@ -207,6 +213,17 @@ pub enum ShadowMode {
     Off,
     /// It casts one, and does not show.
     Only,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Reflection {
+    /// Reflection probes and the environment.
+    Probe,
+    /// What is in the picture, and where that has nothing, probes.
+    Screen,
+    /// A second render, mirrored in the plane of a flat mesh or of a box's thinnest side.
+    Planar,
 }
 
 /// Plays the cells of a sheet, row by row.

@@ -3,7 +3,10 @@
 mod animation;
 mod camera;
 mod check;
+mod check_lights;
 mod check_objects;
+mod decal;
+mod emitter;
 mod file;
 mod lighting;
 mod material;
@@ -11,6 +14,7 @@ mod object;
 mod output;
 mod overlay;
 mod path;
+mod probe;
 mod render;
 mod rule;
 mod settings;
@@ -21,7 +25,10 @@ mod weather;
 
 pub use animation::*;
 pub use camera::*;
-pub use check::{MAX_DIRECTIONAL_LIGHTS, MAX_LOCAL_LIGHTS, check};
+pub use check::check;
+pub use check_lights::{MAX_DIRECTIONAL_LIGHTS, MAX_LOCAL_LIGHTS};
+pub use decal::*;
+pub use emitter::*;
 pub use file::{load, parse_json, read_json};
 pub use lighting::*;
 pub use material::*;
@@ -29,6 +36,7 @@ pub use object::*;
 pub use output::*;
 pub use overlay::*;
 pub use path::KeyPath;
+pub use probe::*;
 pub use render::*;
 pub use rule::{Fault, Rule};
 pub use settings::{Changes, Edit, Origins, RULES, Resolver, Settings, typed};
@@ -80,6 +88,9 @@ pub struct Scene {
     pub ground: Ground,
     pub objects: IndexMap<String, Arc<Object>>,
     pub lights: IndexMap<String, Arc<Light>>,
+    pub probes: IndexMap<String, Arc<Probe>>,
+    pub decals: IndexMap<String, Arc<Decal>>,
+    pub emitters: IndexMap<String, Arc<Emitter>>,
     pub overlays: IndexMap<String, Arc<Overlay>>,
     pub render: Render,
     pub output: Output,
@@ -88,6 +99,9 @@ pub struct Scene {
     /// The moment of the timeline that these settings are for.
     #[serde(skip)]
     pub time: f64,
+    /// The objects whose place the timeline has set.
+    #[serde(skip)]
+    pub moved: std::collections::BTreeSet<String>,
 }
 
 impl Default for Scene {
@@ -111,12 +125,16 @@ impl Default for Scene {
             ground: Ground::default(),
             objects: IndexMap::new(),
             lights: IndexMap::new(),
+            probes: IndexMap::new(),
+            decals: IndexMap::new(),
+            emitters: IndexMap::new(),
             render: Render::default(),
             output: Output::default(),
             overlays: IndexMap::new(),
             compare: Compare::default(),
             budgets: Budgets::default(),
             time: 0.0,
+            moved: Default::default(),
         }
     }
 }
@@ -138,6 +156,14 @@ impl Scene {
     pub fn material_files(&self) -> impl Iterator<Item = &FilePath> {
         let materials = self.objects.values().flat_map(|object| object.all_materials());
         materials.flat_map(Material::files).chain(&self.ground.weathering.mask)
+    }
+
+    /// The images of lights, decals and emitters, each with whether it holds colours.
+    pub fn slide_files(&self) -> impl Iterator<Item = (&FilePath, bool)> {
+        let of_lights = self.lights.values().map(|light| &light.texture);
+        let colors = of_lights.chain(self.emitters.values().map(|emitter| &emitter.texture)).map(|file| (file, true));
+        let of_decals = self.decals.values().flat_map(|decal| decal.textures.all());
+        colors.chain(of_decals).filter_map(|(file, is_color)| Some((file.as_ref()?, is_color)))
     }
 
     pub fn shows_environment(&self) -> bool {

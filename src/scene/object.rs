@@ -1,6 +1,8 @@
 //! The settings of objects and the ground.
 
-use super::{Color, FilePath, Fraction, Material, PartEdit, PartName, Playback, Positive, Scale, Weathering};
+use super::{
+    Color, FilePath, Fraction, Material, PartEdit, PartName, Playback, Positive, Reflection, Scale, Weathering,
+};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,6 +43,8 @@ pub struct Object {
     /// False hides the object with its children and the lights that it carries.
     pub visible: bool,
     pub visible_range: Option<VisibleRange>,
+    /// Probes leave out what moves, and shadow maps draw it apart. Default: whether the timeline moves it.
+    pub moving: Option<bool>,
     /// Turns its front, or a plane's top, to the camera.
     pub billboard: Option<Billboard>,
     /// The pixels that one of its metres spans, at any distance.
@@ -134,6 +138,7 @@ impl Default for Object {
             parent: None,
             visible: true,
             visible_range: None,
+            moving: None,
             billboard: None,
             screen_size: None,
             material: Material::default(),
@@ -203,6 +208,14 @@ pub struct VisibleRange {
     pub fade: f64,
 }
 
+impl VisibleRange {
+    /// The share that shows at a distance.
+    pub fn presence(self, distance: f64) -> f64 {
+        let past = |limit: f64| ((distance - limit) / self.fade.max(1e-12) + 0.5).clamp(0.0, 1.0);
+        self.near.map_or(1.0, |near| past(near.0)) * self.far.map_or(1.0, |far| 1.0 - past(far.0))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Billboard {
@@ -233,6 +246,10 @@ pub struct Ground {
     /// The side of a square, in metres.
     pub square: Positive,
     pub roughness: Fraction,
+    pub metallic: Fraction,
+    pub reflection: Option<Reflection>,
+    /// It lights what stands on it, in place of the environment's lower half.
+    pub bounce: bool,
     /// Shows only the shadows that fall on it, over the background.
     pub shadow_catcher: bool,
     /// Its mask repeats every two squares.
@@ -248,6 +265,9 @@ impl Default for Ground {
             checker: None,
             square: Positive(1.0),
             roughness: Fraction(0.8),
+            metallic: Fraction(0.0),
+            reflection: None,
+            bounce: true,
             shadow_catcher: false,
             weathering: Weathering::default(),
         }

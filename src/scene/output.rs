@@ -127,6 +127,7 @@ pub enum Aov {
     Shadow,
     Ao,
     Cascades,
+    Clusters,
     Overdraw,
     Wireframe,
     TextureIds,
@@ -144,6 +145,7 @@ pub enum Aov {
     TextureSkyImage,
     TextureCloudShade,
     TextureReflections,
+    TextureBounce,
     Debug,
 }
 

@@ -1,6 +1,6 @@
 //! The settings of the pipeline, and the quality presets.
 
-use super::Positive;
+use super::{Baking, Fraction, Positive};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -23,23 +23,28 @@ impl Quality {
                 "antialias": false,
                 "texture_taps": 1,
                 "ao": { "enabled": false },
-                "shadows": { "resolution": 1024, "cascades": 2, "filter": 3 },
+                "shadows": { "resolution": 1024, "cascades": 2, "filter": 3, "soft": false, "atlas": 2048, "lamps": 16 },
+                "bake": { "points": 256, "rays": 256, "resolution": 32 },
                 "clouds": { "mode": "flat" },
                 "fog": { "mode": "analytic" },
-                "reflections": false,
+                "reflections": { "enabled": false },
             }),
             Self::Balanced => json!({}),
             Self::High => json!({
                 "samples": 4,
                 "ao": { "directions": 3, "steps": 6 },
-                "shadows": { "resolution": 3072, "filter": 7 },
+                "shadows": { "resolution": 3072, "filter": 7, "contact": true, "lamps": 64 },
+                "reflections": { "everywhere": true },
+                "bake": { "points": 1728, "bounces": 8, "resolution": 128 },
                 "clouds": { "steps": 96, "scale": 1 },
                 "fog": { "resolution": 160, "slices": 64 },
             }),
             Self::Ultra => json!({
                 "samples": 16,
                 "ao": { "directions": 4, "steps": 8 },
-                "shadows": { "resolution": 4096, "filter": 7 },
+                "shadows": { "resolution": 4096, "filter": 7, "contact": true, "atlas": 8192, "lamps": 128 },
+                "reflections": { "everywhere": true, "steps": 48 },
+                "bake": { "points": 4096, "rays": 4096, "bounces": 10, "resolution": 256 },
                 "clouds": { "steps": 192, "scale": 1 },
                 "fog": { "resolution": 270, "slices": 96 },
             }),
@@ -69,8 +74,9 @@ pub struct Render {
     pub ao: Occlusion,
     pub clouds: CloudRender,
     pub fog: FogRender,
-    /// Wet ground mirrors what is in the picture, and not the sky alone.
-    pub reflections: bool,
+    pub lights: Lamps,
+    pub reflections: ScreenReflections,
+    pub bake: Baking,
     /// Only false: there is no bloom.
     #[schemars(extend("enum" = [false]))]
     pub bloom: bool,
@@ -91,7 +97,9 @@ impl Default for Render {
             ao: Occlusion::default(),
             clouds: CloudRender::default(),
             fog: FogRender::default(),
-            reflections: true,
+            lights: Lamps::default(),
+            reflections: ScreenReflections::default(),
+            bake: Baking::default(),
             bloom: false,
             mode: Mode::Raster,
         }
@@ -141,17 +149,27 @@ impl Exposure {
 #[schemars(extend("x-shorthand" = "enabled"))]
 pub struct Shadows {
     pub enabled: bool,
-    /// Texels along a directional light's map. A spot light gets half, each face of a point light too.
+    /// Texels along a directional light's map. A lamp's maps get at most half.
     #[schemars(range(min = 128, max = 8192))]
     pub resolution: u32,
     /// The most maps that one directional light uses.
-    #[schemars(range(min = 1, max = 4))]
+    #[schemars(range(min = 1, max = 5))]
     pub cascades: u32,
     /// Metres from the camera at which directional shadows end. Default: past the last shadow.
     pub distance: Option<Positive>,
     /// Width of the softening filter, in texels.
     #[schemars(extend("enum" = [3, 5, 7]))]
     pub filter: u32,
+    /// Shadows of lights that have a size soften with distance from the caster.
+    pub soft: bool,
+    /// Adds the shadows that are too fine for the maps, from the depth buffer.
+    pub contact: bool,
+    /// The most texels along the atlas that the maps of lamps share.
+    #[schemars(extend("enum" = [1024, 2048, 4096, 8192]))]
+    pub atlas: u32,
+    /// The most lamps that have shadows at once.
+    #[schemars(range(max = 256))]
+    pub lamps: u32,
 }
 
 impl Shadows {
@@ -163,7 +181,53 @@ impl Shadows {
 
 impl Default for Shadows {
     fn default() -> Self {
-        Self { enabled: true, resolution: 2048, cascades: 4, distance: None, filter: 5 }
+        Self {
+            enabled: true,
+            resolution: 2048,
+            cascades: 5,
+            distance: None,
+            filter: 5,
+            soft: true,
+            contact: false,
+            atlas: 4096,
+            lamps: 32,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Lamps {
+    /// False tries every lamp at every point, which is slow and gives the same picture.
+    pub clustered: bool,
+    /// Among more than 16 lamps, one with no `range` ends where it adds this much to white, after exposure. 0 is never.
+    #[schemars(range(min = 0, max = 1))]
+    pub cutoff: f64,
+}
+
+impl Default for Lamps {
+    fn default() -> Self {
+        Self { clustered: true, cutoff: 0.002 }
+    }
+}
+
+/// Reflections of what is in the picture.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("x-shorthand" = "enabled"))]
+pub struct ScreenReflections {
+    pub enabled: bool,
+    /// On all glossy surfaces, and not only on wet ones and those that ask.
+    pub everywhere: bool,
+    /// At which they have given way to probes.
+    pub roughness: Fraction,
+    #[schemars(range(min = 8, max = 128))]
+    pub steps: u32,
+}
+
+impl Default for ScreenReflections {
+    fn default() -> Self {
+        Self { enabled: true, everywhere: false, roughness: Fraction(0.5), steps: 24 }
     }
 }
 
@@ -194,6 +258,8 @@ pub struct Occlusion {
     /// The power to which visibility is raised; 1 is physical.
     #[schemars(range(min = 0, max = 8))]
     pub intensity: f32,
+    /// What occludes a surface also lights it.
+    pub bounce: bool,
     /// Directions searched from each pixel.
     #[schemars(range(min = 1, max = 8))]
     pub directions: u32,
@@ -204,7 +270,7 @@ pub struct Occlusion {
 
 impl Default for Occlusion {
     fn default() -> Self {
-        Self { enabled: true, radius: None, intensity: 1.0, directions: 2, steps: 5 }
+        Self { enabled: true, radius: None, intensity: 1.0, bounce: true, directions: 2, steps: 5 }
     }
 }
 

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -31,6 +31,13 @@ impl Edit {
         KeyPath(rest.to_vec()).find(self.0.get(first)?)
     }
 
+    /// The objects whose place or pose it sets.
+    pub fn moved(&self) -> impl Iterator<Item = &String> {
+        let keys = ["position", "rotation", "orientation", "scale", "parent", "morphs"];
+        let objects = self.0.get("objects").and_then(Value::as_object).into_iter().flatten();
+        objects.filter(move |(_, edit)| keys.iter().any(|key| edit.get(key).is_some())).map(|(name, _)| name)
+    }
+
     pub fn take(&mut self, key: &str) -> Option<Value> {
         self.0.shift_remove(key)
     }
@@ -51,12 +58,15 @@ pub struct Changes {
     pub time: f64,
     /// Whole copies of the top-level settings and collection entries that differ; null where removed.
     pub settings: Map<String, Value>,
+    /// See [`Scene::moved`].
+    pub moved: BTreeSet<String>,
 }
 
 impl Changes {
     pub fn only(&self, keys: &[&str]) -> Self {
         let kept = self.settings.iter().filter(|(key, _)| keys.contains(&key.as_str()));
-        Self { time: self.time, settings: kept.map(|(key, value)| (key.clone(), value.clone())).collect() }
+        let settings = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
+        Self { time: self.time, settings, moved: BTreeSet::new() }
     }
 }
 
@@ -126,8 +136,8 @@ impl Settings {
         (crate::weather::resolve(&self.given("weather"), &sky, self.time), sky.clock(self.time))
     }
 
-    pub fn into_changes(self) -> Changes {
-        Changes { time: self.time, settings: self.changes }
+    pub fn into_changes(self, moved: BTreeSet<String>) -> Changes {
+        Changes { time: self.time, settings: self.changes, moved }
     }
 
     /// These settings' base, with other changes.
@@ -208,19 +218,20 @@ impl Resolver {
 
     fn without_collections<'a>(
         &self,
-        changes: Changes,
+        mut changes: Changes,
         edits: impl IntoIterator<Item = &'a Edit>,
     ) -> (Scene, Settings) {
+        let moved = std::mem::take(&mut changes.moved);
         let mut settings = self.settings.with_changes(changes);
         settings.apply_all(edits);
         let keys = settings.base.as_object().into_iter().flat_map(Map::keys).chain(settings.changes.keys());
         let keys: IndexSet<_> = keys.map(String::as_str).chain(["render", "weather"]).collect();
         let plain =
             keys.into_iter().filter(|key| !is_collection(key)).map(|key| (key.to_string(), settings.with_preset(key)));
-        (Scene { time: settings.time, ..typed(plain.filter(|(_, value)| !value.is_null()).collect()) }, settings)
+        (Scene { time: settings.time, moved, ..typed(plain.filter(|(_, value)| !value.is_null()).collect()) }, settings)
     }
 
-    /// As [`Self::scene`], but with no objects, lights or overlays.
+    /// As [`Self::scene`], but with empty collections.
     pub fn outdoors<'a>(&self, changes: Changes, edits: impl IntoIterator<Item = &'a Edit>) -> Scene {
         self.without_collections(changes, edits).0
     }
@@ -231,9 +242,28 @@ impl Resolver {
         Scene {
             objects: patched(&self.base.objects, settings.changes.remove("objects")),
             lights: patched(&self.base.lights, settings.changes.remove("lights")),
+            probes: patched(&self.base.probes, settings.changes.remove("probes")),
+            decals: patched(&self.base.decals, settings.changes.remove("decals")),
+            emitters: patched(&self.base.emitters, settings.changes.remove("emitters")),
             overlays: patched(&self.base.overlays, settings.changes.remove("overlays")),
             ..plain
         }
+    }
+
+    /// As [`Self::outdoors`], but with the emitters and the objects that carry them.
+    pub fn emitting<'a>(&self, changes: Changes, edits: impl IntoIterator<Item = &'a Edit>) -> Scene {
+        let (mut scene, mut settings) = self.without_collections(changes, edits);
+        scene.emitters = patched(&self.base.emitters, settings.changes.remove("emitters"));
+        let mut wanted: Vec<_> = scene.emitters.values().filter_map(|emitter| emitter.parent.clone()).collect();
+        while let Some(name) = wanted.pop() {
+            let changed = settings.changes.get("objects").and_then(|objects| objects.get(&name));
+            let object = changed.map_or_else(|| self.base.objects.get(&name).cloned(), |entry| typed(entry.clone()));
+            if let Some(object) = object.filter(|_| !scene.objects.contains_key(&name)) {
+                wanted.extend(object.parent.clone());
+                scene.objects.insert(name, object);
+            }
+        }
+        scene
     }
 
     /// The id of each of the scene's objects, and last the ground's. Objects of the base count from 1, then

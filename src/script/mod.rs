@@ -41,6 +41,7 @@ pub struct Description {
     /// Whether Lua runs in every frame, so that frames must be evaluated in order from 0.
     pub stateful: bool,
     pub moves_objects: bool,
+    pub animates_emitters: bool,
     /// Whether a script may change the weather or the sky along the timeline.
     pub varies_weather: bool,
 }
@@ -73,6 +74,7 @@ impl Script {
                 end: 0.0,
                 stateful: false,
                 moves_objects: false,
+                animates_emitters: false,
                 varies_weather: false,
             };
             return Ok((script, still));
@@ -106,7 +108,7 @@ impl Script {
             return moments.into_iter().try_for_each(|moment| {
                 let mut settings = self.settings.clone();
                 settings.begin(moment.time);
-                receive(moment, settings.into_changes())
+                receive(moment, settings.into_changes(Default::default()))
             });
         }
         let (reply, replies) = mpsc::sync_channel(256);

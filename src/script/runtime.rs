@@ -21,6 +21,8 @@ pub struct Runtime {
     frame_edits: Vec<Edit>,
     /// Up to the next knot; only kept for `weather.on_lightning`.
     strikes: Strikes,
+    /// The objects that tracks and callbacks have placed so far.
+    moved: std::collections::BTreeSet<String>,
 }
 
 /// Each stream is its own sequence, so a frame's numbers do not depend on how many were drawn before.
@@ -42,7 +44,8 @@ impl Runtime {
             mlua::Result::Ok((lua, sandbox))
         };
         let (lua, sandbox) = prepare().map_err(Error::system)?;
-        let runtime = Self { lua, sandbox, timeline, frame_edits: Vec::new(), strikes: Strikes::default() };
+        let (frame_edits, strikes, moved) = Default::default();
+        let runtime = Self { lua, sandbox, timeline, frame_edits, strikes, moved };
 
         runtime.sandbox.rearm();
         for script in scripts {
@@ -65,6 +68,7 @@ impl Runtime {
             end: timeline.end(),
             stateful: has_functions || has_callbacks,
             moves_objects: animates("objects"),
+            animates_emitters: animates("emitters"),
             varies_weather: animates("weather") || animates("sky"),
         }
     }
@@ -113,6 +117,7 @@ impl Runtime {
             let lapse = || time * self.timeline.borrow_mut().current().sky().rate;
             let value = now.and_then(|now| crate::scene::rewind_time(now, lapse())).map_or(value, Value::from);
             let edit = track.caller.edit(&track.path, value, &OF_THE_TIMELINE)?;
+            self.moved.extend(edit.moved().cloned());
             self.with_frame(|frame| frame.settings.apply(&edit));
         }
         match frame {
@@ -122,10 +127,11 @@ impl Runtime {
                 callbacks.iter().try_for_each(call).map_err(|error| self.explain(&error))?;
                 self.foresee_strikes(frame);
                 self.frame_edits = self.with_frame(|frame| std::mem::take(&mut frame.edits));
+                self.moved.extend(self.frame_edits.iter().flat_map(Edit::moved).cloned());
             }
             None => self.with_frame(|frame| frame.settings.apply_all(&self.frame_edits)),
         }
-        Ok(self.with_frame(|frame| std::mem::take(&mut frame.settings)).into_changes())
+        Ok(self.with_frame(|frame| std::mem::take(&mut frame.settings)).into_changes(self.moved.clone()))
     }
 
     /// Calls `weather.on_lightning` for the strikes that this frame is the first to show.

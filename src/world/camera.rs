@@ -167,7 +167,8 @@ pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>
         }
     }
 
-    let mut view = View { position, axes, size, focal, principal, orthographic, near: 0.0, far: f64::INFINITY };
+    let mut view =
+        View { floor: None, position, axes, size, focal, principal, orthographic, near: 0.0, far: f64::INFINITY };
     let content = layout.bounds();
     let scale = if content.is_empty() { 1.0 } else { content.radius().max(1e-9) };
     if orthographic {

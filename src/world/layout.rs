@@ -35,6 +35,15 @@ pub struct Instance {
     pub part: usize,
     /// An index into the scene's objects; None for the ground.
     pub object: Option<usize>,
+    /// Its glow stands for a lamp, which gives the light.
+    pub bulb: bool,
+}
+
+impl Instance {
+    /// Where a lamp is that a glowing shape is the bulb of. A panel's may be just in front of it.
+    pub fn bulb_room(&self) -> Bounds {
+        self.bounds.grown(0.05 * self.bounds.radius())
+    }
 }
 
 #[derive(Clone)]
@@ -42,6 +51,8 @@ pub struct Layout {
     pub scene: Arc<Scene>,
     /// Each object's transform and whether it shows.
     pub(super) placed: Vec<(DAffine3, bool)>,
+    /// Whether each object moves.
+    moving: Vec<bool>,
     pub models: IndexMap<u64, Arc<Model>>,
     pub materials: Vec<Material>,
     pub instances: Vec<Instance>,
@@ -55,6 +66,19 @@ fn local_transform(object: &Object) -> DAffine3 {
     let given = object.orientation.and_then(|turn| glam::DVec4::from(turn).try_normalize());
     let turn = given.map_or(turn_of(object.rotation), DQuat::from_vec4);
     DAffine3::from_scale_rotation_translation(object.scale.vector(), turn, object.position.into())
+}
+
+fn chained(scene: &Scene, object: Option<&Arc<Object>>) -> (DAffine3, bool) {
+    let chain = std::iter::successors(object, |child| scene.objects.get(child.parent.as_ref()?));
+    // Frames that are not rendered are not checked for cycles.
+    chain
+        .take(scene.objects.len())
+        .fold((DAffine3::IDENTITY, true), |(inner, shown), link| (local_transform(link) * inner, shown && link.visible))
+}
+
+/// An object's transform and whether it shows, with no layout.
+pub fn placement(scene: &Scene, name: Option<&String>) -> (DAffine3, bool) {
+    chained(scene, name.and_then(|name| scene.objects.get(name)))
 }
 
 /// A shape's barrel (see `shapes::geometry`), and the matrix that gives its unit mesh its size.
@@ -79,15 +103,20 @@ fn mean_scale(axes: DMat3) -> f64 {
 impl Layout {
     /// The scene must have passed `scene::check`.
     pub fn new(scene: Arc<Scene>, assets: &Assets) -> Result<Self> {
-        let place = |object: &Arc<Object>| {
-            let chain = std::iter::successors(Some(object), |child| scene.objects.get(child.parent.as_ref()?));
-            chain.fold((DAffine3::IDENTITY, true), |(inner, shown), link| {
-                (local_transform(link) * inner, shown && link.visible)
-            })
+        let place = |object| chained(&scene, Some(object));
+        let moves = |entry| {
+            let mut chain = std::iter::successors(Some(entry), |(_, child): &(&String, &Arc<Object>)| {
+                scene.objects.get_key_value(child.parent.as_ref()?)
+            });
+            let own = |(name, object): (&String, &Arc<Object>)| {
+                let turns = object.billboard.is_some() || object.screen_size.is_some();
+                object.moving.or((turns || object.is_animated() || scene.moved.contains(name)).then_some(true))
+            };
+            chain.find_map(own).unwrap_or(false)
         };
-        let placed = scene.objects.values().map(place).collect();
+        let (placed, moving) = (scene.objects.values().map(place).collect(), scene.objects.iter().map(moves).collect());
         let (models, materials, instances, lights, cameras) = Default::default();
-        let mut layout = Self { scene: scene.clone(), placed, models, materials, instances, lights, cameras };
+        let mut layout = Self { scene: scene.clone(), placed, moving, models, materials, instances, lights, cameras };
 
         // The first material of each model, where objects use them as they are.
         let mut shared = HashMap::new();
@@ -139,6 +168,7 @@ impl Layout {
             bounds: Bounds::EMPTY,
             part: 0,
             object: None,
+            bulb: false,
         }
     }
 
@@ -192,6 +222,21 @@ impl Layout {
 
     pub fn placement(&self, name: &str) -> (DAffine3, bool) {
         self.placed[self.scene.objects.get_index_of(name).expect("references are checked")]
+    }
+
+    /// The placement of a parent, if there is one.
+    pub fn carrier(&self, parent: &Option<String>) -> (DAffine3, bool) {
+        parent.as_ref().map_or((DAffine3::IDENTITY, true), |name| self.placement(name))
+    }
+
+    /// Of the object of that number, if any.
+    pub fn moves(&self, object: Option<usize>) -> bool {
+        object.is_some_and(|object| self.moving[object])
+    }
+
+    /// Whether an instance is part of an object, or of one that it carries.
+    pub fn belongs_to(&self, instance: &Instance, object: usize) -> bool {
+        super::viewed::lineage(&self.scene, instance).any(|own| own == object)
     }
 
     /// Of everything but the ground.

@@ -1,27 +1,44 @@
 //! Lights and the environment, in world space.
 
-use super::layout::Layout;
-use crate::assets::{Assets, EnvironmentMap, Lamp, studio};
+use super::{Layout, View};
+use crate::assets::{Assets, Bounds, EnvironmentMap, Lamp, Slide, SlideSource, studio};
 use crate::error::Result;
 use crate::scene::{self, LightType, Scene, Target};
-use glam::{DAffine3, DMat3, DVec3, Mat3, Vec3};
+use glam::{DAffine3, DMat3, DVec2, DVec3, Mat3, Vec3};
+use std::f64::consts::PI;
 use std::sync::Arc;
 
 /// The most that models' own lights add in the studio.
 const STUDIO_LUX: f32 = 2.0;
 
-#[derive(Clone, Debug)]
+/// The tangent of the sun's angular radius, and the moon's.
+const SUN_RADIUS: f64 = 0.004_65;
+
+#[derive(Clone)]
 pub struct Light {
     pub kind: LightType,
     pub position: DVec3,
-    /// The way it shines.
+    /// The way it shines, and its right side as seen from behind.
     pub direction: DVec3,
+    pub right: DVec3,
     /// Lux if directional, or else candela.
     pub intensity: Vec3,
     pub range: f64,
     /// A spot's inner and outer half angles, in radians.
     pub cone: (f64, f64),
+    /// Half a rectangle's sides, or else a radius twice. A directional light's is at a distance of 1.
+    pub half_size: DVec2,
+    /// What it projects, and whether that is a beam's pattern.
+    pub slide: Option<(Arc<Slide>, bool)>,
     pub shadows: bool,
+    /// The number of the object that casts no shadow from it.
+    pub housing: Option<usize>,
+    /// The lux of daylight under which it is on.
+    pub dusk: Option<f64>,
+    pub glare: f32,
+    /// The share that its distance from the camera leaves.
+    pub presence: f32,
+    pub baked: bool,
     /// Clouds and fog shade it.
     pub from_sky: bool,
 }
@@ -39,12 +56,12 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// The mean radiance from all around, and that which level ground receives.
-    pub fn means(&self) -> [Vec3; 2] {
-        let Some(map) = &self.map else { return [self.tint; 2] };
-        let sums = map.samples(64).fold([Vec3::ZERO; 2], |[around, above], texel| {
+    /// The mean radiance from all around, that which level ground receives, and that which a ceiling does.
+    pub fn means(&self) -> [Vec3; 3] {
+        let Some(map) = &self.map else { return [self.tint; 3] };
+        let sums = map.samples(64).fold([Vec3::ZERO; 3], |[around, above, below], texel| {
             let light = texel.radiance * texel.solid_angle;
-            [around + light / 4.0, above + light * texel.toward.y.max(0.0)]
+            [around + light / 4.0, above + light * texel.toward.y.max(0.0), below - light * texel.toward.y.min(0.0)]
         });
         sums.map(|sum| sum * self.tint / std::f32::consts::PI)
     }
@@ -59,8 +76,54 @@ impl Light {
     }
 
     pub fn directional(direction: DVec3, intensity: Vec3, shadows: bool) -> Self {
-        let (kind, position, range) = (LightType::Directional, DVec3::ZERO, f64::INFINITY);
-        Self { kind, position, direction, intensity, range, cone: (0.0, 0.0), shadows, from_sky: false }
+        Self {
+            kind: LightType::Directional,
+            position: DVec3::ZERO,
+            direction,
+            right: direction.any_orthonormal_vector(),
+            intensity,
+            range: f64::INFINITY,
+            cone: (0.0, 0.0),
+            half_size: DVec2::ZERO,
+            slide: None,
+            shadows,
+            housing: None,
+            dusk: None,
+            glare: 0.0,
+            presence: 1.0,
+            baked: true,
+            from_sky: false,
+        }
+    }
+
+    /// With the size of the sun's disc.
+    pub fn sun(direction: DVec3, lux: Vec3, shadows: bool) -> Self {
+        Self { half_size: DVec2::splat(SUN_RADIUS), ..Self::directional(direction, lux, shadows) }
+    }
+
+    pub fn is_lamp(&self) -> bool {
+        self.kind != LightType::Directional
+    }
+
+    pub fn has_area(&self) -> bool {
+        matches!(self.kind, LightType::Rectangle | LightType::Sphere)
+    }
+
+    /// The angle from its axis within which it shines.
+    pub fn spread(&self) -> f64 {
+        match self.kind {
+            LightType::Spot => self.cone.1,
+            LightType::Rectangle => PI / 2.0,
+            _ => PI,
+        }
+    }
+
+    /// A box around all that a lamp reaches. Its range must be finite.
+    pub fn reach(&self) -> Bounds {
+        let extent =
+            |axis: DVec3| (axis.angle_between(self.direction) - self.spread()).max(0.0).cos().max(0.0) * self.range;
+        let [least, most] = [-1.0, 1.0].map(|side| DVec3::from(DVec3::AXES.map(|axis| extent(axis * side))) * side);
+        Bounds { min: self.position + least, max: self.position + most }
     }
 }
 
@@ -100,41 +163,81 @@ pub fn environment(scene: &Scene, assets: &Assets) -> Result<Environment> {
     })
 }
 
-pub fn lights(layout: &Layout) -> Vec<Light> {
-    let scene = &layout.scene;
-    let down = -scene.up.vector();
-    let convert = |light: &Arc<scene::Light>| {
-        let (parent, shown) = light.parent.as_ref().map_or((DAffine3::IDENTITY, true), |name| layout.placement(name));
-        let position = parent.transform_point3(light.position.unwrap_or_default().into());
-        let direction = match &light.target {
-            Some(Target::Point(point)) => DVec3::from(*point) - position,
-            Some(Target::Object(name)) => layout.center(name) - position,
-            None => parent.transform_vector3(light.direction.map_or(down, DVec3::from)),
-        };
-        let outer = light.outer_angle.unwrap_or(30.0).to_radians();
-        shown.then_some(Light {
-            kind: light.r#type?,
-            position,
-            direction: direction.normalize_or(down),
-            intensity: light.color.rgb() * light.intensity as f32,
-            range: light.range.map_or(f64::INFINITY, |range| range.0),
-            cone: (light.inner_angle.map_or(outer * 0.75, f64::to_radians), outer),
-            shadows: light.casts_shadows() && scene.render.shadows.enabled,
-            from_sky: false,
-        })
+fn convert(light: &scene::Light, layout: &Layout, view: &View, assets: &Assets) -> Result<Option<Light>> {
+    let (scene, (parent, shown)) = (&layout.scene, layout.carrier(&light.parent));
+    let Some(kind) = light.r#type.filter(|_| shown) else { return Ok(None) };
+    let (upright, position) = (scene.up.upright(), parent.transform_point3(light.position.unwrap_or_default().into()));
+    let direction = match &light.target {
+        Some(Target::Point(point)) => DVec3::from(*point) - position,
+        Some(Target::Object(name)) => layout.center(name) - position,
+        None => parent.transform_vector3(light.direction.map_or(-upright.y_axis, DVec3::from)),
     };
+    let direction = direction.normalize_or(-upright.y_axis);
+    // Its top is toward its parent's, or toward the north if it shines straight up or down.
+    let level = |top: DVec3| {
+        Some(direction.cross(parent.transform_vector3(top).normalize_or(top))).filter(|right| right.length() > 1e-6)
+    };
+    let right = level(upright.y_axis)
+        .or_else(|| level(-upright.z_axis))
+        .map_or(direction.any_orthonormal_vector(), DVec3::normalize);
+    let radius = light.radius.map(|radius| radius.0);
+    let (half_size, area) = match kind {
+        LightType::Directional => (DVec2::splat((light.angle.unwrap_or(0.0) / 2.0).to_radians().tan()), 0.0),
+        LightType::Rectangle => (light.size.map_or(DVec2::ONE, |size| size.map(|side| side.0).into()) / 2.0, 4.0),
+        LightType::Sphere => (DVec2::splat(radius.unwrap_or(0.1)), PI),
+        LightType::Point | LightType::Spot => (DVec2::splat(radius.unwrap_or(0.0)), 0.0),
+    };
+    let strength =
+        light.luminance.map_or(light.intensity.unwrap_or(1.0), |nits| nits * area * half_size.element_product());
+    let tint = light.color.map_or(Vec3::ONE, scene::Color::rgb)
+        * light.temperature.map_or(Vec3::ONE, crate::color::black_body);
+    let source = light
+        .texture
+        .as_ref()
+        .map(|file| SlideSource::File(file.0.clone(), true))
+        .or(light.beam.map(SlideSource::Beam));
+    let (outer, number) =
+        (light.outer_degrees().to_radians(), |name: &Option<String>| scene.objects.get_index_of(name.as_ref()?));
+    Ok(Some(Light {
+        kind,
+        position,
+        direction,
+        right: light.roll.map_or(right, |degrees| right.rotate_axis(direction, degrees.to_radians())),
+        intensity: tint * strength as f32,
+        range: light.range.map_or(f64::INFINITY, |range| range.0),
+        cone: (light.inner_angle.map_or(outer * 0.75, f64::to_radians), outer),
+        half_size,
+        slide: source.map(|source| assets.slide(source)).transpose()?.map(|slide| (slide, light.beam.is_some())),
+        shadows: light.casts_shadows() && scene.render.shadows.enabled,
+        housing: number(&light.housing),
+        dusk: light.dusk.and_then(scene::Dusk::lux),
+        glare: light.glare.unwrap_or(0.0),
+        presence: light.visible_range.map_or(1.0, |range| range.presence(position.distance(view.position))) as f32,
+        baked: light.bake.unwrap_or(!layout.moves(number(&light.parent))),
+        from_sky: false,
+    }))
+}
+
+/// Those of the scene, or else the studio's key light.
+pub fn lights(layout: &Layout, view: &View, assets: &Assets) -> Result<Vec<Light>> {
+    let scene = &layout.scene;
     let studio = environment_settings(scene).filter(|given| given.map.is_none() && given.color.is_none());
     let key = studio.filter(|_| scene.lights.is_empty()).map(|studio| {
         let direction = world_from_map(scene, &studio) * -studio::toward_key();
         Light::directional(direction, studio::KEY_LIGHT * studio.intensity as f32, scene.render.shadows.enabled)
     });
-    scene.lights.values().filter_map(convert).chain(key).filter(|light| light.intensity != Vec3::ZERO).collect()
+    scene
+        .lights
+        .values()
+        .filter_map(|light| convert(light, layout, view, assets).transpose())
+        .chain(key.map(Ok))
+        .collect()
 }
 
-/// Adds as many as the limits leave room for, the brightest first.
-pub fn add_those_of_models(lights: &mut Vec<Light>, layout: &Layout) {
+/// Adds as many as the limits leave room for, the brightest first. Returns how many are left out.
+pub fn add_those_of_models(lights: &mut Vec<Light>, layout: &Layout) -> usize {
     if layout.lights.is_empty() {
-        return;
+        return 0;
     }
     let (scene, bounds) = (&layout.scene, layout.bounds());
     let lux = |light: &Light| {
@@ -150,13 +253,15 @@ pub fn add_those_of_models(lights: &mut Vec<Light>, layout: &Layout) {
     own.sort_by(|a, b| lux(&b.0).total_cmp(&lux(&a.0)));
     let suns = lights.iter().filter(|light| light.kind == LightType::Directional).count();
     let mut room = [lights.len() - suns..scene::MAX_LOCAL_LIGHTS, suns..scene::MAX_DIRECTIONAL_LIGHTS];
+    let wanted = lights.len() + own.len();
     for (light, given) in own {
         let (intensity, shadows) =
             (light.intensity * if *given { 1.0 } else { dimming }, light.shadows && scene.render.shadows.enabled);
         lights.extend(room[usize::from(light.kind == LightType::Directional)].next().map(|_| Light {
             intensity,
             shadows,
-            ..*light
+            ..light.clone()
         }));
     }
+    wanted - lights.len()
 }

@@ -114,6 +114,8 @@ fn set_modes(material: &mut Material, given: &scene::Material) {
         ($($name:ident),*) => { $(material.$name = given.$name.unwrap_or(material.$name);)* };
     }
     copy!(alpha, blend, shading, shadow, double_sided, unlit, flat, shadow_catcher);
+    material.reflection = given.reflection.or(material.reflection);
+    material.refuses_decals = given.decals.map_or(material.refuses_decals, |takes| !takes);
     material.on_top = given.depth_test.map_or(material.on_top, |tested| !tested);
     material.unshadowed = given.receive_shadows.map_or(material.unshadowed, |receives| !receives);
 }

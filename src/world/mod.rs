@@ -1,24 +1,30 @@
 //! The world at one time: settings and assets resolved into instances, lights and a view.
 
 mod camera;
+mod decals;
 mod flow;
+mod lamps;
 mod layout;
 mod lights;
 mod materials;
 mod models;
 mod names;
+mod particles;
 mod pose;
 pub mod sky;
 mod view;
 mod viewed;
 
+pub use decals::Decal;
 pub use flow::Neighbour;
 pub use layout::{Instance, Layout, MeshId};
 pub use lights::{Environment, Light, environment_settings};
 pub use names::check_names;
+pub use particles::{Emitting, Particle};
 pub use pose::turn_of;
 pub use sky::{Motion, Past, Sky};
 pub use view::{Rect, View};
+pub use viewed::lineage;
 
 use crate::assets::{Assets, Bounds, Material, mipmaps, outermost};
 use crate::error::Result;
@@ -87,6 +93,10 @@ pub struct World {
     pub layout: Layout,
     pub view: View,
     pub lights: Vec<Light>,
+    /// How many of the models' own lights the limits had no room for.
+    pub lights_left_out: usize,
+    pub decals: Vec<Decal>,
+    pub particles: Vec<Particle>,
     pub environment: Environment,
     pub sky: Option<Sky>,
     pub exposure: f64,
@@ -106,20 +116,25 @@ impl World {
         let scene = layout.scene.clone();
         viewed::face_and_fade(&mut layout, &view);
         let (environment, shadows) = (lights::environment(&scene, assets)?, scene.render.shadows.enabled);
+        let particles = particles::particles(&scene, &past.emitting, assets)?;
         let sky = Sky::new(&scene, &view, &environment, past);
         let key = match &sky {
             Some(sky) => sky.key_light(shadows, layout.highest()),
-            None => environment.sun.map(|(toward, lux)| Light::directional(-toward, lux, shadows)),
+            None => environment.sun.map(|(toward, lux)| Light::sun(-toward, lux, shadows)),
         };
-        let mut lights = key.into_iter().chain(lights::lights(&layout)).collect();
-        lights::add_those_of_models(&mut lights, &layout);
+        let mut lights = key.into_iter().chain(lights::lights(&layout, &view, assets)?).collect();
+        lamps::switch(&mut lights, &mut layout, sky.as_ref());
+        let lights_left_out = lights::add_those_of_models(&mut lights, &layout);
+        lamps::find_bulbs(&lights, &mut layout);
         let natural = sky.as_ref().map_or(1.0, |sky| sky.exposure.into());
         let exposure = scene.render.exposure.map_or(natural, |given| given.multiplier());
+        lamps::limit_ranges(&mut lights, scene.render.lights.cutoff, exposure);
         viewed::choose_detail(&mut layout, &view, in_sequence, assets);
         if scene.ground.enabled {
             add_ground(&mut layout, &view, tour, assets)?;
         }
-        Ok(Self { layout, view, lights, environment, sky, exposure, neighbours: Default::default() })
+        let (decals, neighbours) = (decals::decals(&layout, &view, assets)?, Default::default());
+        Ok(Self { layout, view, lights, lights_left_out, decals, particles, environment, sky, exposure, neighbours })
     }
 
     pub fn scene(&self) -> &Arc<Scene> {
@@ -134,6 +149,9 @@ impl World {
             layout,
             view: self.view,
             lights: Vec::new(),
+            lights_left_out: 0,
+            decals: Vec::new(),
+            particles: Vec::new(),
             environment: Environment::default(),
             sky: None,
             exposure: 1.0,
@@ -186,6 +204,7 @@ fn add_ground(layout: &mut Layout, view: &View, tour: &Tour, assets: &Assets) ->
     let factors = &mut material.factors;
     (factors.color, factors.roughness, material.shadow_catcher) =
         (ground.color.rgb(), ground.roughness.0, ground.shadow_catcher);
+    (factors.metallic, material.reflection) = (ground.metallic.0, ground.reflection);
     factors.checker_color = ground.checker.map_or(ground.color.rgb() * 0.72, |color| color.rgb());
     factors.checker = [side, side, phase.x, phase.y];
     let pairs = Affine2::from_scale_angle_translation(Vec2::splat(side / 2.0), 0.0, phase / 2.0);

@@ -81,7 +81,8 @@ impl Layout {
         });
         for node in model.tree.order.iter().filter(|node| pose.nodes[**node].visible && !pose.looks.lamps.is_empty()) {
             let lamp = model.tree.nodes[*node].light.map(|light| pose.looks.lamps[light]);
-            let light = |lamp| Light::of_lamp(lamp, transform * pose.nodes[*node].placed, strength.unwrap_or(1.0));
+            let (placed, baked) = (transform * pose.nodes[*node].placed, !self.moves(Some(index)));
+            let light = |lamp| Light { baked, ..Light::of_lamp(lamp, placed, strength.unwrap_or(1.0)) };
             self.lights.extend(lamp.map(|lamp| (light(lamp), strength.is_some())));
         }
 

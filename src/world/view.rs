@@ -17,6 +17,8 @@ pub struct View {
     pub near: f64,
     /// Infinite only in perspective.
     pub far: f64,
+    /// A plane, of which it sees only the side above zero.
+    pub floor: Option<DVec4>,
 }
 
 /// Pixels from `min` up to but not including `max`.

@@ -2,7 +2,7 @@
 
 use super::{Instance, Layout, View};
 use crate::assets::{Assets, least_error, shapes};
-use crate::scene::{Billboard, Object, Scene, Shape, VisibleRange};
+use crate::scene::{Billboard, Object, Scene, Shape};
 use glam::{DAffine3, DMat3, DVec3};
 use std::collections::HashMap;
 
@@ -10,21 +10,18 @@ use std::collections::HashMap;
 const MANY_TRIANGLES: u64 = 200_000;
 const MANY_COPIES: u64 = 8;
 
-fn presence(range: VisibleRange, distance: f64) -> f64 {
-    let past = |limit: f64| ((distance - limit) / range.fade.max(1e-12) + 0.5).clamp(0.0, 1.0);
-    range.near.map_or(1.0, |near| past(near.0)) * range.far.map_or(1.0, |far| 1.0 - past(far.0))
+/// The numbers of an instance's object and of those that carry it.
+pub fn lineage<'a>(scene: &'a Scene, instance: &Instance) -> impl Iterator<Item = usize> + use<'a> {
+    std::iter::successors(instance.object, |child| scene.objects.get_index_of(scene.objects[*child].parent.as_ref()?))
 }
 
-/// An instance's object and those that carry it, each with its origin.
-fn lineage<'a>(
+/// Those objects, each with its origin.
+fn carriers<'a>(
     scene: &'a Scene,
     placed: &'a [(DAffine3, bool)],
     instance: &Instance,
 ) -> impl Iterator<Item = (&'a Object, DVec3)> + use<'a> {
-    let numbers = std::iter::successors(instance.object, |child| {
-        scene.objects.get_index_of(scene.objects[*child].parent.as_ref()?)
-    });
-    numbers.map(|number| (&*scene.objects[number], placed[number].0.translation))
+    lineage(scene, instance).map(|number| (&*scene.objects[number], placed[number].0.translation))
 }
 
 /// Turns a billboard's front along the third of some axes.
@@ -40,7 +37,7 @@ fn about(origin: DVec3, change: DMat3) -> DAffine3 {
 /// The corners of an instance as a billboard turns it all the way round. None if no billboard does.
 pub fn around<'a>(layout: &'a Layout, instance: &Instance) -> impl Iterator<Item = DVec3> + use<'a> {
     let (upright, corners) = (layout.scene.up.upright(), instance.bounds);
-    let board = lineage(&layout.scene, &layout.placed, instance).find(|(object, _)| object.billboard.is_some());
+    let board = carriers(&layout.scene, &layout.placed, instance).find(|(object, _)| object.billboard.is_some());
     let turned = move |(object, origin), step: u32| {
         let axes = upright * DMat3::from_rotation_y(f64::from(step) * std::f64::consts::FRAC_PI_4);
         corners.corners().map(|corner| about(origin, facing(object, axes, upright)).transform_point3(corner))
@@ -73,9 +70,9 @@ fn correction(object: &Object, origin: DVec3, upright: DMat3, view: &View) -> Op
 pub fn face_and_fade(layout: &mut Layout, view: &View) {
     let (scene, mut faded) = (layout.scene.clone(), HashMap::new());
     for index in 0..layout.instances.len() {
-        let carriers = || lineage(&scene, &layout.placed, &layout.instances[index]);
+        let carriers = || carriers(&scene, &layout.placed, &layout.instances[index]);
         let ranges = carriers()
-            .filter_map(|(object, origin)| Some(presence(object.visible_range?, origin.distance(view.position))));
+            .filter_map(|(object, origin)| Some(object.visible_range?.presence(origin.distance(view.position))));
         let shown = ranges.product::<f64>() as f32;
         let change = carriers().find_map(|(object, origin)| correction(object, origin, scene.up.upright(), view));
         if let Some(transform) = change.map(|change| change * layout.instances[index].transform) {

@@ -1,8 +1,9 @@
 //! The sky and the air as shaders read them.
 
 use crate::color::LUMINANCE;
+use crate::math::{rows, smoothstep};
 use crate::scene::{FogVolume, UpAxis, VolumeShape};
-use crate::world::sky::{slice_scale, smoothstep};
+use crate::world::sky::slice_scale;
 use crate::world::{Sky, View, World};
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4, vec3};
@@ -45,7 +46,7 @@ pub struct AirData {
     land_beam: Vec3,
     pub lens_drops: f32,
     forward: Vec3,
-    lamp_reach: f32,
+    pub lamp_reach: f32,
     pub surface: Vec4,
     ground_offset: Vec2,
     pub layers: [u32; 2],
@@ -120,10 +121,10 @@ impl AirData {
         let (view, weather) = (&world.view, &sky.weather);
         let clip = view.clip_from_relative();
         let [x, y, w] = [0, 1, 3].map(|row| clip.row(row));
-        let lamps = world.lights.iter().filter(|light| light.kind != crate::scene::LightType::Directional);
+        let lamps = world.lights.iter().filter(|light| light.is_lamp());
         let reach = |light: &crate::world::Light| {
             let distance = light.position.distance(view.position);
-            distance + light.range.min(distance + 60.0)
+            distance + if light.range.is_finite() { light.range } else { distance + 60.0 }
         };
         let rain = ((weather.rain + 0.5 * weather.drizzle + weather.hail) / 12.0).sqrt().min(1.0) as f32;
         let (drift, noise_period) = (sky.past.history.drift, 4.0 * weather.fog.noise_size);
@@ -176,7 +177,7 @@ pub fn fog_shape(volume: &FogVolume, view: &View) -> [Vec4; 5] {
         (DVec3::from(volume.size.map(|side| side.0.max(1e-3) / 2.0)), DVec3::from(volume.position) - view.position);
     let inverse =
         DAffine3::from_scale_rotation_translation(radii, crate::world::turn_of(volume.rotation), middle).inverse();
-    let [first, second, third] = [0, 1, 2].map(|row| glam::DMat4::from(inverse).row(row).as_vec4());
+    let [first, second, third] = rows(inverse);
     let form = Vec4::new(volume.softness as f32, f32::from(volume.shape == VolumeShape::Box), 0.0, 0.0);
     [first, second, third, volume.color.rgb().min(Vec3::ONE).extend(volume.density as f32), form]
 }

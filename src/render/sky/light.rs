@@ -24,7 +24,7 @@ impl<T> Default for Kept<T> {
 }
 
 impl<T: Clone> Kept<T> {
-    fn get(&mut self, inputs: &[&[u8]], make: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn get(&mut self, inputs: &[&[u8]], make: impl FnOnce() -> Result<T>) -> Result<T> {
         let hash = twox_hash::XxHash3_128::oneshot(&inputs.concat());
         if self.0.as_ref().is_none_or(|(known, _)| *known != hash) {
             self.0 = None;
@@ -45,6 +45,11 @@ pub fn pass(name: &'static str, effects: Effects) -> Variant {
 }
 
 impl Skylight {
+    /// Of all that went into the latest probe.
+    pub fn hash(&self) -> u128 {
+        self.probe.0.as_ref().map_or(0, |(hash, _)| *hash)
+    }
+
     /// Binds the tables, and gives the colour of their lobe.
     pub fn tables(&mut self, frame: &Frame, sky: &Sky, slices: u32, with_local: bool) -> Result<(Bindings, Vec3)> {
         self.tables.get(&[format!("{} {slices} {with_local}", sky.signature()).as_bytes()], || {

@@ -3,7 +3,6 @@
 mod data;
 pub mod fog;
 pub mod light;
-pub mod reflections;
 pub mod sprites;
 
 use super::environment::EnvironmentData;
@@ -55,7 +54,10 @@ bitflags::bitflags! {
         const LENS_DROPS = 1 << 19;
         /// No beam reaches any cloud that can be seen.
         const SUNLESS = 1 << 20;
-
+        /// Particles or glare lie over the picture.
+        const PUFFS = 1 << 21;
+/// Occluders light what they occlude.
+const BOUNCE = 1 << 22;
     }
 }
 
@@ -76,6 +78,7 @@ impl Effects {
         Self::RIPPLES,
         Self::SNOW,
         Self::HAZE,
+        Self::BOUNCE,
         Self::REFLECTIONS,
     ]);
     pub const OF_THE_SKY: Self = Self::all_of(&[
@@ -93,6 +96,8 @@ impl Effects {
         Self::STARS,
         Self::SPRITES,
         Self::LENS_DROPS,
+        Self::PUFFS,
+        Self::BOUNCE,
         Self::REFLECTIONS,
     ]);
 
@@ -111,6 +116,8 @@ pub struct Outdoors {
     pub effects: Effects,
     pub bindings: Bindings,
     pub sprites: sprites::Lists,
+    /// A hash of the light from all around.
+    pub light: u128,
     data: Option<AirData>,
 }
 
@@ -162,7 +169,7 @@ fn effects(world: &World, sky: &Sky, layers: &[Layer], data: &AirData, show: Sho
     if show.flag().is_some() || show == Show::Matte {
         return lighting;
     }
-    let has_lamps = world.lights.iter().any(|light| light.kind != crate::scene::LightType::Directional);
+    let has_lamps = world.lights.iter().any(|light| light.is_lamp());
     let varies =
         data.noise > 0.0 || data.shafts > 0.0 && (has_lamps || world.lights.iter().any(|light| light.from_sky));
     let volume = scene.render.fog.mode == FogMode::Volume && (varies || shaded) || !weather.fog.volumes.is_empty();
@@ -173,7 +180,7 @@ fn effects(world: &World, sky: &Sky, layers: &[Layer], data: &AirData, show: Sho
             (Effects::HAZE, true),
             (Effects::FOG_VOLUME, volume),
             (Effects::VEIL, layers.iter().any(|layer| highest > layer.base - 2.0 * layer.relief)),
-            (Effects::REFLECTIONS, wet && scene.render.reflections),
+            (Effects::REFLECTIONS, wet && scene.render.reflections.enabled),
             (Effects::SKY, backdrop),
             (Effects::SUN_DISC, backdrop && data.disc_radiances[0].x > 0.0 && in_view(view, data.discs[0])),
             (Effects::MOON_DISC, backdrop && data.disc_radiances[1].x > 0.0 && in_view(view, data.discs[1])),
@@ -191,7 +198,11 @@ impl Skies {
         samplers: &Samplers,
         (mut bindings, environment): (Bindings, EnvironmentData),
     ) -> Result<Outdoors> {
-        let Some(sky) = &world.sky else { return Ok(Outdoors { bindings, ..Outdoors::default() }) };
+        let Some(sky) = &world.sky else {
+            let map = world.environment.map.as_ref().map_or(0, |map| map.id);
+            let light = twox_hash::XxHash3_128::oneshot(&[environment.of_light(), &map.to_le_bytes()].concat());
+            return Ok(Outdoors { bindings, light, ..Outdoors::default() });
+        };
         let render = &world.scene().render;
         let mut layers = sky.layers(if render.clouds.mode == CloudMode::Flat { 0 } else { render.clouds.steps });
         layers.sort_by_key(|layer| layer.steps == 0.0);
@@ -223,7 +234,13 @@ impl Skies {
             .bind("air_data", &frame.upload(&[data]));
         let sprites =
             if effects.contains(Effects::HAZE) { sprites::Lists::new(frame, world, sky)? } else { Default::default() };
-        Ok(Outdoors { effects: effects | sprites.effects(), bindings, sprites, data: Some(data) })
+        Ok(Outdoors {
+            effects: effects | sprites.effects(),
+            bindings,
+            sprites,
+            light: self.light.hash(),
+            data: Some(data),
+        })
     }
 }
 

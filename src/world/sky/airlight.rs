@@ -26,6 +26,11 @@ pub fn slice_scale(slices: u32) -> f32 {
     (slices - 2) as f32 / (1.0 + FAR / NEAR).log2()
 }
 
+/// The slices that start within a distance.
+pub fn slices_within(distance: f32, slices: u32) -> u32 {
+    (((1.0 + distance / NEAR).log2() * slice_scale(slices)) as u32 + 2).min(slices - 1)
+}
+
 pub struct Airlight {
     pub size: [u32; 3],
     /// Of the whole path to each slice, under the mean shade of the clouds.

@@ -14,7 +14,7 @@ mod sprites;
 mod stars;
 
 pub use air::Air;
-pub use airlight::slice_scale;
+pub use airlight::{slice_scale, slices_within};
 pub use bodies::Bodies;
 pub use clouds::Layer;
 pub use daylight::Daylight;
@@ -24,6 +24,7 @@ pub use sprites::Sprite;
 use super::{Environment, Light, View};
 use crate::color::LUMINANCE;
 use crate::error::Warning;
+use crate::math::smoothstep;
 use crate::scene::{self, Scene, Weather};
 use crate::weather::{History, Strike};
 use daylight::Source;
@@ -41,11 +42,6 @@ const LAST_SUNLIGHT: f32 = -5.0;
 const SNOW_ALBEDO: f32 = 0.78;
 const FLASH_COLOR: Vec3 = vec3(0.86, 0.92, 1.25);
 
-pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
-    let t = ((value - from) / (to - from)).clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
-}
-
 fn luminance(color: Vec3A) -> f32 {
     color.dot(LUMINANCE.into())
 }
@@ -55,6 +51,7 @@ fn luminance(color: Vec3A) -> f32 {
 pub struct Past {
     pub history: History,
     pub motion: Motion,
+    pub emitting: Vec<std::sync::Arc<super::Emitting>>,
 }
 
 pub struct Sky {
@@ -108,7 +105,7 @@ impl Sky {
                 let greyed = |color: Vec3| Vec3A::from(color).lerp(Vec3A::splat(color.dot(LUMINANCE)), closed);
                 let (toward, lux) = environment.sun.unwrap_or((upright.y_axis, Vec3::ZERO));
                 let sun = Source { toward: (upright.transpose() * toward).as_vec3().into(), lux: greyed(lux) };
-                let [around, above] = environment.means().map(greyed);
+                let [around, above, _] = environment.means().map(greyed);
                 Daylight::new(air, &weather, [sun, Source { lux: Vec3A::ZERO, ..sun }], (0, 1.0), around, above * PI)
             }
         };
@@ -166,7 +163,7 @@ impl Sky {
         let level = self.daylight.level(highest.max(self.height()));
         (luminance(lux) * level.through_clouds * level.through_fog * self.exposure > 1e-4).then(|| Light {
             from_sky: true,
-            ..Light::directional(-(self.upright * toward.as_dvec3()).normalize(), lux.into(), shadows)
+            ..Light::sun(-(self.upright * toward.as_dvec3()).normalize(), lux.into(), shadows)
         })
     }
 

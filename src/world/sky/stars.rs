@@ -29,12 +29,12 @@ pub static STARS: LazyLock<Vec<Star>> = LazyLock::new(|| {
 
 /// The colour of a B-V index, with a luminance of 1.
 fn tint(colour_index: f32) -> Vec3 {
-    let colour = black_body(colour_index) / black_body(SUN_COLOUR_INDEX);
+    let colour = planck(colour_index) / planck(SUN_COLOUR_INDEX);
     colour / colour.dot(crate::color::LUMINANCE)
 }
 
 /// Planck's law at the dominant wavelengths of the primaries, each up to a factor that white balance cancels.
-fn black_body(colour_index: f32) -> Vec3 {
+fn planck(colour_index: f32) -> Vec3 {
     // Ballesteros 2012.
     let kelvin = 4600.0 * (1.0 / (0.92 * colour_index + 1.7) + 1.0 / (0.92 * colour_index + 0.62));
     let (nanometres, second_radiation_constant) = (vec3(611.0, 549.0, 464.0), 1.438_777e7);

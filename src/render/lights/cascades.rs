@@ -11,6 +11,8 @@ use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 
 /// How many pixels a texel may span before a finer cascade takes over; also the least ratio between splits.
 const COARSEST: f64 = 3.0;
+/// The ratio between splits past which a fifth cascade pays.
+const WIDEST: f64 = 4.5;
 /// However large the scene, the finest cascade ends within this many metres, or a power of four times
 /// that when nothing in view is so near.
 const NEAR_FIELD: f64 = 8.0;
@@ -67,7 +69,14 @@ fn texels_under(map: &View, bounds: Bounds, slice: [[DVec3; 4]; 2]) -> Rect {
 }
 
 /// Cascades from near to far. `casters` is in the light's axes; `receivers` are the boxes in view.
-pub fn fit(camera: &View, axes: DMat3, casters: Bounds, receivers: &[Bounds], settings: &Shadows) -> Vec<Cascade> {
+pub fn fit(
+    camera: &View,
+    axes: DMat3,
+    casters: Bounds,
+    receivers: &[Bounds],
+    settings: &Shadows,
+    everywhere: bool,
+) -> Vec<Cascade> {
     let starts: Vec<f64> = receivers.iter().map(|bounds| nearest_depth(camera, *bounds)).collect();
     let farthest = receivers.iter().map(|bounds| camera.depth_range(*bounds).1).fold(0.0, f64::max).min(camera.far);
     let visible = (starts.iter().copied().fold(f64::INFINITY, f64::min), farthest);
@@ -86,6 +95,7 @@ pub fn fit(camera: &View, axes: DMat3, casters: Bounds, receivers: &[Bounds], se
             orthographic: true,
             near: 0.0,
             far: casters.max.z - casters.min.z + 2.0 * margin,
+            floor: None,
         };
         Cascade { view, split, used: Rect::whole(view.size) }
     };
@@ -117,8 +127,8 @@ pub fn fit(camera: &View, axes: DMat3, casters: Bounds, receivers: &[Bounds], se
 
     // The depth at which a texel of the last map is as wide as a pixel.
     let matched = (rung(camera.focal.y) / last.view.focal.x).min(end);
-    let extra = settings.cascades - 1;
     let near_field = NEAR_FIELD * ((2.0 * visible.0 / NEAR_FIELD).max(1.0).log(4.0).ceil() * 2.0).exp2();
+    let extra = (settings.cascades - 1).min(if matched > near_field * WIDEST.powi(3) { 4 } else { 3 });
     let ratio = (matched / near_field).powf(1.0 / f64::from(extra.max(1))).max(COARSEST);
     let mut cascades = vec![last];
     for split in (1..=extra).map(|step| matched / ratio.powi(step as i32)).take_while(|split| *split > visible.0) {
@@ -128,7 +138,9 @@ pub fn fit(camera: &View, axes: DMat3, casters: Bounds, receivers: &[Bounds], se
             let parts = inside.map(|(bounds, start)| {
                 texels_under(&cascade.view, *bounds, [camera.corners(*start), camera.corners(split)])
             });
-            cascade.used = parts.filter(|part| !part.is_empty()).fold(Rect::EMPTY, Rect::union);
+            if !everywhere {
+                cascade.used = parts.filter(|part| !part.is_empty()).fold(Rect::EMPTY, Rect::union);
+            }
             cascades.insert(0, cascade);
         }
     }
@@ -151,6 +163,7 @@ mod tests {
             orthographic: false,
             near: 0.01,
             far: f64::INFINITY,
+            floor: None,
         }
     }
 
@@ -162,7 +175,7 @@ mod tests {
         );
         let (first, second) = (camera(dvec3(1.0, 2.0, 3.0), 0.0), camera(dvec3(1.37, 2.1, 2.5), 1.1));
         let [before, after] =
-            [first, second].map(|camera| fit(&camera, axes, casters, &[casters], &Shadows::default()));
+            [first, second].map(|camera| fit(&camera, axes, casters, &[casters], &Shadows::default(), false));
         assert_eq!((before.len(), after[3].view), (4, before[3].view));
         for (a, b) in before.iter().zip(&after).take(3) {
             let texels = (axes.transpose() * (a.view.position - b.view.position)).xy() * a.view.focal;

@@ -1,0 +1,101 @@
+// Casts rays through a tree of instances, each of which has a tree of triangles. `render/bvh.rs` writes the table.
+import package::lib::math::{hash4, max3};
+import package::lib::table::{table_floats, table_words};
+
+// A link is an address, under four bits: 0 for a node, a count of triangles, or one of these.
+const INSTANCE_LINK: u32 = 13;
+const WAY_BACK: u32 = 14u << 28;
+const NO_LINK: u32 = 15u << 28;
+const STACK: u32 = 64;
+// Flags of an instance.
+const HOUSES_A_LAMP: u32 = 1;
+const TWO_SIDED: u32 = 2;
+
+var bvh: texture_2d<u32>;
+
+struct Hit {
+    distance: f32,
+    // Its place in the draw list, plus 1; or 0 for a miss.
+    instance: u32,
+    triangle: u32,
+    // It is the back of a surface that has only a front.
+    inside: bool,
+    // For a shadow ray, what gets through.
+    through: f32,
+}
+
+// Where a ray enters a box, or infinity.
+fn entering(least: vec3f, most: vec3f, origin: vec3f, inverse: vec3f, reach: f32) -> f32 {
+    let a = (least - origin) * inverse;
+    let b = (most - origin) * inverse;
+    let enters = max(max3(min(a, b)), 0.0);
+    return select(3e38, enters, enters <= min(-max3(-max(a, b)) * 1.000001, reach));
+}
+
+fn inverted(direction: vec3f) -> vec3f {
+    return 1.0 / select(direction, vec3(1e-20), abs(direction) < vec3(1e-20));
+}
+
+// A `shadow` ray passes partly through what is partly clear, and ends at anything solid. Another stops by chance;
+// with a `seed` of 0, where that is half or more. Instances with any of the `ignored` flags are not there.
+fn cast_ray(start: vec3f, heading: vec3f, reach: f32, shadow: bool, ignored: u32, seed: u32) -> Hit {
+    var hit = Hit(reach, 0, 0, false, 1.0);
+    var stack: array<u32, STACK>;
+    stack[0] = NO_LINK;
+    var top = 1u;
+    var origin = start;
+    var direction = heading;
+    var inverse = inverted(heading);
+    // Of the instance that it is in: the address of its tree, its place in the list, its opacity, and its flags.
+    var within = vec4u(0);
+    var link = 0u;
+    while link != NO_LINK {
+        while link >> 28 == 0 {
+            let words = array(table_words(bvh, within.x + link), table_words(bvh, within.x + link + 1), table_words(bvh, within.x + link + 2), table_words(bvh, within.x + link + 3));
+            let first = entering(bitcast<vec3f>(words[0].xyz), bitcast<vec3f>(words[1].xyz), origin, inverse, hit.distance);
+            let second = entering(bitcast<vec3f>(words[2].xyz), bitcast<vec3f>(words[3].xyz), origin, inverse, hit.distance);
+            let links = select(vec2(words[0].w, words[2].w), vec2(words[2].w, words[0].w), second < first);
+            let missed = min(first, second) > 1e38;
+            stack[top] = links.y;
+            top = min(top + u32(max(first, second) < 1e38) - u32(missed), STACK - 1);
+            link = select(links.x, stack[top], missed);
+        }
+        let kind = link >> 28;
+        let address = within.x + (link & 0x0fffffff);
+        // Möller and Trumbore 1997. The margin closes the cracks between triangles.
+        for (var index = 0u; index < select(0, kind, kind < INSTANCE_LINK); index++) {
+            let corner = table_words(bvh, address + 3 * index);
+            let edges = mat2x3(table_floats(bvh, address + 3 * index + 1).xyz, table_floats(bvh, address + 3 * index + 2).xyz);
+            let offset = origin - bitcast<vec3f>(corner.xyz);
+            let across = cross(direction, edges[1]);
+            let swept = cross(offset, edges[0]);
+            let facing = dot(edges[0], across);
+            let at = vec3(dot(offset, across), dot(direction, swept), dot(edges[1], swept)) / facing;
+            var meets = facing != 0.0 && min(min(at.x, at.y), 1.0 - at.x - at.y) > -1e-5 && at.z > 0.0 && at.z < hit.distance;
+            let opacity = bitcast<f32>(within.z);
+            if shadow {
+                hit.through *= 1.0 - opacity * f32(meets);
+            } else {
+                meets &= opacity >= select(hash4(vec3(seed, corner.w, within.y)).x, 0.5, seed == 0);
+                let inside = facing < 0.0 && (within.w & TWO_SIDED) == 0;
+                hit = Hit(select(hit.distance, at.z, meets), select(hit.instance, within.y + 1, meets), select(hit.triangle, corner.w, meets), select(hit.inside, inside, meets), 1.0);
+            }
+        }
+        let record = select(0, address, kind == INSTANCE_LINK);
+        let entered = table_words(bvh, record + 3);
+        let enters = kind == INSTANCE_LINK && (entered.w & ignored) == 0;
+        if enters || link == WAY_BACK {
+            let rows = mat3x4(table_floats(bvh, record), table_floats(bvh, record + 1), table_floats(bvh, record + 2));
+            origin = select(start, vec4(start, 1.0) * rows, enters);
+            direction = select(heading, vec4(heading, 0.0) * rows, enters);
+            inverse = inverted(direction);
+            within = select(vec4u(0), entered, enters);
+        }
+        let done = link == NO_LINK || hit.through < 0.004;
+        stack[top] = WAY_BACK;
+        top = select(max(top, 1) - 1, min(top + 1, STACK - 1), enters);
+        link = select(select(stack[top], 0, enters), NO_LINK, done);
+    }
+    hit.through *= f32(hit.through >= 0.004);
+    return hit;
+}
