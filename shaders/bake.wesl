@@ -1,5 +1,5 @@
 // The passes of a bake. CAST finds what each ray hits, for `shade.wesl` to describe, and LIGHT lights that. For a
-// grid, WALLS measures how far each point sees; then GATHER and SPREAD take turns, once for each bounce.
+// grid, WALLS and SOFTEN measure how far each point sees; then GATHER and SPREAD take turns, once for each bounce.
 //
 // Light is kept in three parts, so that a bake outlasts a change in the sky: the scene's own; that from one lux of
 // the sky's sun; and that from a sky of one nit. LIVE and SHOW add them up for a frame.
@@ -7,11 +7,11 @@ import package::lib::bakes::{BINS, MISSED, Spot, bake, bake_ray, binned_directio
 import package::lib::bvh::{HOUSES_A_LAMP, cast_ray};
 import package::lib::clusters::{cluster_at, listed};
 import package::lib::geometry::{batch, instance_at};
-import package::lib::grids::{FARTHEST_WALL, GRID_COLUMNS, GRID_TILE, grid_atlas, grid_light, grid_neighbours};
+import package::lib::grids::{FARTHEST_WALL, GRID_COLUMNS, GRID_TILE, atlas_at, grid_atlas, grid_light, in_map};
 import package::lib::indirect::{ambient_at, surroundings};
 import package::lib::lamps::{RECTANGLE, lamp_at, lamp_intensity, lamp_window};
 import package::lib::lighting::lights;
-import package::lib::math::{PI, basis_around, hash4, hidden_zero, max3, octahedral, square, unfolded, unit};
+import package::lib::math::{GOLDEN_TURN, PI, basis_around, hash4, hidden_zero, max3, octahedral, square, unfolded, unit};
 import package::lib::table::{table_place, table_words};
 
 const FAR: f32 = 1e20;
@@ -103,8 +103,28 @@ fn map_direction(texel: vec2u, side: u32) -> vec3f {
 fn run(texel: vec2u) {
     let diagonal = length(2.0 * bake.size / vec3f(bake.counts));
     let origin = bake.axes * (grid_point(point_of(texel), bake.counts) * bake.size);
-    let distance = max(first_surface(origin, bake.axes * map_direction(texel, GRID_TILE), FARTHEST_WALL * diagonal, 0), 0.0) / diagonal;
-    textureStore(atlas_out, texel, 0, vec4(distance, distance * distance, 0.0, 0.0));
+    let found = first_surface(origin, bake.axes * map_direction(texel, GRID_TILE), 4.0 * diagonal, 0) / diagonal;
+    let distance = clamp(found, 0.0, FARTHEST_WALL);
+    textureStore(atlas_out, texel, 0, vec4(distance, distance * distance, f32(found < 0.0), 0.0));
+}
+
+// Spreads each distance over its neighbours, or the texels would show as spikes on surfaces near a point.
+// A point that sees many insides is buried and will not count, and one in a nook counts for little.
+@if(SOFTEN)
+fn run(texel: vec2u) {
+    let frame = basis_around(map_direction(texel, GRID_TILE));
+    var aside = vec2(0.0, 0.25);
+    let corner = vec2f(texel / GRID_TILE * GRID_TILE);
+    let size = vec2f(textureDimensions(grid_atlas));
+    var near = vec2(0.0);
+    var around = vec3(0.0);
+    for (var tap = 0.5; tap < 16.0; tap += 1.0) {
+        let height = tap / 8.0 - 1.0;
+        near += atlas_at((corner + in_map(frame * vec3(aside * sqrt(tap / 16.0), 1.0), GRID_TILE)) / size, 0).xy / 16.0;
+        around += atlas_at((corner + in_map(vec3(aside * 4.0 * sqrt(1.0 - height * height), height), GRID_TILE)) / size, 0).xyz / 16.0;
+        aside = GOLDEN_TURN * aside;
+    }
+    textureStore(atlas_out, texel, 0, vec4(near, smoothstep(0.3, 0.1, around.z) * square(square(smoothstep(0.0, 0.6, around.x))), 0.0));
 }
 
 fn pack_bin(light: vec3f, way: vec3f, open: f32) -> vec4u {
@@ -137,10 +157,10 @@ fn run(thread: vec2u) {
         let albedo = spot.albedo * f32(stride) * f32(spot.distance < MISSED && !spot.unlit);
         let place = (origin + direction * min(spot.distance, 1e9)) / own.size;
         let normal = spot.normal * own.axes;
-        let near = grid_neighbours(clamp(place, vec3(-2.0), vec3(2.0)), normal, -direction, own.size, vec3f(own.counts), 0.0);
+        let maps = grid_light(clamp(place, vec3(-2.0), vec3(2.0)), normal, normal, -direction, own.size, vec3f(own.counts), 0.0);
         // What lies well outside the grid is taken to be under the open sky.
         let inside = f32(all(abs(place) < 1.0 + 2.0 / vec3f(own.counts)));
-        light += mat3x3(grid_light(near, normal, 0).rgb * inside * albedo, grid_light(near, normal, 1).rgb * inside * albedo, mix(vec3(1.0), grid_light(near, normal, 2).rgb, inside) * albedo);
+        light += mat3x3(maps[0].rgb * inside * albedo, maps[1].rgb * inside * albedo, mix(vec3(1.0), maps[2].rgb, inside) * albedo);
     }
     for (var part = 0u; part < 3; part++) {
         textureStore(bins_out, table_place(3 * number + part), pack_bin(light[part] / f32(count), ways[part], open / f32(count)));
@@ -155,6 +175,7 @@ fn run(texel: vec2u) {
     let first = 3 * BINS * BINS * point_of(texel) + min(quarter, 2);
     let normal = map_direction(texel, GRID_TILE / 2);
     var sum = vec4(0.0);
+    var total = 0.0;
     var way = vec4(0.0, 0.0, 0.0, 1e-9);
     for (var bin = 0u; bin < BINS * BINS + hidden_zero(normal.x); bin++) {
         let words = table_words(bins, first + 3 * bin);
@@ -162,9 +183,10 @@ fn run(texel: vec2u) {
         let open = unpack2x16float(words.w).y;
         let weight = saturate(dot(normal, direction)) * 4.0 / f32(BINS * BINS);
         sum += vec4(bitcast<vec3f>(words.xyz), open) * weight;
+        total += weight;
         way += vec4(direction, 1.0) * (open * (weight + 1e-4) + 1e-8);
     }
-    textureStore(atlas_out, texel, 1, select(min(sum, vec4(6e4)), vec4(bake.axes * way.xyz / way.w, 0.0), quarter == 3));
+    textureStore(atlas_out, texel, 1, select(min(sum / total, vec4(6e4)), vec4(bake.axes * way.xyz / way.w, 0.0), quarter == 3));
 }
 
 @if(LIVE)

@@ -20,6 +20,8 @@ var<uniform> search: Search;
 @if(MULTISAMPLED) var full_depths: texture_depth_multisampled_2d;
 @if(!MULTISAMPLED) var full_depths: texture_depth_2d;
 var depths: texture_2d<f32>;
+var normals: texture_2d<f32>;
+var normals_out: texture_storage_2d<rgba16float, write>;
 var noisy: texture_2d<f32>;
 var radiance: texture_2d_array<f32>;
 // Depth, and then radiance.
@@ -62,6 +64,31 @@ fn arc(horizon: f32, lean: f32) -> f32 {
     return 0.25 * (cos(lean) - cos(2.0 * horizon - lean) + 2.0 * horizon * sin(lean));
 }
 
+// Where an occluder faces away, the picture does not have the side that counts. That is taken to be like the
+// receiver, in its shade.
+fn light_from(texel: vec2i, toward: vec3f, own: vec3f) -> vec4f {
+    let light = textureLoad(depths, texel, 0).yzw;
+    let facing = saturate(0.8 - 5.0 * dot(textureLoad(normals, texel, 0).xyz, toward));
+    return vec4(mix(min(light, own), light, facing), 1.0);
+}
+
+// In the axes of `position_at`, from the nearer neighbour on each axis.
+@if(REDUCE && BOUNCE)
+fn normal_at(pixel: vec2i) -> vec3f {
+    let last = 4 * (vec2i(view.size) - 1);
+    var steps = vec2(0.0);
+    let depth = linear_depth(textureLoad(full_depths, pixel, 0));
+    for (var axis = 0; axis < 2; axis++) {
+        let step = vec2(1 - axis, axis);
+        let ahead = linear_depth(textureLoad(full_depths, min(pixel + step, last), 0)) - depth;
+        let behind = depth - linear_depth(textureLoad(full_depths, max(pixel - step, vec2(0)), 0));
+        steps[axis] = select(behind, ahead, (abs(ahead) < abs(behind) && pixel[axis] < last[axis]) || pixel[axis] == 0);
+    }
+    let slopes = clamp(4.0 * steps / (view.plane.xy * select(depth, 1.0, view.orthographic != 0.0)), vec2(-1e3), vec2(1e3));
+    let plane = ((vec2f(pixel) / 4.0 + 0.5) * view.plane.xy + view.plane.zw) * (1.0 - view.orthographic);
+    return unit(vec3(slopes, 1.0 + dot(slopes, plane)));
+}
+
 @if(SEARCH)
 fn searched(texel: vec2i) -> vec4f {
     let lens = Lens(view.plane, vec2i(view.size) - 1, view.orthographic != 0.0);
@@ -79,7 +106,8 @@ fn searched(texel: vec2i) -> vec4f {
     let turn = fract((f32(order) + 0.5) / 16.0 + phase);
     var sums = vec2(0.0);
     // Where nothing is found, a surface is taken to be occluded by its like.
-    @if(BOUNCE) var gathered = vec4(textureLoad(depths, texel, 0).yzw, 1.0) * 0.01;
+    @if(BOUNCE) let own = textureLoad(depths, texel, 0).yzw;
+    @if(BOUNCE) var gathered = vec4(own, 1.0) * 0.01;
     for (var slice = 0u; slice < DIRECTIONS; slice++) {
         let angle = (f32(slice) + turn) * PI / f32(DIRECTIONS);
         let stagger = fract(f32(order + 16 * slice) * 0.381966 + phase * 7.0);
@@ -103,8 +131,8 @@ fn searched(texel: vec2i) -> vec4f {
                 // The cosine-weighted share that each tap newly hides.
                 let middle = 0.5 * (higher + horizons);
                 let hidden = (higher - horizons) * saturate(middle * in_slice.y + sqrt(saturate(1.0 - middle * middle)) * vec2(1.0, -1.0) * in_slice.x);
-                gathered += vec4(textureLoad(depths, clamp(texel + offset, vec2(0), lens.last), 0).yzw, 1.0) * hidden.x;
-                gathered += vec4(textureLoad(depths, clamp(texel - offset, vec2(0), lens.last), 0).yzw, 1.0) * hidden.y;
+                gathered += light_from(clamp(texel + offset, vec2(0), lens.last), ahead * inverse.x, own) * hidden.x;
+                gathered += light_from(clamp(texel - offset, vec2(0), lens.last), behind * inverse.y, own) * hidden.y;
             }
             horizons = higher;
         }
@@ -136,7 +164,8 @@ fn smoothed(texel: vec2i) -> vec4f {
     for (var tap = 0; tap < 7; tap++) {
         var weight = saturate(2.0 - abs(along[tap] - depth - slope * f32(tap - 3)) / tolerance);
         // A texel that shows nothing, or a sliver, takes the light around it.
-        @if(BOUNCE) { weight += 0.01; }
+        @if(BOUNCE) let other = textureLoad(normals, clamp(texel + step * (tap - 3), vec2(0), vec2i(view.size) - 1), 0).xyz;
+        @if(BOUNCE) { weight = weight * square(saturate(dot(other, textureLoad(normals, texel, 0).xyz))) + 0.01; }
         sum += taps[tap] * weight * f32(4 - abs(tap - 3));
         total += weight * f32(4 - abs(tap - 3));
     }
@@ -157,6 +186,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         @if(BOUNCE) {
             let shaded = textureLoad(radiance, pixel, 0, 0);
             let weight = textureLoad(bounce_weights, pixel, 0, 0);
+            textureStore(normals_out, texel, vec4(normal_at(pixel), 0.0));
             // It will get a bounce itself, from surfaces like it, and those too: a geometric series.
             light = shaded.rgb * max(shaded.a, 0.0) * weight.a / (1.0 - min(weight.rgb * weight.rgb, vec3(0.9)));
             light = select(light * min(BRIGHTEST / max(max3(light), 1e-9), 1.0), vec3(0.0), stored == 0.0);

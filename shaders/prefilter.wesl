@@ -3,7 +3,7 @@
 // level, which is free of noise and keeps the sun's power. At roughness 1 the lobe is the cosine.
 import package::lib::brdf::ggx_distribution;
 import package::lib::environment::{equirect, equirect_uv};
-import package::lib::math::{PI, TAU, basis_around, square, hidden_zero, unit};
+import package::lib::math::{GOLDEN_TURN, PI, TAU, basis_around, square, hidden_zero, unit};
 
 struct Level {
     alpha: f32,
@@ -73,7 +73,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let texel_angle = 4.0 * PI / (6.0 * square(f32(textureDimensions(faces).x)));
     let alpha = level.alpha;
     let samples = f32(level.samples + hidden_zero(basis[2].x));
-    let golden_turn = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
     var around = vec2(1.0, 0.0);
     var sum = vec4(0.0);
     for (var index = 0.5; index < samples; index += 1.0) {
@@ -83,7 +82,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let sample_angle = 4.0 / (samples * ggx_distribution(vec3(0.0, 0.0, 1.0), half_way, max(alpha, 1e-4)));
         let mip = 0.5 * log2(max(sample_angle, 0.4 * texel_angle) / source_angle);
         sum += vec4(textureSampleLevel(equirect, wrapping_sampler, equirect_uv(basis * toward), mip).rgb, 1.0) * max(toward.z, 0.0);
-        around = golden_turn * around;
+        around = GOLDEN_TURN * around;
     }
     store(thread.xy, thread.z, sum);
 }

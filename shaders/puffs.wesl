@@ -8,7 +8,7 @@ import package::lib::groups::sample_depths;
 import package::lib::indirect::ambient_at;
 import package::lib::lamps::{lamp_at, lamp_intensity, lamp_on_mote};
 import package::lib::lighting::lights;
-import package::lib::math::{PI, basis_around, hidden_zero, max3, square, unit};
+import package::lib::math::{GOLDEN_TURN, PI, basis_around, hidden_zero, max3, square, unit};
 import package::lib::shadows::{Sun, mote, sun_shadow};
 import package::lib::slides::slide_at;
 import package::lib::table::{table_floats, table_place, table_words};
@@ -102,7 +102,7 @@ fn lamp_shown(position: vec3f, size: f32) -> f32 {
     for (var tap = 0; tap < 12; tap++) {
         let found = solid_depths(vec2i(floor(pixel + aside * sqrt((f32(tap) + 0.5) / 12.0))));
         shown += dot(step(vec4(depth - size - 0.25 - 0.01 * depth), found), vec4(1.0 / 48.0));
-        aside = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689) * aside;
+        aside = GOLDEN_TURN * aside;
     }
     return shown;
 }
@@ -149,7 +149,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let through = mix(exp(-0.5 * depths), 1.0 / (1.0 + 0.12 * depths), 0.65 * square(saturate(max3(albedo.rgb))));
         let around = ambient_at(ball.xyz, lights.up) * (0.2 + 0.45 * through.y) + ambient_at(ball.xyz, -lights.up) * 0.35;
         even = albedo.rgb * (around + sums[2] * (0.7 * exp(-0.35 * depths.x - albedo.a)));
-        sided = albedo.rgb * sums[0] * (through.x / PI);
+        sided = albedo.rgb * sums[0] * (0.8 * through.x / PI);
     }
     @if(HALOS) {
         let lamp = lamp_at(u32(max(given.a, 0.0)));
@@ -217,8 +217,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
             let billow = vec4(1.0, 1.0, 1.0, mix(smoothstep(0.02, 0.6, found.a), found.a * inside * 1.5, sqrt(wear)));
             let sprite = vec4(found.rgb / max(found.a, 1e-4), found.a * f32(all(abs(place) < vec2(1.0))));
             texel = select(select(texel, sprite, kind == PICTURE), billow, kind == BILLOW);
-            sided = select(sided, mix(0.25 + 0.85 * saturate(0.65 * facing + 0.35), 0.6, 0.8 * wear), kind == BILLOW);
-            shade = select(shade, mix(0.72 + 0.28 * found.b, 0.92, wear), kind == BILLOW);
+            sided = select(sided, mix(0.12 + 0.9 * saturate(0.75 * facing + 0.25), 0.55, 0.6 * wear), kind == BILLOW);
+            shade = select(shade, mix(0.6 + 0.4 * found.b, 0.9, wear), kind == BILLOW);
         }
         let depth = bitcast<f32>(form.y);
         let strengths = unpack2x16float(form.w);

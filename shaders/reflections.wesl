@@ -45,7 +45,7 @@ fn mirror(texel: vec2u) {
     let normal = select(-view.forward, surface.normal, glossy);
     let level = reflect(normalize(ray.direction), normal);
     let rise = dot(level, normal);
-    let order = vec2(f32(bayer_order(texel)), f32(bayer_order(texel) * 7 % 16)) / 8.0 - 0.9375;
+    let order = (vec2(f32(bayer_order(texel)), f32(bayer_order(texel) * 7 % 16)) + fract(0.5 + view.right.w * vec2(1.0, 5.0))) / 8.0 - 1.0;
     // A lobe narrows from side to side as it slants.
     let lean = select(0.0, square(surface.roughness), glossy) * 2.2 * order * inverseSqrt(1.3 - order * order) * vec2(1.0, rise);
     let aside = unit(cross(level, normal) + view.right.xyz * 1e-5);
@@ -57,7 +57,7 @@ fn mirror(texel: vec2u) {
     let room = select(start.xy, vec2f(view.size) - start.xy, whole_way.xy > vec2(0.0)) / max(abs(whole_way.xy), vec2(1e-6));
     let path = whole_way * min(min(room.x, room.y), 1.0);
     let last = vec2i(view.size) - 1;
-    let stagger = (f32(bayer_order(texel) >> 2) + 0.5) / 4.0;
+    let stagger = (f32(bayer_order(texel) >> 2) + fract(0.5 + view.right.w)) / 4.0;
     // A thing is taken to be about as deep as the step, and a tenth of its distance.
     let thickness = select(0.12, 0.1 * abs(1.0 / (view.depth_terms.x * max(start.z, 1e-9))) * view.plane.x * f32(view.size.y), view.orthographic != 0.0);
     var span = vec2(0.0);
@@ -88,6 +88,8 @@ fn mirror(texel: vec2u) {
     let uv = in_frame(end.xy);
     var sure = saturate(min(40.0 * min(uv.x, 1.0 - uv.x) + 0.5, 12.0 * min(uv.y, 1.02 - uv.y)));
     sure *= saturate(3.0 - 8.0 * dot(toward, gloss_at(vec2u(landing), 0).normal)) * saturate(2.5 - 3.0 * approach);
+    // Nor is a ray that ends well behind a thing sure to have met it.
+    sure *= saturate(2.0 - (textureLoad(depths, landing, 0) / max(end.z, 1e-30) - 1.0) / (0.2 * thickness + 2.0 * abs(path.z) * (span.y - span.x) / max(end.z, 1e-30)));
     found = select(found, mix(found, vec4(shaded.rgb * min(shaded.a, 6.0 / max(max3(shaded.rgb), 1e-6)), 1.0), sure), hit && shaded.a > 0.0);
     textureStore(mirrored_out, texel, select(vec4(0.0), found, glossy));
     textureStore(cover_out, texel, vec4(f32(glossy)));

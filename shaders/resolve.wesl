@@ -109,7 +109,9 @@ fn over(front: vec4f, back: vec4f) -> vec4f {
 }
 
 fn finished(front: vec4f, color: vec4f) -> vec4f {
-    @if(SPRITES || LENS_DROPS || PUFFS) return compress(over(front, color));
+    // Light that is only added still needs some cover, to show over a colour or a transparent background.
+    @if(PUFFS) return compress(max(over(front, color), vec4(0.0, 0.0, 0.0, saturate(max3(front.rgb)))));
+    @if((SPRITES || LENS_DROPS) && !PUFFS) return compress(over(front, color));
     @if(!SPRITES && !LENS_DROPS && !PUFFS) return compress(color);
 }
 

@@ -68,7 +68,7 @@ set("emitters.chimney", {
 })
 for index, side in ipairs { -1, 1 } do
   set("emitters.cylinder" .. index, {
-    type = "steam", parent = "engine", position = { side * 1.1, 0.65, -0.9 }, direction = { side, -0.05, 0.4 }, rate = 45, lifetime = 1.6,
-    speed = 2.5, size = 0.12, growth = 0.7, opacity = 0.4, terminal_velocity = 0.5,
+    type = "steam", parent = "engine", position = { side * 1.1, 0.65, -0.9 }, direction = { side, -0.05, 0.4 }, rate = 160, lifetime = 1.6,
+    speed = 2.5, size = 0.12, growth = 1.1, opacity = 0.12, terminal_velocity = 0.5,
   })
 end

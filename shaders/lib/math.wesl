@@ -1,5 +1,7 @@
 const PI: f32 = 3.14159265;
 const TAU: f32 = 6.28318531;
+// By the golden angle, so that points on a spiral lie evenly.
+const GOLDEN_TURN = mat2x2f(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
 
 fn square(x: f32) -> f32 {
     return x * x;

@@ -2,7 +2,7 @@
 // `render/probes/mod.rs` writes their records.
 import package::lib::clusters::{box_at, cluster_at, fixture, listed};
 import package::lib::environment::{LEVEL_EXPONENT, trilinear_sampler};
-@if(GRIDS) import package::lib::grids::{grid_light, grid_neighbours};
+@if(GRIDS) import package::lib::grids::grid_light;
 import package::lib::math::unit;
 
 var probe_cubes: texture_cube_array<f32>;
@@ -42,8 +42,8 @@ fn in_volumes(position: vec3f, normal: vec3f, facing: vec3f, to_eye: vec3f, open
             let rows = box_at(found.address);
             let size = fixture(found.address + 3).xyz;
             let own = mat3x3(rows[0].xyz * size.x, rows[1].xyz * size.y, rows[2].xyz * size.z);
-            let near = grid_neighbours(vec4(position, 1.0) * rows, normal * own, to_eye * own, size, fixture(found.address + 5).xyz, look.a);
-            light = select(light, grid_light(near, facing * own, 0), look.a >= 0.0);
+            let maps = grid_light(vec4(position, 1.0) * rows, normal * own, facing * own, to_eye * own, size, fixture(found.address + 5).xyz, look.a);
+            light = select(light, maps[0], look.a >= 0.0);
         }
         sum += select(vec4(0.0), light * vec4(look.rgb, 1.0) * (found.weight * remaining), found.weight > 0.0);
         remaining *= 1.0 - found.weight;

@@ -2,7 +2,7 @@
 import package::lib::clusters::fixture;
 @if(CONTACT) import package::lib::groups::depths;
 import package::lib::lamps::Lamp;
-import package::lib::math::TAU;
+import package::lib::math::{GOLDEN_TURN, TAU};
 import package::lib::surface::Surface;
 @if(CONTACT) import package::lib::view::{pixel_size, view};
 
@@ -14,11 +14,11 @@ var shadow_sampler: sampler_comparison;
 const STEEPEST: f32 = 6.0;
 // The share of a cascade's depth over which it gives way to the next.
 const CASCADE_BLEND: f32 = 0.15;
-// Of a soft shadow: the taps that look for casters, the most along each side of its filter, and the most texels
-// that a sun's spreads.
-const SEARCH_TAPS: f32 = 12.0;
+// Of a soft shadow: the taps that look for casters, the most along each side of its filter, and the most of a
+// map that a sun's spreads over.
+const SEARCH_TAPS: f32 = 14.0;
 const SOFT_TAPS: f32 = 6.0;
-const WIDEST_PENUMBRA: f32 = 24.0;
+const WIDEST_PENUMBRA: f32 = 0.07;
 const CONTACT_STEPS: f32 = 8.0;
 
 // From 0 to 1, and unlike in neighbouring pixels.
@@ -81,28 +81,34 @@ fn filtered_shadow(maps: texture_depth_2d_array, layer: u32, at: vec3f, slope: v
 }
 
 // As that, but the tent is as wide as the penumbra of the casters that a search finds (after Fernando 2005).
-// `spread` is the texels of penumbra for a unit of depth, and `widest` the most. Taps stay within `bounds`.
-fn soft_shadow(maps: texture_depth_2d_array, layer: u32, at: vec3f, slope: vec2f, taps: u32, needed: bool, spread: f32, widest: f32, bounds: vec4f) -> f32 {
+// `spread` is the texels of penumbra for a unit of depth, and `widest` the most. `step` is a texel's width as a
+// depth. Taps stay within `bounds`.
+fn soft_shadow(maps: texture_depth_2d_array, layer: u32, at: vec3f, slope: vec2f, taps: u32, needed: bool, spread: f32, widest: f32, step: f32, bounds: vec4f) -> f32 {
     let size = vec2f(textureDimensions(maps));
     let depth = at.z + abs(slope.x) + abs(slope.y);
     let noise = shadow_noise;
     var around = vec2(cos(noise * TAU), sin(noise * TAU));
-    var found = vec2(0.0, 1e-6);
+    var found = vec2(0.0, 1e-9);
     let searches = select(0.0, SEARCH_TAPS, needed && widest > 0.5 * f32(taps));
+    // Rings grow by one ratio, so that penumbras of every width are found.
+    let ratio = pow(max(widest, 1.6) / 1.5, 1.0 / (SEARCH_TAPS - 2.0));
+    var ring = 1.5 * pow(ratio, fract(noise * 7.0) - 1.5);
     for (var tap = 0.0; tap < searches; tap += 1.0) {
-        let radius = widest * (tap + noise) / SEARCH_TAPS * f32(tap > 0.0);
+        let radius = ring * f32(tap > 0.0);
+        ring *= ratio;
         let texel = floor(clamp(at.xy + around * radius, bounds.xy, bounds.zw));
         let penumbra = (textureLoad(maps, vec2u(texel), layer, 0) - depth - dot(slope, texel + 0.5 - at.xy)) * spread;
         // A caster that lies far outside its own penumbra is a wall beside the point.
         found += vec2(min(penumbra, widest), 1.0) * f32(penumbra > 0.25 * radius);
-        around = mat2x2(-0.7373689, 0.6754903, -0.6754903, -0.7373689) * around;
+        around = GOLDEN_TURN * around;
     }
     let reach = max(f32(taps), 1.22 * found.x / found.y);
     // Past the most taps, they spread out and are shaken.
     let count = min(ceil(reach), SOFT_TAPS);
     let stride = max(reach / SOFT_TAPS, 1.0);
     let first = floor(at.xy - 0.5) + 1.5 - count;
-    let easing = 0.6 / max(spread, 1e-9);
+    // Nor may such a wall shade it.
+    let easing = min(0.6 / max(spread, 1e-9), 2.0 * step);
     var sum = vec2(0.0, 1e-9);
     var cell = vec2(0.0);
     while cell.y < select(0.0, count, needed) {
@@ -179,7 +185,7 @@ fn sun_shadow(sun: Sun, surface: Surface, taps: u32) -> f32 {
         @if(SOFT_SUNS) { is_soft = taps > 1; }
         @if(SOFT_SUNS) if is_soft {
             let spread = sun.spread * scale;
-            lit = soft_shadow(sun_maps, sun.first_layer - cascade, at, slope / scale, taps, inside, spread, min((1.0 - at.z) * spread, WIDEST_PENUMBRA), vec4(vec2(0.5), size - 0.5));
+            lit = soft_shadow(sun_maps, sun.first_layer - cascade, at, slope / scale, taps, inside, spread, min((1.0 - at.z) * spread, WIDEST_PENUMBRA * size.x), length(sun.depth.xyz) / scale, vec4(vec2(0.5), size - 0.5));
         }
         if !is_soft { lit = filtered_shadow(sun_maps, sun.first_layer - cascade, at, slope / scale, taps, inside); }
         shade += select(0.0, share * (1.0 - lit), inside);
@@ -216,7 +222,7 @@ fn lamp_shadow(lamp: Lamp, surface: Surface, taps: u32) -> f32 {
     @if(SOFT_LAMPS) if taps > 1 {
         let spread = sqrt(lamp.half_size.x * lamp.half_size.y) * select(1.0, 1.15, lamp.form > 1.0) * face.w / near;
         let bounds = face.xyxy + vec4(0.5, 0.5, face.zz - 0.5);
-        return mix(1.0, soft_shadow(lamp_maps, 0, at, slope, taps, needed, spread, min(1.5 * at.z * spread, 0.15 * face.z), bounds), lamp.shadow.w);
+        return mix(1.0, soft_shadow(lamp_maps, 0, at, slope, taps, needed, spread, min(1.5 * at.z * spread, 0.15 * face.z), at.z / face.w, bounds), lamp.shadow.w);
     }
     return mix(1.0, filtered_shadow(lamp_maps, 0, at, slope, taps, needed), lamp.shadow.w);
 }

@@ -161,7 +161,8 @@ impl<'a> Run<'a> {
         let scene = pictures[0].world.scene();
         let shows_map = scene.shows_environment() && (scene.environment.is_some() || scene.weather.is_some());
         let has_point = pictures[0].world.layout.instances.is_empty() && (shows_map || !scene.overlays.is_empty())
-            || shows_map && scene.weather.is_some();
+            || shows_map && scene.weather.is_some()
+            || !scene.emitters.is_empty();
         if !has_point && entry.counters.get("shaded_surfaces") + entry.counters.get("blend_passes") == 0 {
             self.warn(Warning::new(
                 "empty-view",

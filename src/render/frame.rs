@@ -32,6 +32,7 @@ pub struct Passes<'a, 'g> {
     pub request: &'a Request,
     pub lighting: &'a Lighting,
     pub outdoors: &'a Outdoors,
+    pub ao: &'a crate::scene::Occlusion,
     pub puffs: Option<&'a Puffs>,
     pub residency: &'a mut Residency,
     pub assembly: &'a mut Assembly,
@@ -194,9 +195,8 @@ impl Passes<'_, '_> {
     }
 
     fn bounces(&self) -> bool {
-        let ao = &self.stage.world.scene().render.ao;
-        ao.enabled
-            && ao.bounce
+        self.ao.enabled
+            && self.ao.bounce
             && matches!(self.request.show, Show::Color | Show::Matte | Show::View(Aov::TextureBounce))
     }
 
@@ -207,7 +207,7 @@ impl Passes<'_, '_> {
     }
 
     fn overview(&mut self) -> Result<Overview> {
-        let ((view, factor), settings) = (self.one_tile(), &self.stage.world.scene().render.ao);
+        let ((view, factor), settings) = (self.one_tile(), self.ao);
         let list = self.draw_list(&view, Purpose::Color)?;
         let mut overview = Overview::default();
         if settings.enabled && !list.bins.is_empty() {
@@ -330,9 +330,9 @@ impl Passes<'_, '_> {
         let (visibility, drawn) = self.rasterise("visibility", (view, list), samples, extras)?;
         let mut bindings = drawn.and(&self.outdoors.bindings).and(&self.behind);
         let covered = list.covered.moved_by(part.min);
-        let search = Search { settings: &render.ao, whole, covered, depth: &visibility.depth, sample: extras.sample };
+        let search = Search { settings: self.ao, whole, covered, depth: &visibility.depth, sample: extras.sample };
         let mut found = overview.cloned().unwrap_or_default();
-        if overview.is_none() && render.ao.enabled && layers.opaque && self.request.show != Show::Facing {
+        if overview.is_none() && self.ao.enabled && layers.opaque && self.request.show != Show::Facing {
             found.occlusion = Some(search.occlusion(self.frame)?);
         }
         bindings = bindings.and(&self.lighting.bindings(self.frame, found.occlusion.as_ref()));

@@ -99,17 +99,20 @@ impl Renderer {
         if request.show.flag().is_none() && stage.batches.iter().any(|batch| batch.look.glossy) {
             rig.effects |= sky::Effects::REFLECTIONS;
         }
+        let mut ao = world.scene().render.ao.clone();
         let mut fixtures = lights::clusters::Fixtures::new(world.view.position);
         if request.show.is_light() || request.show == Show::View(crate::scene::Aov::Clusters) {
             let (residency, slides) = (&mut self.residency, &self.lights.slides);
             let means = probes::Means { residency, slides, bindings: &outdoors.bindings, light: outdoors.light };
-            let made = self.probes.prepare(
+            let (made, spacing) = self.probes.prepare(
                 (&mut frame, &mut assembly.counters),
                 &stage,
                 means,
                 (&mut fixtures, &mut rig.lit),
             )?;
             outdoors.bindings = outdoors.bindings.and(&made);
+            // A grid has all that lies further off than its points do.
+            ao.radius = ao.radius.or(spacing.map(crate::scene::Positive));
         }
         let lighting = self.lights.prepare((&mut frame, &mut assembly.counters), &stage, rig, fixtures)?;
         // The device draws their shadows while the host sieves dense meshes for the picture.
@@ -133,6 +136,7 @@ impl Renderer {
             request,
             lighting: &lighting,
             outdoors: &outdoors,
+            ao: &ao,
             puffs: puffs.as_ref(),
             residency,
             assembly: &mut assembly,

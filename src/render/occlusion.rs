@@ -64,7 +64,11 @@ impl Search<'_> {
         let depths = frame.texture(TextureDesc::storage(small.size, formats[0]));
         let desc = TextureDesc { exact: shaded.is_some(), ..TextureDesc::storage(small.size, formats[1]) };
         let [image, spare] = [(); 2].map(|()| frame.texture(desc));
-        let bindings = (shaded.cloned().unwrap_or_default())
+        let with_normals = |shaded: &Bindings| {
+            let normals = frame.texture(desc);
+            shaded.clone().bind("normals", &normals).bind("normals_out", &normals)
+        };
+        let bindings = (shaded.map(with_normals).unwrap_or_default())
             .bind("view", &upload_view(frame, &small, ViewExtras::default()))
             .bind("search", &frame.upload(&[search]))
             .bind("full_depths", self.depth)

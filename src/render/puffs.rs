@@ -7,7 +7,7 @@ use super::sky::Effects;
 use crate::error::{Error, Result};
 use crate::gpu::{Bindings, Frame, Resource, Texture, TextureDesc, Variant, Work, table_size};
 use crate::math::smoothstep;
-use crate::world::{Light, Particle, Rect, View, World};
+use crate::world::{Light, Particle, Rect, World};
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, Vec2, Vec3, Vec4};
 use half::f16;
@@ -92,11 +92,13 @@ pub fn variants(kinds: Kinds, rig: Rig, samples: Option<u32>, glass: bool) -> [V
     ]
 }
 
-fn of_particle(particle: &Particle, view: &View, slides: &Slides) -> Option<PuffData> {
+fn of_particle(particle: &Particle, world: &World, slides: &Slides) -> Option<PuffData> {
+    let (view, far) = (&world.view, world.scene().camera.far);
     let middle = particle.ends[0].midpoint(particle.ends[1]) - view.position;
     let depth = middle.dot(view.forward());
     // It fades before the camera enters it.
-    let near = smoothstep(0.3, 1.3, ((depth - view.near) / particle.radius) as f32) * f32::from(depth < view.far);
+    let near = smoothstep(0.3, 1.3, ((depth - view.near) / particle.radius) as f32)
+        * f32::from(far.is_none_or(|far| depth < far.0));
     let ends = [view.pixel_of(particle.ends[0])?, view.pixel_of(particle.ends[1])?].map(|end| end.as_vec2());
     let is_sprite = particle.picture.is_some() && !particle.billows;
     let own = particle.radius / view.pixel_size(depth) * if is_sprite { std::f64::consts::SQRT_2 } else { 1.0 };
@@ -169,7 +171,7 @@ impl Puffs {
         let halos =
             lighting.glaring.iter().filter_map(|(number, address)| halo(&world.lights[*number], *address, world));
         let mut all: Vec<_> =
-            halos.chain(world.particles.iter().filter_map(|particle| of_particle(particle, view, slides))).collect();
+            halos.chain(world.particles.iter().filter_map(|particle| of_particle(particle, world, slides))).collect();
         all.retain(|puff| !puff.rect(whole).is_empty());
         all.sort_by(|a, b| a.depth.total_cmp(&b.depth));
         let dense = || world.particles.iter().filter(|particle| particle.optical_depth > 0.0);

@@ -233,3 +233,13 @@ pub fn outdoors(weather: Value) -> Value {
         "camera": { "position": [0, 2, 0], "target": [0, 2, -10] },
     })
 }
+
+/// A rough white floor from straight above. A metre is 16 pixels; x runs right and z down.
+pub fn floor(more: Value) -> Value {
+    let base = json!({
+        "size": [64, 64], "render": { "ao": false },
+        "camera": { "projection": "orthographic", "height": 4, "position": [0, 9, 0], "target": [0, 0, 0] },
+        "objects": { "floor": { "shape": "plane", "size": [9, 9], "material": { "color": [1, 1, 1], "roughness": 1 } } },
+    });
+    merged(&base, more)
+}

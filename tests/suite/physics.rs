@@ -1,18 +1,8 @@
 //! Pictures against closed forms.
 
 use crate::harness::*;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::f64::consts::PI;
-
-/// A rough white floor from straight above. A metre is 16 pixels; x runs right and z down.
-fn floor(more: Value) -> Value {
-    let base = json!({
-        "size": [64, 64], "render": { "ao": false },
-        "camera": { "projection": "orthographic", "height": 4, "position": [0, 9, 0], "target": [0, 0, 0] },
-        "objects": { "floor": { "shape": "plane", "size": [9, 9], "material": { "color": [1, 1, 1], "roughness": 1 } } },
-    });
-    merged(&base, more)
-}
 
 fn write_map(folder: &Folder, size: [usize; 2], texel: impl Fn(usize, usize) -> f32 + Sync) {
     exr::prelude::write_rgb_file(folder.path("map.exr"), size[0], size[1], |x, y| {

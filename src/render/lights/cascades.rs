@@ -51,8 +51,7 @@ pub fn nearest_depth(camera: &View, bounds: Bounds) -> f64 {
 }
 
 /// The texels of a map that hold the part of a box within a slice of the camera's view, and their filter's.
-fn texels_under(map: &View, bounds: Bounds, slice: [[DVec3; 4]; 2]) -> Rect {
-    const FILTER: f64 = 8.0;
+fn texels_under(map: &View, bounds: Bounds, slice: [[DVec3; 4]; 2], filter: f64) -> Rect {
     let around = Bounds::of(slice.into_iter().flatten());
     let common = Bounds { min: bounds.min.max(around.min), max: bounds.max.min(around.max) };
     let texel = |point: DVec3| {
@@ -60,22 +59,23 @@ fn texels_under(map: &View, bounds: Bounds, slice: [[DVec3; 4]; 2]) -> Rect {
             + map.principal.extend(0.0)
     };
     let rect = |texels: Bounds| Rect {
-        min: (texels.min.xy() - FILTER).as_uvec2().into(),
-        max: (texels.max.xy() + FILTER).as_uvec2().into(),
+        min: (texels.min.xy() - filter).as_uvec2().into(),
+        max: (texels.max.xy() + filter).as_uvec2().into(),
     };
     let (of_box, of_slice) =
         (Bounds::of(common.corners().map(texel)), Bounds::of(slice.into_iter().flatten().map(texel)));
     rect(of_box).within(rect(of_slice)).within(Rect::whole(map.size))
 }
 
-/// Cascades from near to far. `casters` is in the light's axes; `receivers` are the boxes in view.
+/// Cascades from near to far. `casters` is in the light's axes; `receivers` are the boxes in view, which read
+/// the texels within `border` of their own.
 pub fn fit(
     camera: &View,
     axes: DMat3,
     casters: Bounds,
     receivers: &[Bounds],
     settings: &Shadows,
-    everywhere: bool,
+    border: f64,
 ) -> Vec<Cascade> {
     let starts: Vec<f64> = receivers.iter().map(|bounds| nearest_depth(camera, *bounds)).collect();
     let farthest = receivers.iter().map(|bounds| camera.depth_range(*bounds).1).fold(0.0, f64::max).min(camera.far);
@@ -136,11 +136,9 @@ pub fn fit(
         if finer(&cascade, &cascades[0]) {
             let inside = receivers.iter().zip(&starts).filter(|(_, start)| **start < split);
             let parts = inside.map(|(bounds, start)| {
-                texels_under(&cascade.view, *bounds, [camera.corners(*start), camera.corners(split)])
+                texels_under(&cascade.view, *bounds, [camera.corners(*start), camera.corners(split)], border)
             });
-            if !everywhere {
-                cascade.used = parts.filter(|part| !part.is_empty()).fold(Rect::EMPTY, Rect::union);
-            }
+            cascade.used = parts.filter(|part| !part.is_empty()).fold(Rect::EMPTY, Rect::union);
             cascades.insert(0, cascade);
         }
     }
@@ -175,7 +173,7 @@ mod tests {
         );
         let (first, second) = (camera(dvec3(1.0, 2.0, 3.0), 0.0), camera(dvec3(1.37, 2.1, 2.5), 1.1));
         let [before, after] =
-            [first, second].map(|camera| fit(&camera, axes, casters, &[casters], &Shadows::default(), false));
+            [first, second].map(|camera| fit(&camera, axes, casters, &[casters], &Shadows::default(), 8.0));
         assert_eq!((before.len(), after[3].view), (4, before[3].view));
         for (a, b) in before.iter().zip(&after).take(3) {
             let texels = (axes.transpose() * (a.view.position - b.view.position)).xy() * a.view.focal;

@@ -94,22 +94,30 @@ impl<'a> Fixtures<'a> {
         self.add(class, &[&crate::math::rows(inverse)[..], record].concat(), Some(bounds), None);
     }
 
+    fn most_cells(&self) -> f64 {
+        MOST_CELLS.min(512.0 * self.all.len() as f64)
+    }
+
     /// The side of a cell, the grid's corner, and how many cells span all fixtures.
-    fn cells(&self) -> (f64, DVec3, DVec3) {
-        let whole: Bounds = self.all.iter().filter_map(|fixture| fixture.bounds).collect();
-        let mut sizes: Vec<_> = self.all.iter().filter_map(|each| Some(2.0 * each.bounds?.half_size())).collect();
-        if sizes.is_empty() {
+    fn cells(&mut self) -> (f64, DVec3, DVec3) {
+        let mut widths: Vec<_> =
+            self.all.iter().filter_map(|each| Some(2.0 * each.bounds?.half_size().max_element())).collect();
+        if widths.is_empty() {
             return (1.0, self.origin, DVec3::ZERO);
         }
-        let (middle, span) = (sizes.len() / 2, 2.0 * whole.half_size());
-        let typical =
-            sizes.select_nth_unstable_by(middle, |a, b| a.max_element().total_cmp(&b.max_element())).1.max_element();
-        let unbounded = (self.all.len() - sizes.len()) as f64;
+        let middle = (widths.len() - 1) / 2;
+        let typical = *widths.select_nth_unstable_by(middle, f64::total_cmp).1;
+        // One that dwarfs the rest would stretch the grid, so every cell lists it.
+        self.all.iter_mut().for_each(|each| _ = each.bounds.take_if(|bounds| bounds.radius() > 200.0 * typical));
+        let whole: Bounds = self.all.iter().filter_map(|fixture| fixture.bounds).collect();
+        let sizes: Vec<_> = self.all.iter().filter_map(|each| Some(2.0 * each.bounds?.half_size())).collect();
+        let (span, unbounded, most) =
+            (2.0 * whole.half_size(), (self.all.len() - sizes.len()) as f64, self.most_cells());
         let fits = |side: &f64| {
             let cells = (span / *side).ceil().element_product();
-            let tests = sizes.iter().map(|size| (*size / *side + 1.0).element_product().min(MOST_CELLS)).sum::<f64>();
-            let tests = tests + unbounded * cells.min(MOST_CELLS);
-            tests <= MOST_TESTS.min(4096.0 * self.all.len() as f64) && (cells <= MOST_CELLS || *side > typical)
+            let tests = sizes.iter().map(|size| (*size / *side + 1.0).element_product().min(most)).sum::<f64>();
+            let tests = tests + unbounded * cells.min(most);
+            tests <= MOST_TESTS.min(4096.0 * self.all.len() as f64) && (cells <= most || *side > typical / 2.0)
         };
         let least = (typical / 6.0).max(span.max_element() / LONGEST).max(1e-9);
         // Sides come from a fixed ladder, and cells from a fixed lattice, so that the fog's samples hold still.
@@ -124,7 +132,7 @@ impl<'a> Fixtures<'a> {
         self.all.sort_by_key(|fixture| fixture.class);
         let (side, corner, extent) = self.cells();
         let mut period = if clustered { extent.as_i64vec3() } else { I64Vec3::ZERO };
-        while period.element_product() > MOST_CELLS as i64 {
+        while period.element_product() > self.most_cells() as i64 {
             let axis = period.max_position();
             period[axis] -= (period[axis] / 8).max(1);
         }

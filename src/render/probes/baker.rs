@@ -218,7 +218,9 @@ impl Baker<'_, '_> {
             .bind("grid_atlas", atlas)
             .bind("atlas_out", atlas);
         let step = |name| pass(name, false, Lit::empty());
-        run(self.frame, "bake", &step("WALLS"), &bindings, atlas.desc.size)?;
+        let walls = self.frame.texture(TextureDesc::storage(atlas.desc.size, HDR).array(1).exact());
+        run(self.frame, "bake", &step("WALLS"), &bindings.clone().bind("atlas_out", &walls), atlas.desc.size)?;
+        run(self.frame, "bake", &step("SOFTEN"), &bindings.clone().bind("grid_atlas", &walls), atlas.desc.size)?;
         for _ in 0..self.stage.world.scene().render.bake.bounces {
             self.residency.upload_textures(self.frame.gpu)?;
             self.frame.submit().and_then(|()| crate::signal::check())?;

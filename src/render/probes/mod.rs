@@ -215,16 +215,17 @@ fn relight(
 
 impl Probes {
     /// Lists the probes among the fixtures, adds their flags to `lit`, and binds what they hold.
+    /// Also gives the widest spacing of a grid.
     pub fn prepare(
         &mut self,
         (frame, counters): (&mut Frame, &mut Counters),
         stage: &Stage,
         Means { residency, slides, bindings, light }: Means,
         (fixtures, lit): (&mut Fixtures, &mut Lit),
-    ) -> Result<Bindings> {
+    ) -> Result<(Bindings, Option<f64>)> {
         let world = stage.world;
         if world.scene().probes.is_empty() {
-            return Ok(Bindings::default());
+            return Ok(Default::default());
         }
         counters.add("baked_rays", 0);
         let instances = content::still_instances(stage);
@@ -259,6 +260,8 @@ impl Probes {
         let inputs = format!("{:?}", (keys, light, content::sky_sun(world), world.exposure));
         let made = self.live.get(&[inputs.as_bytes()], || relight(frame, &all, world, *lit, bindings))?;
         *lit |= list(&all, world, fixtures, true);
-        Ok(made)
+        let spacing =
+            |placed: &Placed| Some((2.0 * placed.order.half_size / placed.order.counts?.as_dvec3()).max_element());
+        Ok((made, all.iter().filter_map(spacing).reduce(f64::max)))
     }
 }

@@ -54,7 +54,9 @@ pub fn rooms(whole: Bounds, counts: UVec3, distances: &[f32], most: usize) -> Ve
         .iter()
         .map(|(point, ..)| *point)
         .min_by(|a, b| a.distance(whole.center()).total_cmp(&b.distance(whole.center())));
-    open.retain(|(.., walls)| *walls >= 4);
+    // Gaps within walls and furniture are no rooms.
+    let cell = (whole.max - whole.min) / counts.as_dvec3();
+    open.retain(|(_, room, walls)| *walls >= 4 && (room.max - room.min).cmpge(cell * 0.99).all());
     let mut rooms = Vec::new();
     while rooms.len() < most {
         let agreeing = |room: Bounds| open.iter().filter(move |(_, other, _)| overlap(room, *other) > 0.8);
@@ -63,7 +65,7 @@ pub fn rooms(whole: Bounds, counts: UVec3, distances: &[f32], most: usize) -> Ve
         let from_middle = |point: &DVec3| point.distance(room.center());
         let eye = agreeing(room).map(|(point, ..)| *point).min_by(|a, b| from_middle(a).total_cmp(&from_middle(b)));
         rooms.push((room, eye.expect("it agrees with itself")));
-        open.retain(|(point, ..)| !room.contains(*point));
+        open.retain(|(point, ..)| !room.grown(0.5 * cell.min_element()).contains(*point));
     }
     if rooms.is_empty() { Vec::from_iter(anywhere.map(|eye| (whole, eye))) } else { rooms }
 }

@@ -1,28 +1,25 @@
-"""Renders scenes in cavok and in Mitsuba 3, prints how far apart they are, and fails past the bounds.
+"""Writes scenes for cavok, each beside Mitsuba 3's picture of it.
 
-Usage: against_mitsuba.py CAVOK FOLDER [NAME_PART]. Mitsuba's pictures are kept in the folder.
+Direct light is an EXR of the means of 8x8 blocks; the rest are PNGs.
+Usage: mitsuba_pictures.py tests/data/mitsuba [NAME_PART]
 """
 
-import hashlib
 import json
-import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import flip_evaluator
 import mitsuba as mi
 import numpy as np
 from numpy.typing import NDArray
 
-mi.set_variant("scalar_rgb")
+mi.set_variant("llvm_ad_rgb")
 Json = dict[str, Any]
 Image = NDArray[np.float32]
 Vector = tuple[float, float, float]
 WHITE: Vector = (0.73, 0.73, 0.73)
-BOUNDS = {"direct": 0.02, "glossy": 0.06, "flip": 0.10}
 
 
 @dataclass
@@ -74,9 +71,6 @@ def mitsuba_light(light: Json, folder: Path) -> Json:
 
 
 def by_mitsuba(case: Case, size: list[int], folder: Path) -> Image:
-    kept = folder / f"{hashlib.sha256(repr((case, size)).encode()).hexdigest()[:16]}.npy"
-    if kept.exists():
-        return np.asarray(np.load(kept))
     deep = case.measure == "flip"
     film = {"type": "hdrfilm", "width": size[0], "height": size[1]}
     scene: Json = {
@@ -88,7 +82,7 @@ def by_mitsuba(case: Case, size: list[int], folder: Path) -> Image:
             "fov_axis": "y",
             "to_world": mi.ScalarTransform4f().look_at(case.eye, case.target, [0, 1, 0]),
             "film": {**film, "rfilter": {"type": "box"}},
-            "sampler": {"type": "ldsampler", "sample_count": 1024 if deep else 256},
+            "sampler": {"type": "multijitter", "sample_count": 256},
         },
         "light": mitsuba_light(case.light, folder),
     }
@@ -101,12 +95,12 @@ def by_mitsuba(case: Case, size: list[int], folder: Path) -> Image:
             bsdf = {"type": "roughconductor", "distribution": "ggx", "alpha": 0.09}  # type: ignore[dict-item]
         sized = placed.scale([side / 2 for side in sides])
         scene[f"box{index}"] = {"type": "cube", "to_world": sized, "bsdf": bsdf}
-    image = np.array(mi.render(mi.load_dict(scene)), dtype=np.float32)
-    np.save(kept, image)
-    return image
+    loaded, seeds = mi.load_dict(scene), range(32 if deep else 8)
+    pictures = [np.array(mi.render(loaded, seed=seed)) for seed in seeds]
+    return np.asarray(np.mean(pictures, axis=0), dtype=np.float32)
 
 
-def by_cavok(case: Case, size: list[int], cavok: str, folder: Path) -> Image:
+def for_cavok(case: Case, size: list[int]) -> Json:
     def box(middle: Vector, sides: Vector, color: Vector, turn: float) -> Json:
         material = {"color": color, "shading": "lambert"}
         if case.measure == "glossy":
@@ -115,22 +109,17 @@ def by_cavok(case: Case, size: list[int], cavok: str, folder: Path) -> Image:
         return {"shape": "box", "material": material, **placed}
 
     objects = {f"box{index}": box(*each) for index, each in enumerate(case.boxes)}
-    scene = {
+    return {
         "size": size,
         "quality": "high",
         "camera": {"position": case.eye, "target": case.target, "fov": case.fov},
         "environment": {"color": [case.sky] * 3},
-        "lights": {"light": {**case.light, "shadows": True}},
-        "render": {"ao": case.measure == "flip", "reflections": False},
-        "output": {"bit_depth": 32},
+        "lights": {"light": {"shadows": True, **case.light}},
+        "render": {"ao": case.measure == "flip", "reflections": False, "tonemap": "none"},
         **case.more,
         "objects": objects | case.more.get("objects", {}),
     }
-    file, picture = folder / f"{case.name}.json", folder / f"{case.name}.exr"
-    file.write_text(json.dumps(scene))
-    subprocess.run([cavok, "render", file, "-o", picture, "--progress", "none"], check=True)
-    return np.array(mi.Bitmap(str(picture)), dtype=np.float32)[..., :3]
-
+    
 
 def cases() -> Iterator[Case]:
     floor = [((0.0, -0.5, 0.0), (40.0, 1.0, 40.0), WHITE, 0.0)]
@@ -143,13 +132,13 @@ def cases() -> Iterator[Case]:
         "spot": {**spot, **lamp},
         "projector": {**spot, **lamp, "texture": "slide.png"},
         "rectangle": {**leaning, **lamp},
-        "half-sunk-rectangle": {**leaning, **lamp, "position": [0, 0.2, -2.5]},
+        "half-sunk-rectangle": {**leaning, **lamp, "position": [0, 0.2, -3.5], "shadows": False},
         "sphere": {"type": "sphere", "radius": 0.6, **lamp},
     }
     for name, light in lights.items():
         yield Case(name, "direct", (0, 1.2, 2), (0, 0, 0), 35, floor, light)
     for name in ["point", "rectangle", "sphere"]:
-        yield Case(f"glossy-{name}", "glossy", (0, 1.2, 2), (0, 0, 0), 35, floor, lights[name])
+        yield Case(name, "glossy", (0, 1.2, 2), (0, 0, 0), 35, floor, lights[name])
 
     def grid(middle: Vector, sides: Vector) -> Json:
         return {"light": {"type": "light", "position": middle, "size": sides}}
@@ -190,13 +179,6 @@ def cases() -> Iterator[Case]:
     yield Case("room", "flip", (1.7, 1.4, 2.2), (-0.8, 1, -1), 58, room, sun, 2.0, more)
 
 
-def worst_block(expected: Image, found: Image) -> float:
-    """The largest relative error of any 8x8 block that has a fifth of the brightest's light."""
-    rows, columns = (side // 8 for side in expected.shape[:2])
-    a, b = (it.reshape(rows, 8, columns, 8, 3).mean(axis=(1, 3)) for it in (expected, found))
-    return float(np.max(np.abs(b - a)[a > a.max() / 5] / a[a > a.max() / 5]))
-
-
 def displayed(image: Image) -> Image:
     light = np.clip(image, 0, 1)
     curve = np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
@@ -207,24 +189,20 @@ def save(image: Image, file: Path) -> None:
     mi.Bitmap((image * 255 + 0.5).astype(np.uint8)).write(str(file))
 
 
-def main(cavok: str, folder: Path, wanted: str) -> int:
-    folder.mkdir(parents=True, exist_ok=True)
+def main(folder: Path, wanted: str) -> None:
     across, down = np.meshgrid(np.linspace(0.4, 1, 64), np.linspace(0.4, 1, 64))
     save(np.dstack([across, down, across * down]).astype(np.float32), folder / "slide.png")
-    misses = 0
     for case in (case for case in cases() if wanted in case.name):
-        size = [256, 256] if case.measure == "flip" else [96, 64]
-        expected, found = by_mitsuba(case, size, folder), by_cavok(case, size, cavok, folder)
-        pair = [displayed(expected), displayed(found)]
-        save(np.hstack(pair), folder / f"{case.name}.png")
-        error = worst_block(expected, found)
+        size = [192, 192] if case.measure == "flip" else [96, 64]
+        name = folder / f"{case.measure}-{case.name}"
+        name.with_suffix(".json").write_text(json.dumps(for_cavok(case, size)) + "\n")
+        picture = by_mitsuba(case, size, folder)
         if case.measure == "flip":
-            error = flip_evaluator.evaluate(*pair, "LDR")[1]
-        ratio = found.mean() / expected.mean()
-        print(f"{case.name:22} {case.measure:7} {error:.4f}  mean light x{ratio:.4f}")
-        misses += error > BOUNDS[case.measure]
-    return int(misses > 0)
+            save(displayed(picture), name.with_suffix(".png"))
+        else:
+            blocks = picture.reshape(8, 8, 12, 8, 3).mean(axis=(1, 3))
+            mi.Bitmap(blocks).write(str(name.with_suffix(".exr")))
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], Path(sys.argv[2]), "".join(sys.argv[3:])))
+    main(Path(sys.argv[1]), "".join(sys.argv[2:]))
