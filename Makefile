@@ -8,8 +8,9 @@ test: driver
 	cargo run --release --locked -- test tests/scenes
 
 gallery: driver
-	cargo run --release --locked -- render scenes/gallery/gallery.json -o docs/images --report out/gallery.report.json --resume
-	cargo run --release --locked -- render scenes/gallery/weather.json -o docs/images --report out/weather.report.json --resume
+	for name in gallery weather railway room; do \
+		cargo run --release --locked -- render scenes/gallery/$$name.json -o docs/images --report out/$$name.report.json --resume || exit; \
+	done
 
 bench: driver
 	cargo bench --locked

@@ -1,10 +1,11 @@
 // Ground-truth ambient occlusion (Jimenez et al. 2016) at half resolution, in four passes: REDUCE takes every
 // other depth, SEARCH finds horizons, and SMOOTH averages their 4x4 pattern, first ACROSS and then down.
-// With BOUNCE, the same four find the mean radiance of the occluders, at a quarter of the resolution.
+// With BOUNCE, the same four find the mean radiance of the occluders, at a quarter of the resolution; and two
+// WIDE ones smooth that again.
 // `view` is that of the smaller image.
 import package::constants::{DIRECTIONS, STEPS};
-import package::lib::gloss::bounce_weights;
-import package::lib::math::{PI, bayer_order, max3, square, unit};
+import package::lib::gloss::bounce_at;
+import package::lib::math::{PI, bayer_order, max3, pack_light, square, unit};
 import package::lib::view::{linear_depth, pixel_size, view};
 
 struct Search {
@@ -27,12 +28,14 @@ var radiance: texture_2d_array<f32>;
 // Depth, and then radiance.
 @if(!BOUNCE) var reduced: texture_storage_2d<r32float, write>;
 @if(BOUNCE) var reduced: texture_storage_2d<rgba32float, write>;
-// Visibility and depth. With BOUNCE, radiance times occlusion; and in the last pass, the mean radiance.
+// Visibility and depth. With BOUNCE, radiance times occlusion, and occlusion.
 @if(!BOUNCE) var result: texture_storage_2d<rg32float, write>;
 @if(BOUNCE) var result: texture_storage_2d<rgba16float, write>;
+// The mean radiance, and the guide of `lib/gloss.wesl`.
+var bounce_out: texture_storage_2d<rg32uint, write>;
 
 const NOTHING: f32 = 1e17;
-// So few taps cannot take in a small source that is brighter than this without noise.
+// Exposed radiance past which a surface lights no more.
 const BRIGHTEST: f32 = 16.0;
 
 // What the search needs of the view. Mesa fetches a uniform that is read in a loop once a lane.
@@ -65,28 +68,30 @@ fn arc(horizon: f32, lean: f32) -> f32 {
 }
 
 // Where an occluder faces away, the picture does not have the side that counts. That is taken to be like the
-// receiver, in its shade.
+// receiver, in its shade; but what glows is taken to glow all round.
 fn light_from(texel: vec2i, toward: vec3f, own: vec3f) -> vec4f {
     let light = textureLoad(depths, texel, 0).yzw;
-    let facing = saturate(0.8 - 5.0 * dot(textureLoad(normals, texel, 0).xyz, toward));
+    let normal = textureLoad(normals, texel, 0);
+    let facing = max(saturate(0.8 - 5.0 * dot(normal.xyz, toward)), normal.w);
     return vec4(mix(min(light, own), light, facing), 1.0);
 }
 
-// In the axes of `position_at`, from the nearer neighbour on each axis.
-@if(REDUCE && BOUNCE)
-fn normal_at(pixel: vec2i) -> vec3f {
-    let last = 4 * (vec2i(view.size) - 1);
-    var steps = vec2(0.0);
-    let depth = linear_depth(textureLoad(full_depths, pixel, 0));
-    for (var axis = 0; axis < 2; axis++) {
-        let step = vec2(1 - axis, axis);
-        let ahead = linear_depth(textureLoad(full_depths, min(pixel + step, last), 0)) - depth;
-        let behind = depth - linear_depth(textureLoad(full_depths, max(pixel - step, vec2(0)), 0));
-        steps[axis] = select(behind, ahead, (abs(ahead) < abs(behind) && pixel[axis] < last[axis]) || pixel[axis] == 0);
+fn shaded_at(pixel: vec2i) -> vec3f {
+    let inside = clamp(pixel, vec2(0), 4 * (vec2i(view.size) - 1));
+    let shaded = textureLoad(radiance, inside, 0, 0);
+    return select(min(shaded.rgb * max(shaded.a, 0.0), vec3(BRIGHTEST)), vec3(0.0), textureLoad(full_depths, inside, 0) == 0.0);
+}
+
+// So few taps cannot take in a source that is much smaller and brighter than its surroundings without noise.
+fn tamed(pixel: vec2i) -> vec3f {
+    var aside = vec2(0.1, 0.0) * search.texel_radius;
+    var around = 0.0;
+    for (var tap = 0; tap < 6; tap++) {
+        around += max3(shaded_at(pixel + vec2i(aside * 1.6)));
+        aside = mat2x2(0.5, 0.866, -0.866, 0.5) * aside;
     }
-    let slopes = clamp(4.0 * steps / (view.plane.xy * select(depth, 1.0, view.orthographic != 0.0)), vec2(-1e3), vec2(1e3));
-    let plane = ((vec2f(pixel) / 4.0 + 0.5) * view.plane.xy + view.plane.zw) * (1.0 - view.orthographic);
-    return unit(vec3(slopes, 1.0 + dot(slopes, plane)));
+    let own = shaded_at(pixel);
+    return own * min((0.05 + 0.35 * around) / max(max3(own), 1e-9), 1.0);
 }
 
 @if(SEARCH)
@@ -119,7 +124,8 @@ fn searched(texel: vec2i) -> vec4f {
         let open = vec2(-1.0, 1.0) * sin(lean);
         var horizons = open;
         for (var step = 0u; step < STEPS; step++) {
-            let offset = vec2i(round(heading.xy * vec2(1.0, -1.0) * (1.0 + (reach - 1.0) * square((f32(step) + stagger) / f32(STEPS)))));
+            let share = (f32(step) + stagger) / f32(STEPS);
+            let offset = vec2i(round(heading.xy * vec2(1.0, -1.0) * (1.0 + (reach - 1.0) * share * share * (0.3 + 0.7 * share))));
             let ahead = position_at(lens, texel + offset) - centre;
             let behind = position_at(lens, texel - offset) - centre;
             let inverse = inverseSqrt(vec2(dot(ahead, ahead), dot(behind, behind)) + 1e-30);
@@ -146,8 +152,9 @@ fn searched(texel: vec2i) -> vec4f {
 // A tent of seven texels, which is two boxes of the pattern's width.
 @if(SMOOTH)
 fn smoothed(texel: vec2i) -> vec4f {
-    @if(ACROSS) let step = vec2(1, 0);
-    @if(!ACROSS) let step = vec2(0, 1);
+    @if(ACROSS) var step = vec2(1, 0);
+    @if(!ACROSS) var step = vec2(0, 1);
+    @if(WIDE) { step *= 2; }
     var taps: array<vec4f, 7>;
     var along: array<f32, 7>;
     for (var tap = 0; tap < 7; tap++) {
@@ -169,8 +176,7 @@ fn smoothed(texel: vec2i) -> vec4f {
         sum += taps[tap] * weight * f32(4 - abs(tap - 3));
         total += weight * f32(4 - abs(tap - 3));
     }
-    @if(BOUNCE && ACROSS) return sum / total;
-    @if(BOUNCE && !ACROSS) return sum / max(sum.a, 1e-9);
+    @if(BOUNCE) return sum / total;
     @if(!BOUNCE && ACROSS) return vec4(sum.x / total, depth, 0.0, 0.0);
     @if(!BOUNCE && !ACROSS) return vec4(pow(max(sum.x / total, 1e-6), search.intensity), depth, 0.0, 0.0);
 }
@@ -184,15 +190,19 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let stored = textureLoad(full_depths, pixel, 0);
         var light = vec3(0.0);
         @if(BOUNCE) {
-            let shaded = textureLoad(radiance, pixel, 0, 0);
-            let weight = textureLoad(bounce_weights, pixel, 0, 0);
-            textureStore(normals_out, texel, vec4(normal_at(pixel), 0.0));
+            let own = bounce_at(vec2u(pixel), 0);
+            let lean = unpack4x8unorm(own.guide).xy * 2.0 - 1.0;
+            textureStore(normals_out, texel, vec4(lean, sqrt(saturate(1.0 - dot(lean, lean))), saturate(own.glow)));
             // It will get a bounce itself, from surfaces like it, and those too: a geometric series.
-            light = shaded.rgb * max(shaded.a, 0.0) * weight.a / (1.0 - min(weight.rgb * weight.rgb, vec3(0.9)));
-            light = select(light * min(BRIGHTEST / max(max3(light), 1e-9), 1.0), vec3(0.0), stored == 0.0);
+            light = tamed(pixel) * step(-0.5, own.glow) / (1.0 - min(own.weight, vec3(0.9)));
         }
         textureStore(reduced, texel, vec4(select(linear_depth(stored), NOTHING, stored == 0.0), light));
     }
     @if(SEARCH) { textureStore(result, texel, searched(texel)); }
-    @if(SMOOTH) { textureStore(result, texel, smoothed(texel)); }
+    @if(SMOOTH && (ACROSS || !WIDE)) { textureStore(result, texel, smoothed(texel)); }
+    @if(SMOOTH && !ACROSS && WIDE) {
+        let guide = select(0xffffffffu, bounce_at(vec2u(texel * 4), 0).guide, textureLoad(depths, texel, 0).x < NOTHING);
+        let sum = smoothed(texel);
+        textureStore(bounce_out, texel, vec4(pack_light(sum.rgb / max(sum.a, 1e-9)), guide, 0, 0));
+    }
 }

@@ -2,7 +2,7 @@
 @if(SKY || LENS_DROPS) import package::lib::air::{air_sampler, load_air};
 import package::lib::environment::{environment, equirect, equirect_sampler, equirect_uv, prefiltered, trilinear_sampler};
 @if(BLENDED) import package::lib::fragments::{Layer, heads, sorted_layers};
-import package::lib::gloss::{bounce_weights, gloss_at};
+import package::lib::gloss::{bounce_at, bounced_light, gloss_at};
 import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths};
 @if(SKY || LENS_DROPS) import package::lib::heavens::{lens_drops, moon_disc, sky_image, sun_disc};
 import package::lib::math::{gradient_noise, max3};
@@ -40,7 +40,7 @@ var radiance: texture_2d_array<f32>;
 var behind_out: texture_storage_2d<rgba16float, write>;
 var puff_image: texture_2d<f32>;
 var mirror_out: texture_storage_2d<rgba16float, write>;
-var bounce: texture_2d<f32>;
+var bounce: texture_2d<u32>;
 var reflections: texture_2d<f32>;
 var<storage> star_words: array<vec2u>;
 var<storage> sprite_words: array<vec2u>;
@@ -125,7 +125,7 @@ fn through(layer: Layer, color: vec4f) -> vec4f {
     return vec4(max(layer.own + layer.passed * color.rgb + tinted, vec3(0.0)), mix(color.a, 1.0, layer.cover));
 }
 
-// `found` has the mean radiance of what occludes the pixel, and what it mirrors.
+// `found` has the pixel's place in `bounce` with the last texel of that, and what the pixel mirrors.
 @if(GEOMETRY)
 fn sample_color(pixel: vec2u, byte: u32, behind: vec4f, found: mat2x4f) -> vec4f {
     var color = behind;
@@ -134,8 +134,8 @@ fn sample_color(pixel: vec2u, byte: u32, behind: vec4f, found: mat2x4f) -> vec4f
         var solid = vec4(shaded.rgb * shaded.a, 1.0);
         @if(REFLECTIONS) let own = gloss_at(pixel, byte & 3);
         @if(REFLECTIONS) { solid = max(solid + vec4(own.weight * found[1].rgb - own.given * found[1].a, 0.0), vec4(0.0)); }
-        @if(BOUNCE) let weight = textureLoad(bounce_weights, pixel, byte & 3, 0).rgb;
-        @if(BOUNCE) { solid += vec4(weight * weight * found[0].rgb, 0.0); }
+        @if(BOUNCE) let receiver = bounce_at(pixel, byte & 3);
+        @if(BOUNCE) { solid += vec4(receiver.weight * bounced_light(bounce, found[0].xy, vec2i(found[0].zw), receiver.guide), 0.0); }
         @if(CATCHERS) { solid = select(solid, mix(behind, vec4(0.0, 0.0, 0.0, 1.0), -shaded.a), shaded.a <= 0.0); }
         color = select(solid, behind, byte == BACKGROUND_TAG << 2);
     }
@@ -152,7 +152,8 @@ fn pixel_color(pixel: vec2u) -> vec4f {
         var bytes = vec4u(0);
         @if(OPAQUE) { bytes = sample_bytes(textureLoad(groups, at, 0).x); }
         var found = mat2x4f();
-        @if(BOUNCE) { found[0] = textureSampleLevel(bounce, linear_sampler, in_frame(pixel) * resolve.bounce_placement.xy + resolve.bounce_placement.zw, 0.0); }
+        @if(BOUNCE) let size = vec2f(textureDimensions(bounce));
+        @if(BOUNCE) { found[0] = vec4((in_frame(pixel) * resolve.bounce_placement.xy + resolve.bounce_placement.zw) * size - 0.5, size - 1.0); }
         @if(REFLECTIONS) {
             let shift = select(vec2(0.0), gloss_at(at, 0).shift, bytes.x != BACKGROUND_TAG << 2) * (0.2 / max(view.plane.x, 2e-4));
             found[1] = textureSampleLevel(reflections, linear_sampler, (in_frame(pixel) + shift) * resolve.reflection_placement.xy + resolve.reflection_placement.zw, 0.0);

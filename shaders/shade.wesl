@@ -6,7 +6,7 @@
 @if(DECALS) import package::lib::decals::with_decals;
 @if(FRAGMENTS) import package::lib::fragments::{Layer, links, pack_layer};
 import package::lib::geometry::{batch, instance_at};
-@if(REFLECTIONS) import package::lib::gloss::{Gloss, pack_gloss};
+import package::lib::gloss::{Gloss, pack_bounce, pack_gloss};
 import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths, sample_id, unpack_entry};
 import package::lib::indirect::left_over;
 import package::lib::lighting::{caught_shadow, lights, radiance_of};
@@ -29,7 +29,7 @@ var owners: texture_2d<u32>;
 var radiance: texture_storage_2d_array<rgba16float, write>;
 var fragment_colors_out: texture_storage_2d<rgba32uint, write>;
 // See `lib/gloss.wesl`.
-var bounce_weights_out: texture_storage_2d_array<rgba8unorm, write>;
+var bounce_weights_out: texture_storage_2d_array<rg32uint, write>;
 var gloss_out: texture_storage_2d_array<rgba32uint, write>;
 var spots_out: texture_storage_2d<rgba32uint, write>;
 var<storage, read_write> normals_and_depths: array<vec4f>;
@@ -119,6 +119,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     @if(DECALS && !NO_DECALS && !SHADOW_CATCHER) { surface = with_decals(surface); }
     @if((WET || SNOW) && !UNLIT && !SHADOW_CATCHER) { surface = weathered(surface); }
 
+    var glow = 0.0;
     @if(TRUTH) {
         let address = entry.y * view.size.x + entry.x;
         normals_and_depths[address] = vec4(surface.normal, surface.depth);
@@ -146,8 +147,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let color = clamp(seen(surface, pixel)[0], vec3(0.0), vec3(1e9));
         let scale = max(ceil(max3(color) / 1048576.0) * 32.0 * f32(max3(color) > 32768.0), 1.0);
         textureStore(radiance, entry.xy, entry.z, vec4(color / scale, scale));
+        glow = saturate(max3(surface.emissive) * view.exposure / max(max3(color), 1e-9));
     }
     @if(SHADOW_CATCHER) { left_over = mat3x3f(); }
-    @if(BOUNCE) { textureStore(bounce_weights_out, entry.xy, entry.z, vec4(sqrt(saturate(left_over[0])), f32(!instance.bulb))); }
+    @if(BOUNCE) let lean = surface.smooth_normal * mat2x3(view.right.xyz, view.up.xyz);
+    @if(BOUNCE) { textureStore(bounce_weights_out, entry.xy, entry.z, pack_bounce(left_over[0], select(glow, -1.0, instance.bulb), lean, surface.depth)); }
     @if(REFLECTIONS && !FRAGMENTS) { textureStore(gloss_out, entry.xy, entry.z, pack_gloss(gloss_of(surface))); }
 }

@@ -17,7 +17,7 @@ const DEFAULT_MEBIBYTES: u64 = 2048;
 const EXTENSION: &str = "cavok-cache";
 
 /// What a result was made from, with the build that made it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key(u128);
 
 impl Key {

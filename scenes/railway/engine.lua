@@ -46,7 +46,7 @@ for index, place in ipairs { { -0.85, 1.55, -0.15 }, { 0.85, 1.55, -0.15 }, { 0,
   parts.rod({ 0, 0, 0 }, 0.125, 0.02, "z", { color = "#ffffff", roughness = 0.1, emissive = "#fff0d8", emissive_strength = 2000 }, name)
   set("lights." .. name, {
     type = "spot", beam = "high", parent = name, housing = name, position = { 0, 0, 0.03 }, direction = { 0, -0.03, 1 },
-    temperature = 4300, intensity = 22000, range = 110, radius = 0.1, shadows = true, dusk = true, glare = 1.5,
+    temperature = 4300, intensity = 9000, range = 110, radius = 0.1, shadows = true, dusk = true, glare = 1.5,
   })
 end
 

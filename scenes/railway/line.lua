@@ -71,12 +71,19 @@ local function lamp(x, base, z, shadows)
   add("cone", { 0, 0.04, 0 }, { radius = 0.27, height = 0.16, material = iron, parent = name })
   add("sphere", { 0, -0.08, 0 }, { radius = 0.085, parent = name, material = { emissive = "#ffdcaa", emissive_strength = 900 } })
   set("lights." .. name, {
-    type = "spot", parent = name, housing = name, position = { 0, -0.1, 0 }, temperature = 3300, intensity = 260, radius = 0.08,
+    type = "spot", parent = name, housing = name, position = { 0, -0.1, 0 }, temperature = 3600, intensity = 420, radius = 0.08,
     inner_angle = 35, outer_angle = 80, range = 22, shadows = shadows, dusk = true, glare = 2,
   })
 end
 for _, z in ipairs { -3, -38, -51, -64, -77, 10 } do lamp(6.3, 0.8, z, z > -40) end
 for z = -8, -150, -14 do lamp(-3.4, 0, z, z > -40) end
+
+rod({ -9, 6, -17 }, 0.09, 12, "y", iron)
+local flood = box({ -8.8, 12, -17 }, { 0.3, 0.3, 0.5 }, { color = "#202020", emissive = "#d8e8ff", emissive_strength = 300 })
+set("lights.flood", {
+  type = "spot", position = { -8.6, 12, -17 }, target = { 1, 4, -24 }, temperature = 9000, intensity = 1500, inner_angle = 15, outer_angle = 48,
+  range = 50, radius = 0.15, shadows = true, housing = flood, dusk = true, glare = 1.5,
+})
 
 rod({ -2.4, 2.4, -30 }, 0.06, 4.8, "y", iron)
 box({ -2.4, 4.9, -30 }, { 0.36, 0.8, 0.2 }, iron)

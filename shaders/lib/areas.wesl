@@ -76,7 +76,9 @@ fn area_source(lamp: Lamp, surface: Surface, response: Response) -> mat2x4f {
     var horizon = mat2x3(middle, middle);
     var before = centre + axes * corner;
     var under = vec3(0.0);
-    for (var edge = 0; edge < 8; edge++) {
+    // The last turn closes the outline along the horizon.
+    let shines = lamp.form > 0.0 && dot(centre, facing) < 0.0 && dot(centre, centre) * lamp.inverse_range_squared < 1.0;
+    for (var edge = 0; edge < select(0, 9, shines); edge++) {
         var offset = side * far + abs(side.yx) * splits.x;
         if (edge & 1) == 1 {
             corner = vec2(-corner.y, corner.x);
@@ -84,21 +86,20 @@ fn area_source(lamp: Lamp, surface: Surface, response: Response) -> mat2x4f {
             splits = splits.yzwx;
             offset = corner;
         }
-        let next = centre + axes * offset;
+        let next = select(centre + axes * offset, before, edge == 8);
         let level = select(middle, mix(before, next, before.z / (before.z - next.z)), (before.z < 0.0) != (next.z < 0.0));
-        sums = with_edge(sums, mat2x3(select(before, level, before.z < 0.0), select(next, level, next.z < 0.0)), middle, eye, alphas);
+        let ends = mat2x3(select(before, level, before.z < 0.0), select(next, level, next.z < 0.0));
+        sums = with_edge(sums, mat2x3(select(ends[0], horizon[0], edge == 8), select(ends[1], horizon[1], edge == 8)), middle, eye, alphas);
         horizon = mat2x3(select(horizon[0], level, before.z >= 0.0 && next.z < 0.0), select(horizon[1], level, before.z < 0.0 && next.z >= 0.0));
         @if(TRANSLUCENT || SUBSURFACE || TRANSMISSION) { under += edge_sum(unit(before), unit(next), unit(centre)); }
         before = next;
     }
-    sums = with_edge(sums, horizon, middle, eye, alphas);
 
     let area = lamp.half_size.x * lamp.half_size.y * select(PI, 4.0, is_flat);
     // The outline runs clockwise as the point sees it.
     var vector = -0.5 * sums.diffuse;
     @if(TRANSLUCENT || SUBSURFACE || TRANSMISSION) { vector = select(vector, -0.5 * under, under.z > 0.0); }
-    let size = length(vector) * f32(dot(centre, facing) < 0.0);
     let base = lobe_share(sums.base, eye, alphas.x);
     let lobes = vec2(base.x, lobe_share(sums.coat, eye, alphas.y).x) / max(vector.z, 1e-12);
-    return mat2x4(vec4(frame * unit(vector), size / area), vec4(lobes, base.y, 0.0));
+    return mat2x4(vec4(frame * unit(vector + vec3(0.0, 0.0, 1e-20)), length(vector) / area), vec4(lobes, base.y, 0.0));
 }

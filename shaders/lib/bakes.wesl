@@ -1,5 +1,5 @@
 // The rays of a bake, and what is kept of their hits. Positions are relative to the bake's own origin.
-import package::lib::math::{PI, TAU, hash4, max3, octahedral, unfolded, unit};
+import package::lib::math::{PI, TAU, hash4, octahedral, pack_light, unfolded, unit, unpack_light};
 
 // Each point's rays fall into this many bins along each side of an equal-area map.
 const BINS: u32 = 8;
@@ -76,15 +76,12 @@ struct Spot {
 }
 
 fn pack_spot(spot: Spot) -> vec4u {
-    let own = max(spot.own, vec3(0.0));
-    let exponent = ceil(log2(max(max3(own), 1e-30)));
     let normal = pack4x8snorm(vec4(octahedral(spot.normal), 0.0, 0.0)) | (pack2x16float(vec2(0.0, spot.sun)));
-    return vec4(pack4x8unorm(vec4(sqrt(saturate(spot.albedo)), f32(spot.unlit))), normal, pack4x8unorm(vec4(own * exp2(-exponent), (exponent + 128.0) / 255.0)), bitcast<u32>(spot.distance));
+    return vec4(pack4x8unorm(vec4(sqrt(saturate(spot.albedo)), f32(spot.unlit))), normal, pack_light(spot.own), bitcast<u32>(spot.distance));
 }
 
 fn unpack_spot(words: vec4u) -> Spot {
     let albedo = unpack4x8unorm(words.x);
     let normal = unit(unfolded(unpack4x8snorm(words.y).xy));
-    let own = unpack4x8unorm(words.z).rgb * exp2(f32(words.z >> 24) - 128.0);
-    return Spot(bitcast<f32>(words.w), albedo.rgb * albedo.rgb, albedo.a > 0.5, normal, own, unpack2x16float(words.y).y);
+    return Spot(bitcast<f32>(words.w), albedo.rgb * albedo.rgb, albedo.a > 0.5, normal, unpack_light(words.z), unpack2x16float(words.y).y);
 }

@@ -20,13 +20,20 @@ fn lamp_along(lamp: Lamp, ray: Ray, stretch: vec2f, jitter: f32, extinction: f32
     let ends = stretch - nearest;
     let sum = angle_of((stretch.y - stretch.x) * gap, gap * gap + ends.x * ends.y) / gap;
     let places = ends / (abs(ends) + gap);
-    let place = mix(places.x, places.y, jitter);
-    let past = clamp(gap * place / (1.00001 - abs(place)), ends.x, ends.y);
-    let away = miss + ray.direction * past;
-    let distance = max(length(away), 1e-6);
-    let strength = lamp_window(lamp, distance * distance) * haze_phase(-0.85 * past * inverseSqrt(past * past + gap * gap));
-    let intensity = lamp_intensity(lamp, away / distance, 2.0 * sqrt(blur) / distance, shaped);
-    return mat2x3(intensity * (strength * sum * exp(-0.5 * extinction * distance)), lamp.position + away);
+    // A slide may hold a narrow beam, which one point would hit or miss.
+    var count = 1.0;
+    @if(SLIDES) if shaped { count = 3.0; }
+    var found = mat2x3f();
+    for (var tap = 0.0; tap < count; tap += 1.0) {
+        let place = mix(places.x, places.y, (tap + jitter) / count);
+        let past = clamp(gap * place / (1.00001 - abs(place)), ends.x, ends.y);
+        let away = miss + ray.direction * past;
+        let distance = max(length(away), 1e-6);
+        let strength = lamp_window(lamp, distance * distance) * haze_phase(-0.85 * past * inverseSqrt(past * past + gap * gap));
+        let light = lamp_intensity(lamp, away / distance, 2.0 * sqrt(blur) / distance, shaped) * (strength * exp(-0.5 * extinction * distance));
+        found = mat2x3(found[0] + light, select(found[1], away, tap == floor(jitter * count)));
+    }
+    return mat2x3(found[0] * (sum / count), lamp.position + found[1]);
 }
 
 // Walks the clusters that a stretch crosses.

@@ -60,3 +60,13 @@ fn unfolded(folded: vec2f) -> vec3f {
     let z = 1.0 - abs(folded.x) - abs(folded.y);
     return vec3(folded + select(vec2(1.0), vec2(-1.0), folded < vec2(0.0)) * min(z, 0.0), z);
 }
+
+// Three bytes and an exponent that they share.
+fn pack_light(light: vec3f) -> u32 {
+    let exponent = clamp(bitcast<u32>(max(max3(light), 0.0)) >> 23, 10, 250) + 1;
+    return pack4x8unorm(vec4(light / bitcast<f32>(exponent << 23), 0.0)) | (exponent << 24);
+}
+
+fn unpack_light(word: u32) -> vec3f {
+    return unpack4x8unorm(word).rgb * bitcast<f32>((word >> 24) << 23);
+}

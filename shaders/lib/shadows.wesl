@@ -197,7 +197,15 @@ fn sun_shadow(sun: Sun, surface: Surface, taps: u32) -> f32 {
 
 // A lamp has one face, or six that look both ways along its direction, its right and the third axis.
 fn lamp_shadow(lamp: Lamp, surface: Surface, taps: u32) -> f32 {
-    let offset = surface.position - lamp.position;
+    var offset = surface.position - lamp.position;
+    var facing = dot(surface.normal, offset) < 0.0;
+    // An area that the horizon cuts still lights the surface, so the point rises to where it can see the middle.
+    @if(AREAS && SOFT_LAMPS) if taps > 1 {
+        let radius = length(lamp.half_size) * f32(lamp.form > 0.0);
+        let sunk = saturate(0.5 + dot(surface.smooth_normal, offset) / max(radius, 1e-9));
+        offset += surface.smooth_normal * (0.2 * radius * sunk);
+        facing = dot(surface.normal, offset) < 1.2 * radius;
+    }
     let own = mat3x3(lamp.direction, lamp.right, cross(lamp.direction, lamp.right));
     let local = select(vec3(1.0, 0.0, 0.0), offset * own, lamp.shadow.y > 1.0);
     let size = abs(local);
@@ -211,14 +219,15 @@ fn lamp_shadow(lamp: Lamp, surface: Surface, taps: u32) -> f32 {
     let near = lamp.shadow.z;
 
     let axes = mat3x3(right, cross(forward, right), forward);
-    let point = (lifted(surface, -normalize(offset), dot(offset, forward) / face.w, taps) - lamp.position) * axes;
+    let point = (lifted(surface, -normalize(offset), dot(offset, forward) / face.w, taps) - surface.position + offset) * axes;
     let depth = max(point.z, near);
     let room = 0.5 * face.z - f32(taps);
     let at = vec3(clamp(point.xy / depth * face.w, vec2(-room), vec2(room)) + 0.5 * face.z + face.xy, near / depth * 1.00002);
     // On a plane, 1 / depth is linear across the map.
     let n = surface.face_normal * axes;
     let slope = n.xy * near / (min(dot(n, point), -length(point) / STEEPEST) * face.w);
-    let needed = dot(surface.normal, offset) < 0.0 && dot(offset, offset) * lamp.inverse_range_squared < 1.0;
+    let in_cone = dot(offset, lamp.direction) * lamp.cone_scale + lamp.cone_offset * length(offset) > -0.02 * length(offset);
+    let needed = facing && in_cone && dot(offset, offset) * lamp.inverse_range_squared < 1.0;
     @if(SOFT_LAMPS) if taps > 1 {
         let spread = sqrt(lamp.half_size.x * lamp.half_size.y) * select(1.0, 1.15, lamp.form > 1.0) * face.w / near;
         let bounds = face.xyxy + vec4(0.5, 0.5, face.zz - 0.5);

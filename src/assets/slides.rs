@@ -1,7 +1,7 @@
 //! The pictures that lights and decals project and that particles show: files, and built-in ones.
 
+use super::MAX_IMAGE_BYTES;
 use super::texture::Image;
-use super::{MAX_IMAGE_BYTES, unique_id};
 use crate::cache::Key;
 use crate::color::srgb_to_linear;
 use crate::error::{Error, Result, shown};
@@ -25,7 +25,6 @@ pub enum SlideSource {
 }
 
 pub struct Slide {
-    pub id: u64,
     pub content: Key,
     /// Linear. Colours are multiplied by alpha.
     pub pixels: Rgba32FImage,
@@ -115,6 +114,6 @@ impl Slide {
                     .ok_or_else(|| Error::in_file(file, "the image is not of the size that it states"))?
             }
         };
-        Ok(Self { id: unique_id(), content: Key::new("slide").with(bytemuck::cast_slice(&pixels)), pixels })
+        Ok(Self { content: Key::new("slide").with(bytemuck::cast_slice(&pixels)), pixels })
     }
 }

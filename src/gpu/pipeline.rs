@@ -52,6 +52,16 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn new(device: &wgpu::Device, variant: &Variant, raster: Option<RasterState>) -> Result<Self> {
         let program = variant.link().map_err(|cause| Error::system(format!("shader {variant:?}: {cause}")))?;
+        let is_sampled = |(_, variable): &(_, &naga::GlobalVariable)| matches!(program.module.types[variable.ty].inner, naga::TypeInner::Image { class, .. } if !matches!(class, naga::ImageClass::Storage { .. }));
+        let (count, most) = (
+            program.module.global_variables.iter().filter(is_sampled).count(),
+            device.limits().max_sampled_textures_per_shader_stage,
+        );
+        if count > most as usize {
+            return Err(Error::input(format!(
+                "a material and the effects on it read {count} textures, and this device binds only {most}"
+            )));
+        }
         let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(program.module));
         let descriptor = wgpu::ShaderModuleDescriptor { label: None, source };
         let checks = if variant.has(Variant::USER) { Checks::checked() } else { Checks::unchecked() };

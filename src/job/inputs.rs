@@ -4,13 +4,17 @@ use crate::assets::Model;
 use crate::output::digest;
 use crate::scene::Scene;
 use indexmap::IndexMap;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Every file that a run reads. The digest of a model covers the files that it names.
 #[derive(Default)]
 pub struct Inputs {
     /// Empty for a file that cannot be read.
     digests: IndexMap<PathBuf, String>,
+    /// Of the objects and lights that frames share, by their addresses. Holding them keeps those from being reused.
+    entries: HashMap<usize, (Arc<dyn Send + Sync>, String)>,
 }
 
 impl Inputs {
@@ -44,12 +48,31 @@ impl Inputs {
         digest(paths.into_iter().map(|path| self.read(path, false).to_string()).collect::<String>().as_bytes())
     }
 
+    fn add_entries<T: serde::Serialize + Send + Sync + 'static>(
+        &mut self,
+        entries: &IndexMap<String, Arc<T>>,
+        text: &mut String,
+    ) {
+        for (name, entry) in entries {
+            let own = || digest(&serde_json::to_vec(&(name, entry)).expect("settings are plain data"));
+            match Arc::strong_count(entry) {
+                1 => *text += &own(),
+                _ => {
+                    *text += &self.entries.entry(Arc::as_ptr(entry).addr()).or_insert_with(|| (entry.clone(), own())).1
+                }
+            }
+        }
+    }
+
     /// One digest of a scene's settings and of the files that they name.
     pub fn of_scene(&mut self, scene: &Scene) -> String {
-        // These shape the timeline, and no frame by themselves.
-        let shown = Scene { schema: None, script: None, duration: None, ..scene.clone() };
-        let mut text = serde_json::to_string(&shown).expect("settings are plain data");
-        text += &format!("{:?}", scene.moved);
+        let mut text = format!("{:?}", scene.moved);
+        self.add_entries(&scene.objects, &mut text);
+        self.add_entries(&scene.lights, &mut text);
+        let (objects, lights) = Default::default();
+        // These three shape the timeline, and no frame by themselves.
+        let shown = Scene { schema: None, script: None, duration: None, objects, lights, ..scene.clone() };
+        text += &serde_json::to_string(&shown).expect("settings are plain data");
         for model in scene.objects.values().filter_map(|object| object.model.as_ref()) {
             text += self.read(&model.0, true);
         }

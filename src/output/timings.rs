@@ -31,15 +31,20 @@ pub fn advice(frames: &[FrameEntry], scene: &crate::scene::Scene) -> Vec<Advice>
     let (render, passes) = (&scene.render, by_pass(frames));
     let (shadows, [width, height]) = (&render.shadows, scene.size.0);
     let has = |name: &str| passes.iter().any(|pass| pass.0 == name);
-    let per_sample = "visibility classify shading blend occlusion reflections resolve";
+    let is_soft =
+        scene.weather.is_some() || scene.lights.values().any(|light| light.casts_shadows() && light.has_size());
+    let per_sample = "visibility classify shading blend occlusion bounce reflections resolve";
     // The passes that a change cuts, whether it would be a change, and the change.
     let remedies = [
         (per_sample, render.samples > 1, "render.samples=1".into()),
         ("shadows", shadows.resolution > 512, format!("render.shadows.resolution={}", shadows.resolution / 2)),
         ("shadows", shadows.cascades > 1, "render.shadows.cascades=1".into()),
         ("shading blend", has("shadows") && shadows.filter > 3, "render.shadows.filter=3".into()),
+        ("shading blend", has("shadows") && shadows.soft && is_soft, "render.shadows.soft=false".into()),
         ("shadows shading blend", has("shadows"), "render.shadows=false".into()),
         ("occlusion", render.ao.directions > 1, format!("render.ao.directions={}", render.ao.directions / 2)),
+        ("bounce resolve", has("bounce"), "render.ao.bounce=false".into()),
+        ("bake probes", render.bake.points > 16, format!("render.bake.points={}", render.bake.points / 2)),
         ("occlusion shading", render.ao.enabled, "render.ao=false".into()),
         ("visibility classify blend resolve", render.antialias, "render.antialias=false".into()),
         ("clouds", render.clouds.scale < 4, format!("render.clouds.scale={}", render.clouds.scale + 1)),

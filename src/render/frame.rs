@@ -195,9 +195,7 @@ impl Passes<'_, '_> {
     }
 
     fn bounces(&self) -> bool {
-        self.ao.enabled
-            && self.ao.bounce
-            && matches!(self.request.show, Show::Color | Show::Matte | Show::View(Aov::TextureBounce))
+        self.ao.enabled && self.ao.bounce && matches!(self.request.show, Show::Color | Show::Matte)
     }
 
     /// Binds the part of a view that a list covers.
@@ -265,9 +263,8 @@ impl Passes<'_, '_> {
             let extras = ViewExtras { footprint, origin: rect.min, sample, ..self.extras() };
             let rendered = self.sample(&view, &list, (&view, Rect::whole(view.size)), overview, extras)?;
             if let Some(name) = request.show.texture().filter(|_| sample == 0 && rect.min == [0, 0]) {
-                let washes = [("reflections", &rendered.overview.reflections), ("bounce", &rendered.overview.bounce)];
-                let washes = washes.into_iter().filter_map(|(name, wash)| Some((name, &wash.as_ref()?.image)));
-                let mirrored = washes.fold(rendered.bindings.clone(), |all, (name, image)| all.bind(name, image));
+                let mirrored = rendered.overview.reflections.iter();
+                let mirrored = mirrored.fold(rendered.bindings.clone(), |all, it| all.bind("reflections", &it.image));
                 self.dump(&name, &mirrored.and(&self.outdoors.bindings), list.covered.size())?;
             }
             let outputs = outputs.clone().bind("view", &upload_view(self.frame, &view, extras));
@@ -347,7 +344,7 @@ impl Passes<'_, '_> {
             rig.effects.set(Effects::BOUNCE, self.bounces() && found.occlusion.is_some());
             let kept = [
                 (Effects::REFLECTIONS, "gloss", "gloss_out", wgpu::TextureFormat::Rgba32Uint),
-                (Effects::BOUNCE, "bounce_weights", "bounce_weights_out", wgpu::TextureFormat::Rgba8Unorm),
+                (Effects::BOUNCE, "bounce_weights", "bounce_weights_out", wgpu::TextureFormat::Rg32Uint),
             ];
             for (_, read, written, format) in kept.into_iter().filter(|(effect, ..)| rig.effects.contains(*effect)) {
                 let texture = self.frame.texture(layered(format));

@@ -9,8 +9,8 @@ use crate::world::{Rect, View};
 use glam::{DVec2, Vec2};
 use wgpu::TextureFormat;
 
-/// The widest search, as a fraction of the picture's height.
-const REACH: f32 = 0.2;
+/// The widest search, as a fraction of the picture's longer side.
+const REACH: f32 = 1.0 / 3.0;
 /// Along each side of a texel of the bounce, as in the shader.
 const BOUNCE_PIXELS: u32 = 4;
 
@@ -25,10 +25,15 @@ pub struct Occlusion {
     pub scale: f32,
 }
 
-pub fn variants(settings: &scene::Occlusion, multisampled: bool, bounce: bool) -> [Variant; 4] {
+pub fn variants(settings: &scene::Occlusion, multisampled: bool, bounce: bool) -> Vec<Variant> {
     let pass = |name| Variant::new("occlusion").flag(name, true).flag("BOUNCE", bounce);
-    let search = pass("SEARCH").constant("DIRECTIONS", settings.directions).constant("STEPS", settings.steps);
-    [pass("REDUCE").flag("MULTISAMPLED", multisampled), search, pass("SMOOTH").flag("ACROSS", true), pass("SMOOTH")]
+    let steps = if bounce { (2 * settings.steps).div_ceil(3) } else { settings.steps };
+    let search = pass("SEARCH").constant("DIRECTIONS", settings.directions).constant("STEPS", steps);
+    let smooth = |turn: u32| pass("SMOOTH").flag("ACROSS", turn.is_multiple_of(2)).flag("WIDE", turn > 1);
+    [pass("REDUCE").flag("MULTISAMPLED", multisampled), search]
+        .into_iter()
+        .chain((0..if bounce { 4 } else { 2 }).map(smooth))
+        .collect()
 }
 
 /// A search of the depths of the part `covered` of a view.
@@ -57,12 +62,12 @@ impl Search<'_> {
             self.whole.cropped(self.covered).shifted(self.first_sample() - f64::from(pixels - 1) / 2.0).reduced(pixels);
         let search = [
             self.settings.radius.map_or(f32::MAX, |radius| radius.0 as f32),
-            REACH * self.whole.size[1] as f32 / pixels as f32,
+            REACH * self.whole.extent().max_element() as f32 / pixels as f32,
             self.settings.intensity,
             (f64::from(self.sample) * 0.618_033_988_75).fract() as f32,
         ];
         let depths = frame.texture(TextureDesc::storage(small.size, formats[0]));
-        let desc = TextureDesc { exact: shaded.is_some(), ..TextureDesc::storage(small.size, formats[1]) };
+        let desc = TextureDesc::storage(small.size, formats[1]);
         let [image, spare] = [(); 2].map(|()| frame.texture(desc));
         let with_normals = |shaded: &Bindings| {
             let normals = frame.texture(desc);
@@ -74,7 +79,7 @@ impl Search<'_> {
             .bind("full_depths", self.depth)
             .bind("reduced", &depths)
             .bind("depths", &depths);
-        let exchanges = [(&spare, &image), (&spare, &image), (&image, &spare), (&spare, &image)];
+        let exchanges = [(&image, &spare), (&spare, &image)].into_iter().cycle();
         for (variant, (noisy, result)) in
             variants(self.settings, self.depth.desc.samples > 1, shaded.is_some()).iter().zip(exchanges)
         {
@@ -95,6 +100,9 @@ impl Search<'_> {
 
     /// The mean radiance of what occludes each pixel.
     pub fn bounce(&self, frame: &mut Frame, shaded: &Bindings) -> Result<Wash> {
-        self.run(frame, Some(shaded)).map(|(image, _)| Wash::new(image, self.covered, BOUNCE_PIXELS))
+        let size = self.covered.size().map(|side| side.div_ceil(BOUNCE_PIXELS));
+        let image = frame.texture(TextureDesc::storage(size, TextureFormat::Rg32Uint).exact());
+        self.run(frame, Some(&shaded.clone().bind("bounce_out", &image)))?;
+        Ok(Wash::new(image, self.covered, BOUNCE_PIXELS))
     }
 }

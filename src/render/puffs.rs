@@ -139,7 +139,8 @@ fn halo(light: &Light, address: u32, world: &World) -> Option<PuffData> {
     let share = SCATTERED * f64::from(light.glare * smoothstep(0.0, 0.03, room as f32));
     let peak = share / (offset.length_squared() * std::f64::consts::TAU * core * core);
     let aimed = if offset.angle_between(-light.direction) < light.spread() { 1.0 } else { 0.03 };
-    let brightest = peak * aimed * f64::from(light.intensity.max_element() * light.presence) * world.exposure;
+    let through = world.sky.as_ref().map_or(1.0, |sky| sky.through_fog(offset));
+    let brightest = peak * aimed * through * f64::from(light.intensity.max_element() * light.presence) * world.exposure;
     let radius = (core * (brightest / FAINTEST).cbrt() / per_pixel).min(0.6 * view.extent().y);
     (radius > 1.0 && depth > view.near).then(|| PuffData {
         ends: [pixel.as_vec2(); 2],

@@ -8,7 +8,7 @@ use super::residency::{Residency, ResidentModel, Samplers};
 use super::taps::Taps;
 use super::{Request, Show};
 use crate::assets::{Factors, Map, Reading};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gpu::{Bindings, Buffer, Frame, Variant};
 use crate::scene::{Aov, Reflection, Slot, UpAxis};
 use crate::world::{Instance, MeshId, View, World};
@@ -17,9 +17,6 @@ use glam::{Vec3, Vec4};
 use indexmap::IndexMap;
 use std::ops::Range;
 use std::rc::Rc;
-
-/// The textures that shading may bind beside a material's.
-const SHARED_TEXTURES: usize = 21;
 
 /// Instances that are shaded in one dispatch.
 pub struct Batch {
@@ -140,14 +137,8 @@ impl<'a> Stage<'a> {
             counts[finest] += usize::from(finest != drawn);
         }
 
-        let (table, limits) = (frame.table(&records)?, gpu.limits());
-        let most_maps = (limits.max_sampled_textures_per_shader_stage as usize).saturating_sub(SHARED_TEXTURES).max(8);
+        let table = frame.table(&records)?;
         let batch = |((model, look), count): ((usize, Look), usize)| {
-            if look.taps.count() > most_maps {
-                return Err(Error::input(format!(
-                    "a material has more than the {most_maps} textures that this device can bind"
-                )));
-            }
             let shared = Bindings::default().bind("geometry", &models[model].geometry).bind("materials", &table);
             let [bindings, cutout_bindings] = [true, false].map(|trilinear| {
                 look.taps.0.iter().fold(shared.clone(), |bindings, tap| {
@@ -157,9 +148,9 @@ impl<'a> Stage<'a> {
                     bindings.bind(maps, array).bind(sampler, &samplers.get(gpu, tap.sampling, trilinear))
                 })
             });
-            Ok(Batch { model: models[model].clone(), look, bindings, cutout_bindings, single: count == 1 })
+            Batch { model: models[model].clone(), look, bindings, cutout_bindings, single: count == 1 }
         };
-        let batches = counts.into_iter().map(batch).collect::<Result<_>>()?;
+        let batches = counts.into_iter().map(batch).collect();
         Ok(Self { world, batches, dressed, records, mirrors, object_ids: &request.object_ids })
     }
 

@@ -104,11 +104,6 @@ impl Taps {
         Self(material.maps.iter().map(tap).collect())
     }
 
-    /// The textures that it binds.
-    pub fn count(&self) -> usize {
-        self.0.iter().filter(|tap| tap.leader == tap.slot).count()
-    }
-
     pub fn get(&self, slot: Slot) -> Option<&Tap> {
         self.0.iter().find(|tap| tap.slot == slot)
     }

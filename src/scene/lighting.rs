@@ -71,6 +71,12 @@ impl Light {
         self.shadows.unwrap_or(self.r#type == Some(LightType::Directional))
     }
 
+    pub fn has_size(&self) -> bool {
+        self.radius.is_some()
+            || self.angle.is_some()
+            || matches!(self.r#type, Some(LightType::Rectangle | LightType::Sphere))
+    }
+
     pub fn outer_degrees(&self) -> f64 {
         self.outer_angle.unwrap_or(if self.beam.is_some() { 45.0 } else { 30.0 })
     }

@@ -145,7 +145,6 @@ pub enum Aov {
     TextureSkyImage,
     TextureCloudShade,
     TextureReflections,
-    TextureBounce,
     Debug,
 }
 

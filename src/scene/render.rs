@@ -32,7 +32,7 @@ impl Quality {
             Self::Balanced => json!({}),
             Self::High => json!({
                 "samples": 4,
-                "ao": { "directions": 3, "steps": 6 },
+                "ao": { "directions": 3, "steps": 7 },
                 "shadows": { "resolution": 3072, "filter": 7, "contact": true, "lamps": 64 },
                 "reflections": { "everywhere": true },
                 "bake": { "points": 1728, "bounces": 8, "resolution": 128 },
@@ -253,7 +253,7 @@ impl Default for Detail {
 #[schemars(extend("x-shorthand" = "enabled"))]
 pub struct Occlusion {
     pub enabled: bool,
-    /// How far to look for occluders, in metres. Default, and at most: a fifth of the picture's height.
+    /// How far to look for occluders, in metres. Default, and at most: a third of the picture's longer side.
     pub radius: Option<Positive>,
     /// The power to which visibility is raised; 1 is physical.
     #[schemars(range(min = 0, max = 8))]
@@ -270,7 +270,7 @@ pub struct Occlusion {
 
 impl Default for Occlusion {
     fn default() -> Self {
-        Self { enabled: true, radius: None, intensity: 1.0, bounce: true, directions: 2, steps: 5 }
+        Self { enabled: true, radius: None, intensity: 1.0, bounce: true, directions: 2, steps: 6 }
     }
 }
 

@@ -143,7 +143,7 @@ fn shadows_hold_from_a_centimetre_to_kilometres() {
     for scale in [0.01, 1.0, 1000.0] {
         let scaled = |point: [f64; 3]| point.map(|metres| metres * scale);
         let folder = Folder::with(&json!({
-            "size": [96, 64], "render": { "ao": false }, "ground": { "color": [1, 1, 1], "checker": [1, 1, 1], "roughness": 1 },
+            "size": [96, 64], "render": { "ao": false }, "ground": { "color": [1, 1, 1], "checker": [1, 1, 1], "roughness": 1, "bounce": false },
             "camera": { "position": scaled([0.0, 1.0, 3.0]), "target": scaled([1.0, 0.0, 0.0]) },
             "lights": { "sun": { "type": "directional", "direction": [1, -1, 0] } },
             "objects": {
@@ -173,7 +173,7 @@ fn occlusion_halves_the_sky_in_a_corner_and_spares_direct_light() {
     assert_near(with.at(128, 240)[0] / without.at(128, 240)[0], 1.0, 0.01);
     let sunlit = r#"--set environment=null --set lights.sun={"type":"directional","direction":[0,-1,-1]}"#;
     assert_eq!(
-        folder.linear(sunlit).at(128, 131),
+        folder.linear(&format!("{sunlit} --set render.ao.bounce=false")).at(128, 131),
         folder.linear(&format!("{sunlit} --set render.ao=false")).at(128, 131)
     );
 }

@@ -1,6 +1,7 @@
 //! The pictures of lights, decals and particles, in one array.
 
 use crate::assets::{Slide, mipmaps};
+use crate::cache::Key;
 use crate::error::Result;
 use crate::gpu::{Bindings, Gpu, Texture, TextureDesc};
 use crate::render::HDR;
@@ -15,7 +16,7 @@ const MOST_TEXELS: u32 = 32 << 20;
 
 #[derive(Default)]
 pub struct Slides {
-    layers: IndexMap<u64, Arc<Slide>>,
+    layers: IndexMap<Key, Arc<Slide>>,
     texture: Option<Texture>,
 }
 
@@ -23,7 +24,7 @@ impl Slides {
     /// Makes the array hold these. All take the size of the largest.
     pub fn hold<'a>(&mut self, gpu: &Gpu, slides: impl Iterator<Item = &'a Arc<Slide>>) -> Result<Bindings> {
         let mut wanted = IndexMap::new();
-        slides.for_each(|slide| _ = wanted.entry(slide.id).or_insert_with(|| slide.clone()));
+        slides.for_each(|slide| _ = wanted.entry(slide.content).or_insert_with(|| slide.clone()));
         wanted.sort_keys();
         let Some(longest) = wanted.values().map(|slide| slide.pixels.width().max(slide.pixels.height())).max() else {
             return Ok(Bindings::default());
@@ -54,8 +55,12 @@ impl Slides {
         Ok(self.texture.iter().fold(Bindings::default(), |bindings, texture| bindings.bind("slides", texture)))
     }
 
+    pub fn side(&self) -> u32 {
+        self.texture.as_ref().map_or(0, |texture| texture.desc.size[0])
+    }
+
     /// -1 for none.
     pub fn layer(&self, slide: Option<&Arc<Slide>>) -> f32 {
-        slide.and_then(|slide| self.layers.get_index_of(&slide.id)).map_or(-1.0, |layer| layer as f32)
+        slide.and_then(|slide| self.layers.get_index_of(&slide.content)).map_or(-1.0, |layer| layer as f32)
     }
 }

@@ -101,7 +101,10 @@ impl<'a> BakedLights<'a> {
                     light.shadows.then_some(Vec4::ONE),
                     slides,
                 );
-                key = light.slide.iter().fold(key, |key, (slide, _)| key.and(slide.content));
+                key = light
+                    .slide
+                    .iter()
+                    .fold(key, |key, (slide, _)| key.and(slide.content).with(&slides.side().to_le_bytes()));
             } else {
                 data.suns[suns] = SunData::for_rays(light, 1.0 / unit);
                 suns += 1;

@@ -187,6 +187,13 @@ impl Sky {
         color * 0.17 / (1.0 + (position.distance(self.eye) / 2500.0).powi(2)) as f32
     }
 
+    /// What the even fog lets through, from an offset from the camera in the scene's axes.
+    pub fn through_fog(&self, offset: DVec3) -> f64 {
+        let (air, distance) = (&self.daylight.air, offset.length());
+        let columns = air.columns(self.height(), (offset.dot(self.upright.y_axis) / distance) as f32, distance as f32);
+        (-f64::from(air.depths(columns.as_vec4())[2].y)).exp()
+    }
+
     /// All that `airlight` depends on.
     pub fn signature(&self) -> String {
         format!("{:?}", (&self.daylight, self.height(), self.exposure, self.flash_in_air()))
