@@ -7,7 +7,7 @@ use std::process::Command;
 const FRAMES: usize = 12;
 
 /// A name, a script, and more flags.
-const JOBS: [(&str, &str, &str); 18] = [
+const JOBS: [(&str, &str, &str); 25] = [
     ("ball", "ball()", ""),
     ("ball-fast", "ball()", "--quality fast"),
     ("ball-high", "ball()", "--quality high"),
@@ -20,6 +20,21 @@ const JOBS: [(&str, &str, &str); 18] = [
     ("glass", "ball() set('objects.ball.material', { transmission = 1, thickness = 1, roughness = 0.1 })", ""),
     ("coated", "ball() set('objects.ball.material', { clearcoat = 1, sheen_color = '#808080', iridescence = 1 })", ""),
     ("lamps-64", "field(20, 1) lamps(8)", ""),
+    ("street-1k", include_str!("street.lua"), "--arg lamps=1000"),
+    ("street-10k", include_str!("street.lua"), "--arg lamps=10000"),
+    (
+        "softbox",
+        "ball() set('lights.box', { type = 'rectangle', position = { -1, 3, 1 }, intensity = 20, shadows = true })",
+        "",
+    ),
+    ("mirror", "ball() set('ground', { reflection = 'planar', roughness = 0.1 })", ""),
+    ("reflections", "ball() set('ground', { reflection = 'screen', roughness = 0.1 })", ""),
+    ("probes", "ball() set('probes', { grid = 'light', gloss = 'reflection' })", ""),
+    (
+        "smoke",
+        "ball() set('emitters.smoke', { type = 'smoke', size = 0.1, growth = 0.3, speed = 0.3, terminal_velocity = 0.2 })",
+        "",
+    ),
     ("sky-clear", "outdoors('clear')", ""),
     ("sky-cumulus", "outdoors { clouds = { cumulus = 0.4 } }", ""),
     ("sky-fog", "outdoors('fog')", ""),
@@ -33,10 +48,16 @@ const JOBS: [(&str, &str, &str); 18] = [
 ];
 
 const LIBRARY: &str = r#"
-set("ground", true)
-camera.orbit { elevation = 25, duration = 0.5 }
-function ball() set("objects.ball", { shape = "sphere", position = { 0, 0.5, 0 } }) end
+function turntable()
+  set("ground", true)
+  camera.orbit { elevation = 25, duration = 0.5 }
+end
+function ball()
+  turntable()
+  set("objects.ball", { shape = "sphere", position = { 0, 0.5, 0 } })
+end
 function field(side, opacity)
+  turntable()
   local shapes = { "box", "sphere", "cone", "cylinder" }
   for index = 0, side * side - 1 do
     set("objects.item" .. index, {

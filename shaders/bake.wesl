@@ -1,5 +1,6 @@
 // The passes of a bake. CAST finds what each ray hits, for `shade.wesl` to describe, and LIGHT lights that. For a
-// grid, WALLS and SOFTEN measure how far each point sees; then GATHER and SPREAD take turns, once for each bounce.
+// grid, WALLS and SOFTEN measure how far each point sees; then GATHER and SPREAD take turns, once for each bounce,
+// and BLEND ends it.
 //
 // Light is kept in three parts, so that a bake outlasts a change in the sky: the scene's own; that from one lux of
 // the sky's sun; and that from a sky of one nit. LIVE and SHOW add them up for a frame.
@@ -7,7 +8,7 @@ import package::lib::bakes::{BINS, MISSED, Spot, bake, bake_ray, binned_directio
 import package::lib::bvh::{HOUSES_A_LAMP, cast_ray};
 import package::lib::clusters::{cluster_at, listed};
 import package::lib::geometry::{batch, instance_at};
-import package::lib::grids::{FARTHEST_WALL, GRID_COLUMNS, GRID_TILE, atlas_at, grid_atlas, grid_light, in_map};
+import package::lib::grids::{FARTHEST_WALL, GRID_COLUMNS, GRID_TILE, atlas_at, grid_atlas, grid_light, in_map, tile_corner};
 import package::lib::indirect::{ambient_at, surroundings};
 import package::lib::lamps::{RECTANGLE, lamp_at, lamp_intensity, lamp_window};
 import package::lib::lighting::lights;
@@ -187,6 +188,35 @@ fn run(texel: vec2u) {
         way += vec4(direction, 1.0) * (open * (weight + 1e-4) + 1e-8);
     }
     textureStore(atlas_out, texel, 1, select(min(sum / total, vec4(6e4)), vec4(bake.axes * way.xyz / way.w, 0.0), quarter == 3));
+}
+
+// Averages out the noise of the rays. A point takes its two neighbours along an axis only if it sees both, so a
+// slope of light stays as it is.
+@if(BLEND)
+fn run(texel: vec2u) {
+    let counts = vec3i(bake.counts);
+    let spacing = 2.0 * bake.size / vec3f(counts);
+    let point = i32(point_of(texel));
+    let cell = vec3(point % counts.x, point / counts.x % counts.y, point / (counts.x * counts.y));
+    let size = vec2f(textureDimensions(grid_atlas));
+    var sum = textureLoad(grid_atlas, texel, 1, 0);
+    var total = 1.0;
+    for (var axis = 0; axis < 3; axis++) {
+        var weight = 0.7 * f32(cell[axis] > 0 && cell[axis] + 1 < counts[axis]);
+        var pair = vec4(0.0);
+        for (var side = -1; side < 2; side += 2) {
+            let step = vec3i(vec3(axis) == vec3(0, 1, 2)) * side;
+            let other = clamp(cell + step, vec3(0), counts - 1);
+            let theirs = tile_corner(u32((other.z * counts.y + other.y) * counts.x + other.x)) + texel % GRID_TILE;
+            let clear = atlas_at((vec2f(tile_corner(u32(point))) + in_map(vec3f(step), GRID_TILE)) / size, 0).x * length(spacing) / spacing[axis];
+            weight *= smoothstep(1.0, 1.2, clear) * smoothstep(0.1, 0.6, textureLoad(grid_atlas, theirs, 0, 0).z);
+            pair += textureLoad(grid_atlas, theirs, 1, 0);
+        }
+        sum += pair * weight;
+        total += 2.0 * weight;
+    }
+    textureStore(atlas_out, texel, 0, textureLoad(grid_atlas, texel, 0, 0));
+    textureStore(atlas_out, texel, 1, sum / total);
 }
 
 @if(LIVE)

@@ -3,7 +3,7 @@
 import package::constants::STEPS;
 import package::lib::gloss::gloss_at;
 @if(SHARP_SKY) import package::lib::heavens::sky_image;
-import package::lib::math::{bayer_order, max3, square, unit};
+import package::lib::math::{bayer_order, hash4, max3, square, unit};
 import package::lib::response::linear_sampler;
 import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};
 
@@ -45,7 +45,7 @@ fn mirror(texel: vec2u) {
     let normal = select(-view.forward, surface.normal, glossy);
     let level = reflect(normalize(ray.direction), normal);
     let rise = dot(level, normal);
-    let order = (vec2(f32(bayer_order(texel)), f32(bayer_order(texel) * 7 % 16)) + fract(0.5 + view.right.w * vec2(1.0, 5.0))) / 8.0 - 1.0;
+    let order = (vec2(f32(bayer_order(texel)), f32(bayer_order(texel) * 7 % 16)) + fract(hash4(vec3(texel + view.origin / 2, 0)).xy + view.right.w * vec2(1.0, 5.0))) / 8.0 - 1.0;
     // A lobe narrows from side to side as it slants.
     let lean = select(0.0, square(surface.roughness), glossy) * 2.2 * order * inverseSqrt(1.3 - order * order) * vec2(1.0, rise);
     let aside = unit(cross(level, normal) + view.right.xyz * 1e-5);
@@ -96,7 +96,7 @@ fn mirror(texel: vec2u) {
 }
 
 // The mean over the texels that have a ray.
-@if(SMOOTH)
+@if(SMOOTH && !WIDE)
 fn mirror(texel: vec2u) {
     let size = vec2f(textureDimensions(traced));
     let roughness = gloss_at(min(2 * texel, view.size - 1), 0).roughness;
@@ -114,6 +114,22 @@ fn mirror(texel: vec2u) {
         cover += weight.x * weight.y * blur / 16.0 * textureSampleLevel(traced_cover, linear_sampler, uv, 0.0).x;
     }
     textureStore(mirrored_out, texel, sum / max(cover, 1e-4));
+}
+
+// Sixteen rays do not fill a rough lobe, so it borrows from further off.
+@if(WIDE)
+fn mirror(texel: vec2u) {
+    let size = vec2f(textureDimensions(traced));
+    let spacing = clamp(gloss_at(min(2 * texel, view.size - 1), 0).roughness - 0.12, 0.0, 0.2) * 0.03 / view.plane.x;
+    var sum = vec4(0.0);
+    var total = 0.0;
+    for (var tap = 0; tap < 9; tap++) {
+        let uv = (vec2f(texel) + 0.5 + vec2f(vec2(tap % 3, tap / 3) - 1) * min(spacing, 4.5)) / size;
+        let weight = textureSampleLevel(traced_cover, linear_sampler, uv, 0.0).x + select(0.0, 1e-3, tap == 4);
+        sum += textureSampleLevel(traced, linear_sampler, uv, 0.0) * weight;
+        total += weight;
+    }
+    textureStore(mirrored_out, texel, sum / total);
 }
 
 @compute @workgroup_size(32, 8)

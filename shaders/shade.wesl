@@ -45,7 +45,6 @@ fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
     @if(TRANSMISSION && !SHOW) { passed = response_of(surface).transmitted * response_of(surface).under; }
     var bent = passed;
     var through = vec3(1.0);
-    // On a sliver, the surface's own position may lie pixels away.
     @if(HAZE && !SHOW && !MIRRORED) let haze = haze_before(pixel_ray(pixel).origin + pixel_ray(pixel).direction * surface.depth);
     // The mirror itself has the haze of the way to it.
     @if(HAZE && !SHOW && MIRRORED) let beyond = max(dot(view.floor, vec4(surface.position - view.from_camera, 1.0)), 0.0) / max(-dot(view.floor.xyz, surface.to_eye), 1e-3);
@@ -113,7 +112,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         pixel += vec2(dot(members, SAMPLE_X), dot(members, SAMPLE_Y)) / dot(members, members);
     }
     @if(OUTDOORS) { load_air(); }
-    var surface = surface_at(instance, number - instance.number_offset, pixel);
+    var sample = pixel;
+    @if(MULTISAMPLED && !FRAGMENTS) let first = vec4f(vec4(entry.z) == vec4u(0, 1, 2, 3));
+    @if(MULTISAMPLED && !FRAGMENTS) { sample = vec2f(entry.xy) + 0.5 + vec2(dot(first, SAMPLE_X), dot(first, SAMPLE_Y)); }
+    var surface = surface_at(instance, number - instance.number_offset, pixel, sample);
     @if(MIRRORED) { surface.position += view.from_camera; }
     @if(SOFT_SUNS || SOFT_LAMPS || CONTACT) { shadow_noise = fract(gradient_noise(vec2f((entry.xy + view.origin) & vec2(1023))) + view.right.w); }
     @if(DECALS && !NO_DECALS && !SHADOW_CATCHER) { surface = with_decals(surface); }

@@ -81,7 +81,7 @@ for z = -8, -150, -14 do lamp(-3.4, 0, z, z > -40) end
 rod({ -9, 6, -17 }, 0.09, 12, "y", iron)
 local flood = box({ -8.8, 12, -17 }, { 0.3, 0.3, 0.5 }, { color = "#202020", emissive = "#d8e8ff", emissive_strength = 300 })
 set("lights.flood", {
-  type = "spot", position = { -8.6, 12, -17 }, target = { 1, 4, -24 }, temperature = 9000, intensity = 1500, inner_angle = 15, outer_angle = 48,
+  type = "spot", position = { -8.6, 12, -17 }, target = { 1, 5, -19 }, temperature = 9000, intensity = 1500, inner_angle = 15, outer_angle = 48,
   range = 50, radius = 0.15, shadows = true, housing = flood, dusk = true, glare = 1.5,
 })
 

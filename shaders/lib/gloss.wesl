@@ -34,7 +34,7 @@ fn bounced_light(image: texture_2d<u32>, at: vec2f, last: vec2i, guide: u32) -> 
     let right = vec4f(guides & vec4(255)) - f32(guide & 255);
     let up = vec4f((guides >> vec4(8)) & vec4(255)) - f32((guide >> 8) & 255);
     let away = vec4f(guides >> vec4(16)) - f32(guide >> 16);
-    let gaps = 1.0 + (right * right + up * up) / 900.0 + away * away / 2500.0;
+    let gaps = 1.0 + (right * right + up * up) / 900.0 + away * away / 500.0;
     let share = clamp(at - vec2f(low), vec2(0.01), vec2(0.99));
     let weights = vec2(1.0 - share.x, share.x).xyxy * vec2(1.0 - share.y, share.y).xxyy / (gaps * gaps);
     let light = mat4x3(unpack_light(texels[0].x), unpack_light(texels[1].x), unpack_light(texels[2].x), unpack_light(texels[3].x));

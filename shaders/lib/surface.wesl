@@ -64,8 +64,9 @@ struct Surface {
 }
 
 // The weights of the second and third corners, and their derivatives across the screen.
-fn barycentrics(pixel: vec2f, corner: vec3f, first_edge: vec3f, second_edge: vec3f, normal: vec3f) -> mat3x2f {
-    let ray = pixel_ray(pixel);
+// `sample` is a place near the pixel's that the triangle is known to cover.
+fn barycentrics(pixel: vec2f, sample: vec2f, corner: vec3f, first_edge: vec3f, second_edge: vec3f, normal: vec3f) -> mat3x2f {
+    let ray = pixel_ray(sample);
     let facing = dot(ray.direction, normal);
     let slant = 1.0 / select(facing, 1e-12, abs(facing) < 1e-12);
     let depth = dot(corner - ray.origin, normal) * slant;
@@ -78,13 +79,12 @@ fn barycentrics(pixel: vec2f, corner: vec3f, first_edge: vec3f, second_edge: vec
     let dx = across[0] * view.plane.x * spread;
     let dy = across[1] * view.plane.y * spread;
     let weights = (ray.origin + ray.direction * depth - corner) * duals;
-    // A pixel's centre may lie outside a sliver that covers one of its samples.
-    let limited = clamp(vec3(weights, 1.0 - weights.x - weights.y), vec3(-0.5), vec3(2.0));
-    return mat3x2(
-        limited.xy / max(limited.x + limited.y + limited.z, 0.5),
-        (dx - ray.direction * (dot(dx, normal) * slant)) * duals,
-        (dy - ray.direction * (dot(dy, normal) * slant)) * duals,
-    );
+    let slopes = mat2x2((dx - ray.direction * (dot(dx, normal) * slant)) * duals, (dy - ray.direction * (dot(dy, normal) * slant)) * duals);
+    // The pixel's place may lie far outside a sliver, and then the point goes only part of the way there.
+    let step = slopes * (pixel - sample);
+    let room = vec3(weights, 1.0 - weights.x - weights.y) + 0.5;
+    let moved = weights + step / max(max3(vec3(-step, step.x + step.y) / max(room, vec3(1e-3))), 1.0);
+    return mat3x2(clamp(moved, vec2(-0.5), vec2(2.0)), slopes[0], slopes[1]);
 }
 
 // The share of a pixel that odd squares cover: the integral of a square wave over a box.
@@ -102,7 +102,7 @@ fn widened(roughness: f32, bend: f32, spread: f32, spread_scale: f32) -> f32 {
     return sqrt(sqrt(saturate(square(square(roughness)) + min(0.15 * bend, 0.1) + square(square(spread) * spread_scale))));
 }
 
-fn surface_at(instance: Instance, triangle: u32, pixel: vec2f) -> Surface {
+fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) -> Surface {
     let material = material_at(instance.material);
     let corners = triangle_corners(triangle);
     let a = place_vertex(instance, corners.x);
@@ -111,7 +111,7 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f) -> Surface {
     let edges = mat2x3(b.position - a.position, c.position - a.position);
     let shrink = 1.0 / max(max3(abs(edges[0]) + abs(edges[1])), 1e-30);
     let wound = unit(cross(edges[0] * shrink, edges[1] * shrink));
-    let weights = barycentrics(pixel, a.position, edges[0], edges[1], wound);
+    let weights = barycentrics(pixel, sample, a.position, edges[0], edges[1], wound);
 
     var at: Place;
     at.uvs = mat2x4(b.uvs - a.uvs, c.uvs - a.uvs) * weights;

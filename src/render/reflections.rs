@@ -28,9 +28,13 @@ impl Wash {
     }
 }
 
-pub fn variants(steps: u32, multisampled: bool, sharp_sky: bool) -> [Variant; 2] {
+pub fn variants(steps: u32, multisampled: bool, sharp_sky: bool) -> [Variant; 3] {
     let pass = || Variant::new("reflections").constant("STEPS", steps);
-    [pass().flag("MULTISAMPLED", multisampled).flag("SHARP_SKY", sharp_sky), pass().flag("SMOOTH", true)]
+    [
+        pass().flag("MULTISAMPLED", multisampled).flag("SHARP_SKY", sharp_sky),
+        pass().flag("SMOOTH", true),
+        pass().flag("SMOOTH", true).flag("WIDE", true),
+    ]
 }
 
 /// `bindings` holds the shaded part `covered` of a frame of this size.
@@ -43,17 +47,20 @@ pub fn compute(
 ) -> Result<Wash> {
     let (size, render) = (covered.size().map(|side| side.div_ceil(2)), &world.scene().render);
     let [traced, cover, image] = [(); 3].map(|()| frame.texture(TextureDesc::storage(size, HDR).exact()));
-    let [trace, smooth] = variants(render.reflections.steps, render.antialias, sharp_sky);
     let terms = [UVec2::from(whole).as_vec2().recip().extend(0.0), world.scene().up.vector().as_vec3()]
         .map(|it| it.extend(0.0));
     let bindings =
         bindings.clone().bind("whole", &frame.upload(&[terms])).bind("cover_out", &cover).bind("traced_cover", &cover);
-    frame.compute("reflections", &trace, &bindings.clone().bind("mirrored_out", &traced), Work::Over(size))?;
-    frame.compute(
-        "reflections",
-        &smooth,
-        &bindings.bind("traced", &traced).bind("mirrored_out", &image),
-        Work::Over(size),
-    )?;
+    let exchanges = [(&traced, &image), (&image, &traced), (&traced, &image)];
+    for (variant, (read, written)) in
+        variants(render.reflections.steps, render.antialias, sharp_sky).iter().zip(exchanges)
+    {
+        frame.compute(
+            "reflections",
+            variant,
+            &bindings.clone().bind("traced", read).bind("mirrored_out", written),
+            Work::Over(size),
+        )?;
+    }
     Ok(Wash::new(image, covered, 2))
 }

@@ -165,7 +165,9 @@ fn shading_and_blending() {
 #[test]
 fn bakes_and_particles() {
     use probes::baker::pass;
-    validate(["CAST", "WALLS", "SOFTEN", "GATHER", "SPREAD", "SURVEY"].map(|name| pass(name, false, Lit::empty())));
+    validate(
+        ["CAST", "WALLS", "SOFTEN", "GATHER", "SPREAD", "BLEND", "SURVEY"].map(|name| pass(name, false, Lit::empty())),
+    );
     validate(all().flat_map(|[panorama, lamps, first, second]| {
         let lights = lit(Lit::SHAPED_LAMPS | Lit::AREAS | Lit::SLIDES, &[lamps, first, second]);
         let around = lit(Lit::ENVIRONMENT_MAP | Lit::AMBIENT_BOXES | Lit::GRIDS, &[lamps, first, second]);

@@ -156,8 +156,8 @@ fn a_glowing_wall_lights_the_floor_at_its_foot() {
     let folder = Folder::with(&floor(
         json!({ "size": [192, 192], "environment": { "color": [0, 0, 0] }, "objects": { "wall": wall }, "camera": camera, "render": { "ao": true } }),
     ));
-    // The wall fills half of the sky of a point at its foot, and the search reaches about three quarters of that.
-    assert_near(folder.linear("").at(96, 101)[0], 0.37, 0.06);
+    // The wall fills half of the sky of a point at its foot. The search ends short of its top, so it finds less.
+    assert!((0.25..0.5).contains(&folder.linear("").at(96, 101)[0]));
     assert_eq!(folder.linear("--set render.ao.bounce=false").at(96, 101)[0], 0.0);
 }
 

@@ -209,7 +209,9 @@ impl Baker<'_, '_> {
         Ok(bindings.bind("spots", spots))
     }
 
-    fn fill_grid(&mut self, order: &Order, data: &BakeData, lights: BakedLights, atlas: &Texture) -> Result<()> {
+    fn fill_grid(&mut self, order: &Order, data: &BakeData, lights: BakedLights, finished: &Texture) -> Result<()> {
+        // A new texture is black, which is the light before the first bounce.
+        let atlas = &self.frame.gpu.texture(finished.desc);
         let spots =
             self.frame.texture(TextureDesc::storage([data.width, data.total.div_ceil(data.width)], Rgba32Uint).exact());
         let points = data.counts.element_product();
@@ -227,7 +229,7 @@ impl Baker<'_, '_> {
             run(self.frame, "bake", &step("GATHER"), &bindings, [BINS, points])?;
             run(self.frame, "bake", &step("SPREAD"), &bindings, atlas.desc.size)?;
         }
-        Ok(())
+        run(self.frame, "bake", &step("BLEND"), &bindings.bind("atlas_out", finished), atlas.desc.size)
     }
 
     pub fn bake(&mut self, order: &Order) -> Result<Baked> {

@@ -125,7 +125,7 @@ fn numbered<'a>(all: &'a [Placed]) -> impl Iterator<Item = (&'a Placed<'a>, f32)
 
 fn convolution(world: &World) -> Convolution {
     let size = world.scene().render.bake.resolution;
-    Convolution { size, summed_level: (size / 8).ilog2(), most_samples: 32.0 }
+    Convolution { size, summed_level: (size / 8).ilog2(), most_samples: 64.0 }
 }
 
 /// Returns the flags that shaders need for them.
