@@ -1,9 +1,9 @@
 // Ground-truth ambient occlusion (Jimenez et al. 2016) at half resolution, in four passes: REDUCE takes every
 // other depth, SEARCH finds horizons, and SMOOTH averages their 4x4 pattern, first ACROSS and then down.
-// With BOUNCE, the same four find the mean radiance of the occluders, at a quarter of the resolution; and two
-// WIDE ones smooth that again.
+// With BOUNCE, the same four find the mean radiance of the occluders, at a lower resolution; and two
+// more, the last of which is FINAL, smooth that again.
 // `view` is that of the smaller image.
-import package::constants::{DIRECTIONS, STEPS};
+import package::constants::{DIRECTIONS, PIXELS, STEPS};
 import package::lib::gloss::bounce_at;
 import package::lib::math::{PI, bayer_order, max3, pack_light, square, unit};
 import package::lib::view::{linear_depth, pixel_size, view};
@@ -77,7 +77,7 @@ fn light_from(texel: vec2i, toward: vec3f, own: vec3f) -> vec4f {
 }
 
 fn shaded_at(pixel: vec2i) -> vec3f {
-    let inside = clamp(pixel, vec2(0), 4 * (vec2i(view.size) - 1));
+    let inside = clamp(pixel, vec2(0), i32(PIXELS) * (vec2i(view.size) - 1));
     let shaded = textureLoad(radiance, inside, 0, 0);
     return select(min(shaded.rgb * max(shaded.a, 0.0), vec3(BRIGHTEST)), vec3(0.0), textureLoad(full_depths, inside, 0) == 0.0);
 }
@@ -87,7 +87,7 @@ fn tamed(pixel: vec2i) -> vec3f {
     var aside = vec2(0.1, 0.0) * search.texel_radius;
     var around = 0.0;
     for (var tap = 0; tap < 6; tap++) {
-        around += max3(shaded_at(pixel + vec2i(aside * 1.6)));
+        around += max3(shaded_at(pixel + vec2i(aside * 0.4 * f32(PIXELS))));
         aside = mat2x2(0.5, 0.866, -0.866, 0.5) * aside;
     }
     let own = shaded_at(pixel);
@@ -152,9 +152,8 @@ fn searched(texel: vec2i) -> vec4f {
 // A tent of seven texels, which is two boxes of the pattern's width.
 @if(SMOOTH)
 fn smoothed(texel: vec2i) -> vec4f {
-    @if(ACROSS) var step = vec2(1, 0);
-    @if(!ACROSS) var step = vec2(0, 1);
-    @if(WIDE) { step *= 2; }
+    @if(ACROSS) let step = vec2(1, 0);
+    @if(!ACROSS) let step = vec2(0, 1);
     var taps: array<vec4f, 7>;
     var along: array<f32, 7>;
     for (var tap = 0; tap < 7; tap++) {
@@ -185,8 +184,7 @@ fn smoothed(texel: vec2i) -> vec4f {
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let texel = vec2i(min(thread.xy, view.size - 1));
     @if(REDUCE) {
-        @if(!BOUNCE) let pixel = texel * 2;
-        @if(BOUNCE) let pixel = texel * 4;
+        let pixel = texel * i32(PIXELS);
         let stored = textureLoad(full_depths, pixel, 0);
         var light = vec3(0.0);
         @if(BOUNCE) {
@@ -199,9 +197,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         textureStore(reduced, texel, vec4(select(linear_depth(stored), NOTHING, stored == 0.0), light));
     }
     @if(SEARCH) { textureStore(result, texel, searched(texel)); }
-    @if(SMOOTH && (ACROSS || !WIDE)) { textureStore(result, texel, smoothed(texel)); }
-    @if(SMOOTH && !ACROSS && WIDE) {
-        let guide = select(0xffffffffu, bounce_at(vec2u(texel * 4), 0).guide, textureLoad(depths, texel, 0).x < NOTHING);
+    @if(SMOOTH && !FINAL) { textureStore(result, texel, smoothed(texel)); }
+    @if(FINAL) {
+        let guide = select(0xffffffffu, bounce_at(vec2u(texel) * PIXELS, 0).guide, textureLoad(depths, texel, 0).x < NOTHING);
         let sum = smoothed(texel);
         textureStore(bounce_out, texel, vec4(pack_light(sum.rgb / max(sum.a, 1e-9)), guide, 0, 0));
     }

@@ -20,6 +20,9 @@ use std::time::Instant;
 /// Pixels that may wait for an encoder.
 const QUEUED_PIXELS: usize = 32 << 20;
 
+/// Mesa ends a thread's loops after 65,535 turns, and a lamp takes up to nine of them.
+const CROWDED_LAMPS: u64 = 4096;
+
 /// A frame that the device is working on.
 struct Started {
     index: usize,
@@ -173,6 +176,12 @@ impl<'a> Run<'a> {
             let message =
                 "more lamps in view ask for shadows than `render.shadows.lamps` allows; the least important have none";
             self.warn(Warning::new("shadow-budget", message.to_string()))?;
+        }
+        if entry.counters.get("most_lamps_in_a_cluster") > CROWDED_LAMPS {
+            let message = format!(
+                "over {CROWDED_LAMPS} lamps overlap, which is slow, and Mesa's CPU driver may skip some; shorten their `range`"
+            );
+            self.warn(Warning::new("crowded-lamps", message))?;
         }
         while self.encoding.len() >= rayon::current_num_threads().min(QUEUED_PIXELS / pictures[0].color.area()).max(1) {
             self.collect()?;

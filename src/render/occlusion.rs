@@ -10,9 +10,9 @@ use glam::{DVec2, Vec2};
 use wgpu::TextureFormat;
 
 /// The widest search, as a fraction of the picture's longer side.
-const REACH: f32 = 1.0 / 3.0;
-/// Along each side of a texel of the bounce, as in the shader.
-const BOUNCE_PIXELS: u32 = 4;
+const REACH: f32 = 0.4;
+/// About how many texels the bounce has along the picture's longer side.
+const BOUNCE_TEXELS: u32 = 160;
 
 #[derive(Clone)]
 pub struct Occlusion {
@@ -25,11 +25,11 @@ pub struct Occlusion {
     pub scale: f32,
 }
 
-pub fn variants(settings: &scene::Occlusion, multisampled: bool, bounce: bool) -> Vec<Variant> {
-    let pass = |name| Variant::new("occlusion").flag(name, true).flag("BOUNCE", bounce);
+pub fn variants(settings: &scene::Occlusion, multisampled: bool, (bounce, pixels): (bool, u32)) -> Vec<Variant> {
+    let pass = |name| Variant::new("occlusion").flag(name, true).flag("BOUNCE", bounce).constant("PIXELS", pixels);
     let steps = if bounce { (2 * settings.steps).div_ceil(3) } else { settings.steps };
     let search = pass("SEARCH").constant("DIRECTIONS", settings.directions).constant("STEPS", steps);
-    let smooth = |turn: u32| pass("SMOOTH").flag("ACROSS", turn.is_multiple_of(2)).flag("WIDE", turn > 1);
+    let smooth = |turn: u32| pass("SMOOTH").flag("ACROSS", turn.is_multiple_of(2)).flag("FINAL", turn == 3);
     [pass("REDUCE").flag("MULTISAMPLED", multisampled), search]
         .into_iter()
         .chain((0..if bounce { 4 } else { 2 }).map(smooth))
@@ -52,10 +52,15 @@ impl Search<'_> {
         if self.depth.desc.samples > 1 { glam::dvec2(-0.125, -0.375) } else { DVec2::ZERO }
     }
 
+    /// Along each side of a texel of the bounce. Eight divides the corner of what is covered.
+    fn bounce_pixels(&self) -> u32 {
+        1 << (self.whole.size[0].max(self.whole.size[1]) / BOUNCE_TEXELS).clamp(2, 8).ilog2()
+    }
+
     /// With `shaded`, it finds the bounce. Each texel takes the first sample of the first of its pixels.
     fn run(&self, frame: &mut Frame, shaded: Option<&Bindings>) -> Result<(Texture, [u32; 2])> {
         let (name, pixels, formats) = match shaded {
-            Some(_) => ("bounce", BOUNCE_PIXELS, [TextureFormat::Rgba32Float, super::HDR]),
+            Some(_) => ("bounce", self.bounce_pixels(), [TextureFormat::Rgba32Float, super::HDR]),
             None => ("occlusion", 2, [TextureFormat::R32Float, TextureFormat::Rg32Float]),
         };
         let small =
@@ -81,7 +86,7 @@ impl Search<'_> {
             .bind("depths", &depths);
         let exchanges = [(&image, &spare), (&spare, &image)].into_iter().cycle();
         for (variant, (noisy, result)) in
-            variants(self.settings, self.depth.desc.samples > 1, shaded.is_some()).iter().zip(exchanges)
+            variants(self.settings, self.depth.desc.samples > 1, (shaded.is_some(), pixels)).iter().zip(exchanges)
         {
             frame.compute(
                 name,
@@ -100,9 +105,9 @@ impl Search<'_> {
 
     /// The mean radiance of what occludes each pixel.
     pub fn bounce(&self, frame: &mut Frame, shaded: &Bindings) -> Result<Wash> {
-        let size = self.covered.size().map(|side| side.div_ceil(BOUNCE_PIXELS));
+        let size = self.covered.size().map(|side| side.div_ceil(self.bounce_pixels()));
         let image = frame.texture(TextureDesc::storage(size, TextureFormat::Rg32Uint).exact());
         self.run(frame, Some(&shaded.clone().bind("bounce_out", &image)))?;
-        Ok(Wash::new(image, self.covered, BOUNCE_PIXELS))
+        Ok(Wash::new(image, self.covered, self.bounce_pixels()))
     }
 }

@@ -189,7 +189,9 @@ fn screen_passes() {
     validate(
         all().map(|[depth, whole, multisampled]| super::debug::dump_variant(depth, whole && !depth, multisampled, 1)),
     );
-    validate(all().flat_map(|[multisampled, bounce]| occlusion::variants(&Occlusion::default(), multisampled, bounce)));
+    validate(
+        all().flat_map(|[multisampled, bounce]| occlusion::variants(&Occlusion::default(), multisampled, (bounce, 2))),
+    );
     let tonemaps = [Tonemap::None, Tonemap::Neutral, Tonemap::Aces, Tonemap::Agx, Tonemap::Filmic];
     validate(covering().zip(tonemaps.into_iter().cycle()).map(|(switches, tonemap)| {
         let [

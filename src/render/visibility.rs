@@ -118,7 +118,9 @@ pub fn everywhere(stage: &Stage, size: [u32; 2], instances: &[usize]) -> Vec<Ite
         rect: Rect::whole(size),
     };
     let mut items: Vec<_> = instances.iter().map(item).collect();
-    items.sort_by_key(|item| item.batch);
+    // In the order in which these alone use the batches, whatever else the scene holds.
+    let batches: indexmap::IndexSet<_> = items.iter().map(|item| item.batch).collect();
+    items.sort_by_key(|item| batches.get_index_of(&item.batch));
     items
 }
 

@@ -253,7 +253,7 @@ impl Default for Detail {
 #[schemars(extend("x-shorthand" = "enabled"))]
 pub struct Occlusion {
     pub enabled: bool,
-    /// How far to look for occluders, in metres. Default, and at most: a third of the picture's longer side.
+    /// How far to look for occluders, in metres. Default, and at most: 40% of the picture's longer side.
     pub radius: Option<Positive>,
     /// The power to which visibility is raised; 1 is physical.
     #[schemars(range(min = 0, max = 8))]

@@ -113,7 +113,7 @@ impl ShadowMaps {
                 map.draw(frame, stage, still, within(used, DepthUse::Clear, [0; 2], fresh))?;
                 self.kept.insert(still_hash, fresh.clone());
             }
-            let stale = last.filter(|_| is_settled).map_or(used, |last| last.stirred);
+            let stale = last.filter(|_| is_settled).map_or(Rect::whole(view.size), |last| last.stirred);
             if !stale.is_empty() {
                 let bindings = Bindings::default().bind("kept", &self.kept[&still_hash]);
                 let bindings = bindings.bind("corner", &frame.upload(&[[place.1[0], place.1[1], 0, 0]]));
