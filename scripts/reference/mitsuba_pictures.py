@@ -9,15 +9,17 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import mitsuba as mi
 import numpy as np
 from numpy.typing import NDArray
 
-mi.set_variant("llvm_ad_rgb")
+mi.set_variant(
+    "llvm_ad_rgb"
+)  # It needs a recent LLVM, which DRJIT_LIBLLVM_PATH may name.
 Json = dict[str, Any]
-Image = NDArray[np.float32]
+Image: TypeAlias = NDArray[np.float32]
 Vector = tuple[float, float, float]
 WHITE: Vector = (0.73, 0.73, 0.73)
 
@@ -43,7 +45,11 @@ def rgb(value: Any) -> Json:
 def mitsuba_light(light: Json, folder: Path) -> Json:
     kind, strength = light["type"], light["intensity"]
     if kind == "directional":
-        return {"type": kind, "direction": light["direction"], "irradiance": rgb(strength)}
+        return {
+            "type": kind,
+            "direction": light["direction"],
+            "irradiance": rgb(strength),
+        }
     place = light["position"]
     if kind == "point":
         return {"type": kind, "position": place, "intensity": rgb(strength)}
@@ -75,12 +81,18 @@ def by_mitsuba(case: Case, size: list[int], folder: Path) -> Image:
     film = {"type": "hdrfilm", "width": size[0], "height": size[1]}
     scene: Json = {
         "type": "scene",
-        "way": {"type": "path", "max_depth": 14 if deep else 2, "hide_emitters": not deep},
+        "way": {
+            "type": "path",
+            "max_depth": 14 if deep else 2,
+            "hide_emitters": not deep,
+        },
         "camera": {
             "type": "perspective",
             "fov": case.fov,
             "fov_axis": "y",
-            "to_world": mi.ScalarTransform4f().look_at(case.eye, case.target, [0, 1, 0]),
+            "to_world": mi.ScalarTransform4f().look_at(
+                case.eye, case.target, [0, 1, 0]
+            ),
             "film": {**film, "rfilter": {"type": "box"}},
             "sampler": {"type": "multijitter", "sample_count": 256},
         },
@@ -115,24 +127,42 @@ def for_cavok(case: Case, size: list[int]) -> Json:
         "camera": {"position": case.eye, "target": case.target, "fov": case.fov},
         "environment": {"color": [case.sky] * 3},
         "lights": {"light": {"shadows": True, **case.light}},
-        "render": {"ao": case.measure == "flip", "reflections": False, "tonemap": "none"},
+        "render": {
+            "ao": case.measure == "flip",
+            "reflections": False,
+            "tonemap": "none",
+        },
         **case.more,
         "objects": objects | case.more.get("objects", {}),
     }
-    
+
 
 def cases() -> Iterator[Case]:
     floor = [((0.0, -0.5, 0.0), (40.0, 1.0, 40.0), WHITE, 0.0)]
     lamp = {"position": [0, 1.5, -2], "intensity": 6}
-    spot = {"type": "spot", "direction": [0.2, -1, 0.6], "inner_angle": 59.9, "outer_angle": 60}
+    spot = {
+        "type": "spot",
+        "direction": [0.2, -1, 0.6],
+        "inner_angle": 59.9,
+        "outer_angle": 60,
+    }
     leaning = {"type": "rectangle", "direction": [0.3, -0.5, 1], "size": [2, 1]}
     lights = {
-        "directional": {"type": "directional", "direction": [0.5, -0.6, 0.3], "intensity": 3},
+        "directional": {
+            "type": "directional",
+            "direction": [0.5, -0.6, 0.3],
+            "intensity": 3,
+        },
         "point": {"type": "point", **lamp},
         "spot": {**spot, **lamp},
         "projector": {**spot, **lamp, "texture": "slide.png"},
         "rectangle": {**leaning, **lamp},
-        "half-sunk-rectangle": {**leaning, **lamp, "position": [0, 0.2, -3.5], "shadows": False},
+        "half-sunk-rectangle": {
+            **leaning,
+            **lamp,
+            "position": [0, 0.2, -3.5],
+            "shadows": False,
+        },
         "sphere": {"type": "sphere", "radius": 0.6, **lamp},
     }
     for name, light in lights.items():
@@ -181,7 +211,9 @@ def cases() -> Iterator[Case]:
 
 def displayed(image: Image) -> Image:
     light = np.clip(image, 0, 1)
-    curve = np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    curve = np.where(
+        light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055
+    )
     return curve.astype(np.float32)
 
 
@@ -191,7 +223,10 @@ def save(image: Image, file: Path) -> None:
 
 def main(folder: Path, wanted: str) -> None:
     across, down = np.meshgrid(np.linspace(0.4, 1, 64), np.linspace(0.4, 1, 64))
-    save(np.dstack([across, down, across * down]).astype(np.float32), folder / "slide.png")
+    save(
+        np.dstack([across, down, across * down]).astype(np.float32),
+        folder / "slide.png",
+    )
     for case in (case for case in cases() if wanted in case.name):
         size = [192, 192] if case.measure == "flip" else [96, 64]
         name = folder / f"{case.measure}-{case.name}"

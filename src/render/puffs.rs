@@ -83,7 +83,7 @@ pub fn variants(kinds: Kinds, rig: Rig, samples: Option<u32>, glass: bool) -> [V
         variant.flag("HALOS", kinds.halos).flag("DEPTHS", samples.is_some()).flag("MULTISAMPLED", samples > Some(1))
     };
     let known = if kinds.particles { Lit::OF_MOTES | Lit::OF_AMBIENT } else { Lit::AREAS | Lit::SLIDES };
-    let light = (rig.lit & known - Lit::KEY_SHADOWS).specialise(rig.with_suns(Variant::new("puffs")));
+    let light = (rig.lit & (known - Lit::KEY_SHADOWS)).specialise(rig.with_suns(Variant::new("puffs")));
     let light = (rig.effects & (Effects::OF_THE_AIR | Effects::OUTDOORS | Effects::HAZE)).specialise(light);
     let draw = Variant::new("puffs").flag("PICTURES", kinds.pictures).flag("GLASS", glass && samples.is_some());
     [

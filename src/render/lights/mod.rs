@@ -84,7 +84,10 @@ fn ground_light(world: &World) -> [Vec3; 2] {
         Some(sky) => {
             (Vec3::from(sky.daylight.on_ground()) / std::f32::consts::PI, sky.daylight.ground_radiance().into())
         }
-        None => (|[_, above, below]: [Vec3; 3]| (above, below))(world.environment.means()),
+        None => {
+            let [_, above, below] = world.environment.means();
+            (above, below)
+        }
     };
     let snow = world.sky.as_ref().map_or(0.0, |sky| sky.surface[2] as f32);
     let ground = (albedo * (above + beams / std::f32::consts::PI)).max(Vec3::ZERO).lerp(hidden, snow);
