@@ -112,7 +112,8 @@ fn shade_of(card: Value, wall: Value, flags: &str) -> [f32; 3] {
     let wall = sheet(-0.5, merged(&json!({ "unlit": false, "shading": "lambert", "color": [1, 1, 1] }), wall));
     let lit = sunlit(&scene(json!({ "card": card, "wall": wall })), [1.0, 0.0, -1.0]);
     let folder = Folder::with(&merged(&lit, json!({ "lights": { "sun": { "shadows": true } } })));
-    let image = folder.linear(&format!("--size 64x64 --aov id --set render.shadows.resolution=256 {flags}"));
+    let direct = "--set render.shadows.resolution=256 --set render.ao.bounce=false";
+    let image = folder.linear(&format!("--size 64x64 --aov id {direct} {flags}"));
     let row = || (40..56).map(|x| image.at(x, 20)[0] * 2_f32.sqrt());
     [
         row().fold(9.0, f32::min),

@@ -58,7 +58,8 @@ fn textures_lie_upright_and_alpha_follows_its_mode() {
 fn cut_outs_cast_their_own_shape() {
     let folder = quad(textured("MASK"));
     let wall = r#"--set objects.wall={"shape":"box","size":[9,9,0.1],"position":[0,0,-1.05]} --set environment=null"#;
-    let image = folder.linear(&format!(r#"{wall} --set lights.sun={{"type":"directional","direction":[0.5,0,-1]}}"#));
+    let sun = r#"--set lights.sun={"type":"directional","direction":[0.5,0,-1]} --set render.ao.bounce=false"#;
+    let image = folder.linear(&format!("{wall} {sun}"));
     // The left half's shadow reaches a quarter of the picture past it.
     assert!(image.at(10, 8)[1] == 0.0 && image.at(14, 8)[1] > 0.1);
 }
