@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::gpu::{Frame, Texture, table_size};
 use crate::math::rows;
 use crate::scene::Slot;
+use crate::world::{Instance, World, lineage};
 use glam::{DAffine3, DVec3, Vec3};
 use indexmap::IndexSet;
 use obvhs::aabb::Aabb;
@@ -74,6 +75,12 @@ fn opacity(stage: &Stage, item: &Item) -> f32 {
     }
 }
 
+/// Tells whether an instance is part of any light's housing.
+pub fn housings(world: &World) -> impl Fn(&Instance) -> bool {
+    let objects: HashSet<_> = world.lights.iter().filter_map(|light| light.housing).collect();
+    move |instance| lineage(&world.layout.scene, instance).any(|object| objects.contains(&object))
+}
+
 /// The trees of meshes, by model and mesh.
 #[derive(Default)]
 pub struct Trees(HashMap<(u64, usize), Vec<Texel>>);
@@ -97,13 +104,12 @@ impl Trees {
             let bounds = bounds.grown(1e-6 * (bounds.center().distance(origin) + bounds.radius()));
             Aabb::new((bounds.min - origin).as_vec3a(), (bounds.max - origin).as_vec3a())
         };
-        let housings: HashSet<_> = world.lights.iter().filter_map(|light| light.housing).collect();
+        let is_housing = housings(world);
         let record = |index: usize| {
             let (item, instance) = (&items[index], &layout.instances[items[index].instance]);
             let [a, b, c] =
                 rows((DAffine3::from_translation(-origin) * instance.transform).inverse()).map(bytemuck::cast);
-            let houses = instance.bulb
-                || crate::world::lineage(&layout.scene, instance).any(|object| housings.contains(&object));
+            let houses = instance.bulb || is_housing(instance);
             let flags = u32::from(houses) | u32::from(layout.materials[instance.material].double_sided) << 1;
             let tree = meshes.get_index_of(&key(item)).expect("all are listed") as u32;
             [a, b, c, [tree, index as u32, opacity(stage, item).to_bits(), flags]]

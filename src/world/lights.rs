@@ -105,6 +105,10 @@ impl Light {
         self.kind != LightType::Directional
     }
 
+    pub fn has_soft_shadows(&self, settings: &crate::scene::Shadows) -> bool {
+        settings.soft && self.half_size.x > 0.0
+    }
+
     pub fn has_area(&self) -> bool {
         matches!(self.kind, LightType::Rectangle | LightType::Sphere)
     }

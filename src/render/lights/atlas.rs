@@ -46,7 +46,7 @@ fn unweave(bits: u32) -> u32 {
 pub fn allot(lamps: &[(&Light, f64)], world: &World, scene_radius: f64) -> (Vec<Allotment>, u32) {
     let settings = &world.scene().render.shadows;
     let (chosen, rest) = lamps.split_at(lamps.len().min(settings.lamps as usize));
-    let is_soft = |light: &Light| settings.soft && light.half_size.x > 0.0;
+    let is_soft = |light: &Light| light.has_soft_shadows(settings);
     let wanted = |(light, pixels): &(&Light, f64)| {
         let largest = 1
             << ((settings.resolution / 2).min(settings.atlas).ilog2() - u32::from(light.has_area() && is_soft(light)));
@@ -74,7 +74,7 @@ pub fn allot(lamps: &[(&Light, f64)], world: &World, scene_radius: f64) -> (Vec<
             if light.kind == LightType::Spot && light.spread() <= WIDEST_SPOT { light.cone.1.tan() } else { 1.0 };
         // The filter reads past the edge of what a face lights.
         let border = if is_soft(light) { f64::from(side) / 10.0 } else { f64::from(side / 8).min(8.0) };
-        let face = |(forward, right): (DVec3, DVec3)| {
+        let mut face = |(forward, right): (DVec3, DVec3)| {
             let corner = [unweave(filled), unweave(filled >> 1)];
             filled += side * side;
             let view = View {
@@ -90,7 +90,6 @@ pub fn allot(lamps: &[(&Light, f64)], world: &World, scene_radius: f64) -> (Vec<
             };
             (view, corner)
         };
-        let mut face = face;
         let strength = rest.first().map_or(1.0, |(_, next)| smoothstep(1.0, 1.15, (pixels / next) as f32));
         Allotment { lamp, strength, faces: faces(light).into_iter().map(|axes| axes.map(&mut face)).collect() }
     };

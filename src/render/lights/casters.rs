@@ -76,8 +76,8 @@ pub fn sun_cascades(stage: &Stage, light: &Light, casters: &[usize], [in_air, ev
             Bounds { min: still.min - below, max: still.max + above }
         }
     };
-    let (settings, is_soft) =
-        (&layout.scene.render.shadows, layout.scene.render.shadows.soft && light.half_size.x > 0.0);
+    let settings = &layout.scene.render.shadows;
+    let is_soft = light.has_soft_shadows(settings);
     let border = f64::from(settings.resolution) * if everywhere { 1.0 } else { 0.09 * f64::from(is_soft) };
     cascades::fit(camera, axes, all, &receivers, settings, border.max(8.0))
 }

@@ -128,7 +128,7 @@ impl Lights {
         let shadowed = suns.partition_point(|(_, casters)| !casters.is_empty());
         (rig.shadowed_suns, rig.plain_suns) = (shadowed as u32, (suns.len() - shadowed) as u32);
         rig.lit.set(Lit::KEY_SHADOWS, shadowed > 0 && suns[0].0.from_sky);
-        rig.lit.set(Lit::SOFT_SUNS, settings.soft && suns[..shadowed].iter().any(|(light, _)| light.half_size.x > 0.0));
+        rig.lit.set(Lit::SOFT_SUNS, suns[..shadowed].iter().any(|(light, _)| light.has_soft_shadows(settings)));
 
         // What falls is stopped as light from straight above would be.
         let falling = Light::directional(-world.scene().up.vector(), Vec3::ZERO, true);
@@ -228,7 +228,7 @@ impl Lights {
             let scale = world.exposure() * light.presence;
             let address = records::add_lamp((&mut fixtures, &mut rig.lit), light, scale, shadow, &self.slides);
             glaring.extend((light.glare > 0.0).then_some((number, address)));
-            rig.lit.extend((settings.soft && shadow.is_some() && light.half_size.x > 0.0).then_some(Lit::SOFT_LAMPS));
+            rig.lit.extend((shadow.is_some() && light.has_soft_shadows(settings)).then_some(Lit::SOFT_LAMPS));
         }
         let cube = Bounds { min: glam::DVec3::NEG_ONE, max: glam::DVec3::ONE };
         for decal in world.decals.iter().filter(|decal| shows(cube.transformed(&decal.transform))) {

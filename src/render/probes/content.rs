@@ -40,13 +40,12 @@ pub fn of_instances(stage: &Stage, instances: &[usize]) -> Key {
             own.key()
         })
         .collect();
-    let housings: std::collections::HashSet<_> = stage.world.lights.iter().filter_map(|light| light.housing).collect();
+    let is_housing = crate::render::bvh::housings(stage.world);
     for index in instances {
         let (instance, dressed) = (&layout.instances[*index], &stage.dressed[*index]);
-        let housed = crate::world::lineage(&layout.scene, instance).any(|object| housings.contains(&object));
         (layout.models[instance.finest.model].content(), instance.finest.mesh, looks[dressed.batches[1]])
             .hash(&mut hasher);
-        (instance.bulb, housed, layout.materials[instance.material].double_sided).hash(&mut hasher);
+        (instance.bulb, is_housing(instance), layout.materials[instance.material].double_sided).hash(&mut hasher);
         hasher.write(bytemuck::bytes_of(&instance.transform.to_cols_array()));
         hasher.write(bytemuck::cast_slice(&stage.records[dressed.record.clone()]));
     }

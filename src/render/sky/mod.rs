@@ -56,8 +56,8 @@ bitflags::bitflags! {
         const SUNLESS = 1 << 20;
         /// Particles or glare lie over the picture.
         const PUFFS = 1 << 21;
-/// Occluders light what they occlude.
-const BOUNCE = 1 << 22;
+        /// Occluders light what they occlude.
+        const BOUNCE = 1 << 22;
     }
 }
 
