@@ -2,7 +2,8 @@
 
 use naga::AddressSpace::{Handle, Storage, Uniform};
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use wesl::syntax::TranslationUnit;
 use wesl::{ModulePath, ResolveError};
 
 macro_rules! modules {
@@ -207,6 +208,26 @@ impl wesl::Resolver for Variant {
         let mut all = self.sources.iter().map(|(module, text)| (*module, &**text)).chain(MODULES.iter().copied());
         let source = all.find(|(module, _)| *module == name).map(|(_, source)| Cow::from(source));
         source.ok_or_else(|| ResolveError::ModuleNotFound(path.clone(), "not embedded".into()))
+    }
+
+    /// Parses each embedded module once. Copies share their names, which is safe as [`UserNames`] leaves ours alone.
+    fn resolve_module(&self, path: &ModulePath) -> Result<TranslationUnit, ResolveError> {
+        static PARSED: [OnceLock<Result<TranslationUnit, ResolveError>>; MODULES.len()] =
+            [const { OnceLock::new() }; MODULES.len()];
+        let (name, source) = (path.components.join("/"), self.resolve_source(path)?);
+        let parse = || {
+            source.parse().map_err(|cause| {
+                wesl::Diagnostic::from(cause)
+                    .with_module_path(path.clone(), None)
+                    .with_source(source.to_string())
+                    .into()
+            })
+        };
+        let is_replaced = self.sources.iter().any(|(own, _)| *own == name);
+        match MODULES.iter().position(|(module, _)| *module == name && !is_replaced) {
+            Some(index) => PARSED[index].get_or_init(parse).clone(),
+            None => parse(),
+        }
     }
 }
 
