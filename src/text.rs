@@ -40,24 +40,43 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     if about.len() > limit {
         return Err(Error::in_file(path, format!("larger than the limit of {} MiB", limit >> 20)));
     }
-    let fresh = |(own, when, _): &mut Held| own == path && *when == stamp(path);
-    let held = HELD.lock().expect("no holder panics").take_if(fresh).map(|(.., bytes)| bytes);
-    held.map_or_else(|| std::fs::read(path), Ok).map_err(|cause| Error::in_file(path, cause))
+    std::fs::read(path).map_err(|cause| Error::in_file(path, cause))
 }
 
-type Held = (PathBuf, Option<(SystemTime, u64)>, Vec<u8>);
+/// A file with what both the plan and its loader need to know of it.
+pub struct Survey {
+    path: PathBuf,
+    /// From before it was read.
+    stamp: Option<(SystemTime, u64)>,
+    pub bytes: Vec<u8>,
+    pub digest: String,
+    /// The other files that it names.
+    pub named: Vec<PathBuf>,
+}
 
-static HELD: Mutex<Option<Held>> = Mutex::new(None);
+static HELD: Mutex<Option<Survey>> = Mutex::new(None);
 
-/// Keeps the largest of the files that are about to be read again. `when` is its stamp from before it was read.
-pub fn hold(path: &Path, when: Option<(SystemTime, u64)>, bytes: Vec<u8>) {
-    let mut held = HELD.lock().expect("no holder panics");
-    if held.as_ref().is_none_or(|(.., own)| own.len() < bytes.len()) {
-        *held = Some((path.into(), when, bytes));
+impl Survey {
+    pub fn new(path: &Path, names: impl FnOnce(&Path, &[u8]) -> Vec<PathBuf>) -> Result<Self> {
+        let (stamp, bytes) = (stamp(path), read_bytes(path, 8 << 30)?);
+        Ok(Self { path: path.into(), stamp, digest: crate::output::digest(&bytes), named: names(path, &bytes), bytes })
+    }
+
+    /// Keeps the largest of the files that are about to be loaded; of equals, the latest.
+    pub fn hold(self) {
+        let mut held = HELD.lock().expect("no holder panics");
+        if held.as_ref().is_none_or(|own| own.bytes.len() <= self.bytes.len()) {
+            *held = Some(self);
+        }
+    }
+
+    /// The one that is held, if it is of this file as it is now.
+    pub fn take(path: &Path) -> Option<Self> {
+        HELD.lock().expect("no holder panics").take_if(|own| own.path == path && own.stamp == stamp(path))
     }
 }
 
-/// Frees it, if it was not read.
+/// Frees the survey that is held, if no loader took it.
 pub fn let_go() {
     *HELD.lock().expect("no holder panics") = None;
 }

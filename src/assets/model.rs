@@ -8,6 +8,7 @@ use super::{Geometry, Material, Texture, fbx, gltf, ply, stl, unique_id, usd};
 use crate::cache::{self, Key};
 use crate::error::{Error, Result, Warning, shown};
 use crate::scene::ModelSource;
+use crate::text::Survey;
 use glam::DAffine3;
 use indexmap::IndexSet;
 use rayon::prelude::*;
@@ -96,12 +97,12 @@ impl Model {
                 format!("a model must be one of .{}; Blender converts most others", MODEL_EXTENSIONS.join(", ."));
             return Err(Error::in_file(path, conversion_advice(path).unwrap_or(general)));
         }
-        let bytes = crate::text::read_bytes(path, 8 << 30)?;
-        let named =
-            Self::dependencies(path, &bytes).into_iter().map(|file| crate::text::read_bytes(&file, 8 << 30).ok());
+        let Survey { bytes, digest, named, .. } =
+            Survey::take(path).map_or_else(|| Survey::new(path, Self::dependencies), Ok)?;
+        let named = named.into_iter().map(|file| crate::text::read_bytes(&file, 8 << 30).ok());
         // Its messages hold its name.
         let choices = format!("{:?}", (shown(path), &source.scene, &source.variant, &source.bases));
-        let key = Key::new("model").with(&bytes).with(choices.as_bytes());
+        let key = Key::new("model").with(digest.as_bytes()).with(choices.as_bytes());
         let key = named.fold(key, |key, bytes| key.with(bytes.as_deref().unwrap_or(b"missing")));
         let cooked = |model: Self, maps: Maps| {
             let (textures, warnings) = maps.cook();

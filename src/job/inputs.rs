@@ -3,6 +3,7 @@
 use crate::assets::Model;
 use crate::output::digest;
 use crate::scene::Scene;
+use crate::text::Survey;
 use indexmap::IndexMap;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -32,12 +33,14 @@ impl Inputs {
 
     fn read(&mut self, path: &Path, is_model: bool) -> &str {
         if !self.digests.contains_key(path) {
-            let (when, bytes) = (crate::text::stamp(path), crate::text::read_bytes(path, 8 << 30).ok());
-            let mut own = bytes.as_deref().map(digest).unwrap_or_default();
-            for named in bytes.iter().filter(|_| is_model).flat_map(|bytes| Model::dependencies(path, bytes)) {
-                own = digest((own + self.read(&named, false)).as_bytes());
+            let survey =
+                Survey::new(path, |path, bytes| if is_model { Model::dependencies(path, bytes) } else { Vec::new() })
+                    .ok();
+            let mut own = survey.as_ref().map(|survey| survey.digest.clone()).unwrap_or_default();
+            for named in survey.iter().flat_map(|survey| &survey.named) {
+                own = digest((own + self.read(named, false)).as_bytes());
             }
-            bytes.filter(|_| is_model).into_iter().for_each(|bytes| crate::text::hold(path, when, bytes));
+            survey.filter(|_| is_model).into_iter().for_each(Survey::hold);
             self.digests.insert(path.into(), own);
         }
         &self.digests[path]
