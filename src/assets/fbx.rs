@@ -8,6 +8,7 @@ use crate::error::shown;
 use crate::scene::{AlphaMode, Slot, Topology, Wrap};
 use glam::{Affine2, Vec2, Vec3};
 use indexmap::IndexSet;
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use ufbx::{MaterialMap, Scene, SceneRoot};
 
@@ -162,6 +163,16 @@ fn material(maps: &mut Maps, path: &Path, given: &ufbx::Material) -> Result<Mate
     Ok(material)
 }
 
+/// An attribute's value at each of some corners.
+fn at_corners<T: Copy + Sync, U: Send>(
+    corners: &[usize],
+    indices: &[u32],
+    values: &[T],
+    convert: impl Fn(T) -> U + Sync,
+) -> Vec<U> {
+    corners.par_iter().with_min_len(1 << 15).map(|corner| convert(values[indices[*corner] as usize])).collect()
+}
+
 /// The triangles, the lines or the points of one material of a mesh.
 fn elements(mesh: &ufbx::Mesh, part: &ufbx::MeshPart, topology: Topology, in_srgb: bool) -> MeshData {
     let (mut corners, mut scratch) = (Vec::with_capacity(3 * part.num_triangles), vec![0; 3 * mesh.max_face_triangles]);
@@ -177,19 +188,18 @@ fn elements(mesh: &ufbx::Mesh, part: &ufbx::MeshPart, topology: Topology, in_srg
         let stored = glam::dvec3(x, y, z).as_vec3();
         if in_srgb { crate::color::decode_srgb(stored) } else { stored }.extend(1.0)
     };
-    let given = |exists: bool| corners.iter().copied().take_while(move |_| exists);
+    let given = |exists: bool| if exists { &corners[..] } else { &[] };
     let smooth = !mesh.generated_normals || topology == Topology::Triangles && mesh.face_smoothing.contains(&true);
-    let uvs = given(mesh.vertex_uv.exists)
-        .map(|corner| mesh.vertex_uv[corner])
-        .map(|uv| Vec2::new(uv.x as f32, 1.0 - uv.y as f32));
+    let (positions, normals, uvs, colors) =
+        (&mesh.vertex_position, &mesh.vertex_normal, &mesh.vertex_uv, &mesh.vertex_color);
+    let (single, flipped) =
+        (|value| vector(value).as_vec3(), |uv: ufbx::Vec2| Vec2::new(uv.x as f32, 1.0 - uv.y as f32));
     MeshData {
         topology,
-        positions: given(true).map(|corner| vector(mesh.vertex_position[corner]).as_vec3()).collect(),
-        normals: given(smooth && mesh.vertex_normal.exists)
-            .map(|corner| vector(mesh.vertex_normal[corner]).as_vec3())
-            .collect(),
-        uvs: one_set(uvs.collect()),
-        colors: given(mesh.vertex_color.exists).map(|corner| color(mesh.vertex_color[corner])).collect(),
+        positions: at_corners(&corners, &positions.indices, &positions.values, single),
+        normals: at_corners(given(smooth && normals.exists), &normals.indices, &normals.values, single),
+        uvs: one_set(at_corners(given(uvs.exists), &uvs.indices, &uvs.values, flipped)),
+        colors: at_corners(given(colors.exists), &colors.indices, &colors.values, color),
         indices: (0..corners.len() as u32).collect(),
         deformers: fbx_rig::deformers(mesh, &corners),
         ..MeshData::default()

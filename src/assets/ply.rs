@@ -28,7 +28,7 @@ fn slot(name: &str) -> Option<usize> {
 
 type Vertex = [f32; 11];
 
-/// Lines of text that one thread takes at a time.
+/// Entries that one thread takes at a time.
 const BATCH: usize = 1 << 14;
 
 /// The body, which is read here since the crate's values cost an allocation each.
@@ -51,10 +51,14 @@ impl Body<'_> {
 
     fn number(&mut self, kind: &ScalarType) -> Option<f64> {
         if self.encoding == Encoding::Ascii {
-            let (text, word) =
-                (self.rest.trim_ascii_start(), |text: &[u8]| text.iter().take_while(|byte| **byte > b' ').count());
-            self.rest = &text[word(text)..];
-            return str::from_utf8(&text[..word(text)]).ok()?.parse().ok();
+            let text = self.rest.trim_ascii_start();
+            let word;
+            (word, self.rest) = text.split_at(text.iter().position(|byte| *byte <= b' ').unwrap_or(text.len()));
+            // Most words are indices, which need no general parser.
+            if (1..10).contains(&word.len()) && word.iter().all(u8::is_ascii_digit) {
+                return Some(word.iter().fold(0, |number, digit| number * 10 + u32::from(digit - b'0')).into());
+            }
+            return str::from_utf8(word).ok()?.parse().ok();
         }
         Some(match kind {
             ScalarType::Char => i8::from_le_bytes(self.bytes()?).into(),
@@ -73,7 +77,11 @@ impl Body<'_> {
         let is_corners = |name: &str| element.name == "face" && matches!(name, "vertex_indices" | "vertex_index");
         let properties: Vec<_> =
             element.properties.iter().map(|(name, it)| (&it.data_type, slot(name), is_corners(name))).collect();
-        let (mut vertices, mut indices, mut corners) = (Vec::new(), Vec::new(), Vec::new());
+        // A list that grows gets no huge pages. A vertex or a face takes three bytes or more.
+        let room = |name: &str| if element.name == name { count.min(self.rest.len() / 3) } else { 0 };
+        let (mut vertices, mut indices, mut corners) =
+            (Vec::with_capacity(room("vertex")), Vec::with_capacity(3 * room("face")), Vec::new());
+        let is_vertex = element.name == "vertex";
         let mut entry = || {
             let mut vertex = Vertex::default();
             for (kind, slot, is_corners) in &properties {
@@ -105,7 +113,7 @@ impl Body<'_> {
                     }
                 }
             }
-            vertices.extend((element.name == "vertex").then_some(vertex));
+            vertices.extend(is_vertex.then_some(vertex));
             Some(())
         };
         (0..count).try_for_each(|sound| entry().ok_or(sound))?;
@@ -134,9 +142,10 @@ impl Body<'_> {
 }
 
 fn mesh_of(vertices: &[Vertex], element: &ElementDef) -> MeshData {
-    fn column<T>(vertices: &[Vertex], element: &ElementDef, first: usize, convert: fn(&[f32]) -> T) -> Vec<T> {
+    fn column<T: Send>(vertices: &[Vertex], element: &ElementDef, first: usize, convert: fn(&[f32]) -> T) -> Vec<T> {
         let given = element.properties.keys().any(|name| slot(name) == Some(first));
-        vertices.iter().take_while(|_| given).map(|vertex| convert(&vertex[first..])).collect()
+        let vertices = if given { vertices } else { &[] };
+        vertices.par_iter().with_min_len(BATCH).map(|vertex| convert(&vertex[first..])).collect()
     }
     let color = |encoded: &[f32]| -> Vec4 { crate::color::decode_srgb(Vec3::from_slice(encoded)).extend(1.0) };
     MeshData {

@@ -15,23 +15,58 @@ pub fn read(bytes: &[u8]) -> Result<MeshData, String> {
     // Some binary files start with "solid" too, but only they have zeros.
     let is_text =
         !text.contains('\0') && text.trim_start().get(..5).is_some_and(|word| word.eq_ignore_ascii_case("solid"));
-    let positions = match declared {
+    match declared {
         _ if is_text && declared.is_none_or(|count| HEADER + count * FACET != bytes.len()) => {
-            of_text(&encoding_rs::UTF_8.decode(bytes).0)?
+            welded(of_text(&encoding_rs::UTF_8.decode(bytes).0)?.into_iter())
         }
         Some(count) if HEADER + count * FACET <= bytes.len() => {
-            let corners = |facet: &[u8]| bytemuck::pod_read_unaligned::<[Vec3; 3]>(&facet[12..48]);
-            bytes[HEADER..].chunks_exact(FACET).take(count).flat_map(corners).collect()
+            let corner = |index: usize| &bytes[HEADER + index / 3 * FACET + 12 * (1 + index % 3)..][..12];
+            welded((0..3 * count).map(corner).map(bytemuck::pod_read_unaligned))
         }
         Some(count) => {
-            return Err(format!(
-                "not an STL file, or a truncated one: it declares {count} triangles in {} bytes",
-                bytes.len()
-            ));
+            Err(format!("not an STL file, or a truncated one: it declares {count} triangles in {} bytes", bytes.len()))
         }
-        None => return Err("not an STL file: it is too short".into()),
-    };
-    Ok(MeshData { indices: (0..positions.len() as u32).collect(), positions, ..MeshData::default() })
+        None => Err("not an STL file: it is too short".into()),
+    }
+}
+
+/// Corners with the same bits share a vertex. Packing would join them too, but only after six times the work.
+fn welded(corners: impl ExactSizeIterator<Item = Vec3>) -> Result<MeshData, String> {
+    // A closed surface has a vertex for every six corners, and the table stays at most half full.
+    let (mut table, mut vertices) = (vec![0; (corners.len() / 3).next_power_of_two().max(4)], Vec::<[u32; 3]>::new());
+    let mut indices = Vec::with_capacity(corners.len());
+    for corner in corners {
+        let bits = bytemuck::cast(corner);
+        let slot = slot_of(&table, &vertices, bits);
+        if table[slot] == 0 {
+            if !corner.is_finite() {
+                return Err(format!("a corner of triangle {} is not a finite number", indices.len() / 3));
+            }
+            vertices.push(bits);
+            table[slot] = vertices.len() as u32;
+        }
+        indices.push(table[slot] - 1);
+        if 2 * vertices.len() > table.len() {
+            table = vec![0; 4 * table.len()];
+            for (bits, number) in vertices.iter().zip(1..) {
+                let slot = slot_of(&table, &vertices, *bits);
+                table[slot] = number;
+            }
+        }
+    }
+    Ok(MeshData { indices, positions: bytemuck::cast_vec(vertices), ..MeshData::default() })
+}
+
+/// Where a table of vertices' numbers, from 1, has that of a position, or else has room for it. `IndexSet` takes
+/// several times as long.
+#[inline(always)]
+fn slot_of(table: &[u32], vertices: &[[u32; 3]], bits: [u32; 3]) -> usize {
+    let mix = |hash: u64, word: u32| (hash.rotate_left(32) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mut slot = (mix(mix(mix(0, bits[0]), bits[1]), bits[2]) >> (64 - table.len().ilog2())) as usize;
+    while table[slot] != 0 && vertices[table[slot] as usize - 1] != bits {
+        slot = (slot + 1) & (table.len() - 1);
+    }
+    slot
 }
 
 /// Its corners, up to the first that is not three numbers; and whether there was none such.
@@ -63,5 +98,20 @@ fn of_text(text: &str) -> Result<Vec<Vec3>, String> {
     {
         true => Ok(corners),
         false => Err("it is truncated: `endsolid` or a corner is missing".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn welding_keeps_every_corner_as_its_table_grows() {
+        for distinct in [1, 50, 2000, 3000] {
+            let corners: Vec<_> = (0..3000).map(|index| Vec3::X * (index % distinct) as f32).collect();
+            let mesh = welded(corners.iter().copied()).unwrap();
+            assert_eq!(mesh.positions, corners[..distinct]);
+            assert!(mesh.indices.iter().map(|index| mesh.positions[*index as usize]).eq(corners));
+        }
     }
 }
