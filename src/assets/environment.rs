@@ -56,11 +56,13 @@ impl EnvironmentMap {
     /// Samples a function of direction.
     pub fn from_fn(size: [u32; 2], radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Self {
         let (turns, tilts) = (angles(size[0], TAU, -PI), angles(size[1], PI, 0.0));
-        let row = |y| {
-            let (across, up) = tilts[y as usize];
-            turns.iter().map(|(sin, cos)| radiance(vec3(cos * across, up, sin * across))).collect::<Vec<_>>()
-        };
-        Self::new(size, (0..size[1]).into_par_iter().flat_map_iter(row).collect())
+        let mut level = bytemuck::zeroed_vec(turns.len() * tilts.len());
+        level.par_chunks_mut(turns.len()).zip(tilts).for_each(|(row, (across, up))| {
+            for (texel, (sin, cos)) in row.iter_mut().zip(&turns) {
+                *texel = radiance(vec3(cos * across, up, sin * across));
+            }
+        });
+        Self::new(size, level)
     }
 
     /// The texels of the largest level that is at most `width` across.
@@ -87,13 +89,14 @@ impl EnvironmentMap {
 
     pub(super) fn new(size: [u32; 2], mut level: Vec<Vec3>) -> Self {
         let values: &mut [f32] = bytemuck::cast_slice_mut(&mut level);
-        let peak =
-            values.iter().fold(1e-30_f32, |peak, value| if *value > peak && value.is_finite() { *value } else { peak });
+        // Positive floats are in the order of their bits, and a maximum of whole numbers is vectorised.
+        let bits = values.iter().map(|value| if value.is_finite() { value.to_bits() as i32 } else { 0 });
+        let peak = f32::from_bits(bits.fold(0, i32::max) as u32).max(1e-30);
         let unit = (peak / 32768.0).log2().ceil().exp2();
         // NaN and negative values become black, and infinity the brightest finite value.
         values.iter_mut().for_each(|value| *value = if *value > 0.0 { value.min(peak) / unit } else { 0.0 });
 
-        let mut texels = vec![f16::ZERO; mipmaps::texel_count(size) * 4];
+        let mut texels = bytemuck::zeroed_vec::<f16>(mipmaps::texel_count(size) * 4);
         let (mut rest, mut from) = (&mut texels[..], size);
         for to in mipmaps::sizes(size) {
             if to != from {
@@ -126,7 +129,7 @@ fn halve(source: &[Vec3], from: [u32; 2], to: [u32; 2]) -> Vec<Vec3> {
     let width = from[0] as usize;
     let wrapped = |x| taps(x, 0).map(|(tap, weight)| (tap.rem_euclid(width as i32) as usize, weight)).collect();
     let columns: Vec<Vec<(usize, f32)>> = (0..to[0]).map(wrapped).collect();
-    let mut target = vec![Vec3::ZERO; to[0] as usize * to[1] as usize];
+    let mut target = bytemuck::zeroed_vec::<Vec3>(to[0] as usize * to[1] as usize);
     target.par_chunks_mut(to[0] as usize).enumerate().for_each(|(y, row)| {
         let (mut sums, mut total) = (vec![0.0_f32; width * 3], 0.0);
         for (tap, weight) in taps(y as u32, 1) {

@@ -45,15 +45,17 @@ pub fn lighting() -> EnvironmentMap {
         (toward, right, toward.cross(right), softbox)
     });
     EnvironmentMap::from_fn([1024, 512], |direction| {
-        let lit =
-            frames.iter().filter(|(toward, ..)| direction.dot(*toward) > 0.8).map(|(toward, right, up, softbox)| {
+        let mut lit = Vec3::ZERO;
+        for (toward, right, up, softbox) in &frames {
+            if direction.dot(*toward) > 0.8 {
                 let place = vec2(direction.dot(*right), direction.dot(*up)) / direction.dot(*toward);
                 let outside = (place.abs() - softbox.half_size + 0.05).max(Vec2::ZERO).length() - 0.05;
                 // Brighter in the middle, as a diffuser is.
                 let falloff = 1.2 - 0.3 * (place / softbox.half_size).length_squared();
-                softbox.nits * (smoothstep(0.02, -0.02, outside) * falloff)
-            });
-        dome(direction) + lit.sum::<Vec3>()
+                lit += softbox.nits * (smoothstep(0.02, -0.02, outside) * falloff);
+            }
+        }
+        dome(direction) + lit
     })
 }
 
