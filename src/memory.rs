@@ -10,7 +10,7 @@ pub fn prepare_heap() {
     #[cfg(target_env = "gnu")]
     unsafe {
         // The CPU driver takes device memory from this thread's heap, so the heap starts with room in huge pages.
-        const ROOM: usize = 160 << 20;
+        const ROOM: usize = 320 << 20;
         libc::mallopt(libc::M_TRIM_THRESHOLD, (ROOM + 8 * HUGE_PAGE) as i32);
         libc::mallopt(libc::M_MMAP_MAX, 0);
         libc::free(advised(std::hint::black_box(libc::malloc(ROOM)).cast(), ROOM).cast());
