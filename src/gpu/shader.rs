@@ -1,10 +1,11 @@
 //! Shader variants: linked from WESL modules, specialised by flags and constants, and reflected.
 
+use indexmap::IndexSet;
 use naga::AddressSpace::{Handle, Storage, Uniform};
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 use wesl::syntax::TranslationUnit;
-use wesl::{ModulePath, ResolveError};
+use wesl::{ModulePath, ResolveError, Resolver};
 
 macro_rules! modules {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../shaders/", $name, ".wesl")))),*] };
@@ -140,6 +141,20 @@ impl Variant {
         self.flags.contains(&name) || self.sources.iter().any(|(own, _)| *own == name)
     }
 
+    /// Parses some modules and all that they import unconditionally, so that linking them later is quicker.
+    pub fn parse_ahead(modules: &[&str]) {
+        let mut paths: IndexSet<ModulePath> =
+            modules.iter().flat_map(|name| format!("package::{name}").parse()).collect();
+        let mut next = 0;
+        while let Some(path) = paths.get_index(next) {
+            let imports = Self::new("").resolve_module(path).map(|unit| unit.imports).unwrap_or_default();
+            paths.extend(
+                imports.into_iter().filter(|import| import.attributes.is_empty()).flat_map(|import| import.path),
+            );
+            next += 1;
+        }
+    }
+
     pub fn link(&self) -> Result<Program, String> {
         let flags = self.flags.iter().map(|flag| (flag.to_string(), wesl::Feature::Enable)).collect();
         let features = wesl::Features { flags, ..Default::default() };
@@ -199,7 +214,7 @@ impl Variant {
     }
 }
 
-impl wesl::Resolver for Variant {
+impl Resolver for Variant {
     fn resolve_source<'a>(&'a self, path: &ModulePath) -> Result<Cow<'a, str>, ResolveError> {
         let name = path.components.join("/");
         if name == "constants" {

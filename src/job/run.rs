@@ -6,6 +6,7 @@ use super::plan::Plan;
 use super::worlds::Worlds;
 use super::{Job, Outcome, shoot};
 use crate::error::{Error, Kind, Result, Warning, shown};
+use crate::gpu::{Gpu, PassTime};
 use crate::imaging::{Histogram, Picture, Supplies};
 use crate::output::{self, FrameEntry, Lane, OutdoorsEntry, Stream, StreamFrame, StreamSettings, Trace};
 use crate::render::{Pending, Rendered, Renderer};
@@ -22,6 +23,9 @@ const QUEUED_PIXELS: usize = 32 << 20;
 
 /// Mesa ends a thread's loops after 65,535 turns, and a lamp takes up to nine of them.
 const CROWDED_LAMPS: u64 = 4096;
+
+/// Waits for passes that were started ahead of the first frame, and gives their times.
+pub type Ahead = Box<dyn FnOnce(&Gpu) -> Result<Vec<PassTime>>>;
 
 /// A frame that the device is working on.
 struct Started {
@@ -47,6 +51,7 @@ pub struct Run<'a> {
     pub progress: Progress,
     pub journal: Option<Journal>,
     pub trace: Option<Trace>,
+    pub ahead: Option<Ahead>,
     encoding: VecDeque<(usize, Receiver<Result<Written>>)>,
     /// With the place in the report of its first frame.
     stream: Option<(Stream, usize)>,
@@ -61,7 +66,7 @@ impl<'a> Run<'a> {
         );
         let (journal, trace) =
             (plan.report.as_deref().and_then(Journal::beside), job.trace.as_ref().map(|_| Trace::new(started)));
-        Self { job, plan, outcome, progress, journal, trace, encoding: VecDeque::new(), stream: None }
+        Self { job, plan, outcome, progress, journal, trace, ahead: None, encoding: VecDeque::new(), stream: None }
     }
 
     /// Each message is given once. With `--strict`, a warning is an error.
@@ -148,6 +153,9 @@ impl<'a> Run<'a> {
 
     fn finish(&mut self, renderer: &Renderer, Started { index, mut entry, takes }: Started) -> Result<()> {
         let (began, mut pictures) = (Instant::now(), Vec::new());
+        if let Some(wait) = self.ahead.take() {
+            entry.add_passes(wait(&renderer.gpu)?, false);
+        }
         for take in takes {
             let mut is_color = true;
             pictures.push(take.try_map(|pending| {
@@ -278,19 +286,23 @@ fn write(
 ) -> Result<Written> {
     let (began, scene) = (Instant::now(), takes[0].world.scene().clone());
     let (mut developed, mut streamed) = (develop(takes, supplies), None);
-    for (aov, path, format) in files {
-        let picture = developed.views.get(aov).unwrap_or(&developed.color);
-        if format.is_stream() {
-            streamed = Some(StreamFrame::new(picture, *format));
-            continue;
+    let save = || {
+        for (aov, path, format) in files {
+            let picture = developed.views.get(aov).unwrap_or(&developed.color);
+            if format.is_stream() {
+                streamed = Some(StreamFrame::new(picture, *format));
+                continue;
+            }
+            let alpha = scene.is_transparent() && *aov == Aov::Color;
+            let bytes = output::encode(picture, *aov, *format, &scene.output, alpha)
+                .map_err(|cause| Error::writing(path, cause))?;
+            output::write(path, &bytes)?;
+            entry.digests.insert(aov.name(), output::digest(&bytes));
         }
-        let alpha = scene.is_transparent() && *aov == Aov::Color;
-        let bytes = output::encode(picture, *aov, *format, &scene.output, alpha)
-            .map_err(|cause| Error::writing(path, cause))?;
-        output::write(path, &bytes)?;
-        entry.digests.insert(aov.name(), output::digest(&bytes));
-    }
-    let histogram = Histogram::of(&developed.color.display);
+        Result::Ok(())
+    };
+    let (saved, histogram) = rayon::join(save, || Histogram::of(&developed.color.display));
+    saved?;
     (entry.size, entry.luminance) = (developed.color.size, histogram.luminance());
     if let Some(rect) = developed.crop {
         entry.crop = Some(rect.to_region());

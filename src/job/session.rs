@@ -1,6 +1,6 @@
 //! A render from start to end: plan, load, render, write.
 
-use super::run::Run;
+use super::run::{Ahead, Run};
 use super::{Job, Outcome, Plan, Worlds};
 use crate::assets::Assets;
 use crate::error::{Result, shown};
@@ -26,12 +26,18 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (work(), milliseconds(started.elapsed()))
 }
 
+/// Opening a device takes one core, so another prepares for the first frame.
+fn open_device(choice: DeviceChoice) -> Result<Renderer> {
+    rayon::spawn(Renderer::warm_up);
+    Renderer::new(choice)
+}
+
 impl Session {
     /// Opens the device while `work` runs. If that fails, the first render tries again and says why.
     pub fn open_during<T: Send>(device: DeviceChoice, work: impl FnOnce() -> T + Send) -> (Self, T) {
         std::thread::scope(|scope| {
             let working = scope.spawn(work);
-            let session = Self { renderer: Renderer::new(device).ok(), ..Self::default() };
+            let session = Self { renderer: open_device(device).ok(), ..Self::default() };
             // Most small scenes are lit by the studio.
             session.assets.studio();
             (session, working.join().expect("the work does not panic"))
@@ -51,8 +57,12 @@ impl Session {
 
     fn attempt(&mut self, job: &Job, make_plan: impl FnOnce() -> Result<Plan> + Send) -> Result<(Plan, Outcome)> {
         let (started, assets, mut kept) = (Instant::now(), self.assets.clone(), self.renderer.take());
-        let load = || {
+        // Loading the driver holds a lock that a new thread waits for, so the pool starts first.
+        rayon::broadcast(|_| ());
+        let (shared, (needs_studio, wanted)) = (&self.assets, std::sync::mpsc::channel());
+        let load = move || {
             let plan = make_plan()?;
+            let _ = needs_studio.send(plan.needs.studio);
             let worlds = plan
                 .frames
                 .iter()
@@ -61,12 +71,18 @@ impl Session {
                 .transpose()?;
             Result::Ok((plan, worlds))
         };
-        let mut open = || timed(|| kept.take().map_or_else(|| Renderer::new(job.device), Ok));
+        let mut open = || timed(|| kept.take().map_or_else(|| open_device(job.device), Ok));
         // A resumed run may find nothing to do, so it opens the device only once it knows.
-        let ((loaded, assets_ms), early) = std::thread::scope(|scope| {
+        let ((loaded, assets_ms), early, ahead) = std::thread::scope(|scope| {
             let loading = scope.spawn(|| timed(load));
-            let early = (!job.resume).then(&mut open);
-            (loading.join().expect("loading does not panic"), early)
+            let studio = scope.spawn(move || (wanted.recv() == Ok(true)).then(|| shared.studio()));
+            let mut early = (!job.resume).then(&mut open);
+            // Reading a large model leaves cores idle, so the device filters the studio meanwhile.
+            let ahead = match (&mut early, studio.join().expect("loading does not panic")) {
+                (Some((Ok(renderer), _)), Some([light, backdrop])) => renderer.filter_ahead(&light, &backdrop),
+                _ => Ok(None),
+            };
+            (loading.join().expect("loading does not panic"), early, ahead)
         });
         let (plan, mut worlds) = loaded?;
         let (renderer, device_ms) =
@@ -85,6 +101,7 @@ impl Session {
             );
         }
         let mut run = Run::new(job, &plan, Outcome { report, failed_checks: Vec::new() }, started);
+        run.ahead = ahead?.map(|wait| Box::new(wait) as Ahead);
         run.span("start up", started);
         let result =
             worlds.as_mut().zip(self.renderer.as_mut()).map_or(Ok(()), |(worlds, renderer)| run.all(worlds, renderer));

@@ -1,11 +1,11 @@
 //! Image-based light: the environment's filtered cubes, and the table of GGX's albedo.
 
-use super::HDR;
 use super::residency::Samplers;
+use super::{HDR, Renderer};
 use crate::assets::{EnvironmentMap, Sampling, mipmaps};
 use crate::cache::{self, Key};
 use crate::error::Result;
-use crate::gpu::{Bindings, Frame, Gpu, Readback, Texture, TextureDesc, Variant, Work};
+use crate::gpu::{Bindings, Frame, Gpu, PassTime, Readback, Texture, TextureDesc, Variant, Work};
 use crate::scene::Wrap;
 use crate::world::World;
 use bytemuck::{Pod, Zeroable};
@@ -13,6 +13,7 @@ use glam::{Vec2, Vec3, Vec4, vec2, vec3};
 use half::f16;
 use std::collections::hash_map::{Entry, HashMap};
 use std::f32::consts::TAU;
+use std::sync::LazyLock;
 
 /// As in `lib/environment.wesl`.
 const LEVEL_EXPONENT: f32 = 0.65;
@@ -23,6 +24,7 @@ const SUMMED_ROUGHNESS: f32 = 0.4;
 const SUMMED_TEXELS: u32 = 64 * 32;
 const MAX_ENLARGED_WIDTH: u32 = 1024;
 const ALBEDO_SIZE: u32 = 32;
+const AROUND: Sampling = Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], nearest: false };
 
 /// `Environment` in `lib/environment.wesl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -163,13 +165,48 @@ pub fn prefilter_variant(summed: bool) -> Variant {
     Variant::new("prefilter").flag("SUMMED", summed)
 }
 
+impl Renderer {
+    /// Does what nearly every run needs and takes no device, for a thread to run while that opens.
+    pub fn warm_up() {
+        LazyLock::force(&ALBEDO);
+        Variant::parse_ahead(&[
+            "prefilter",
+            "enlarge",
+            "visibility",
+            "occlusion",
+            "classify",
+            "gather",
+            "shade",
+            "resolve",
+        ]);
+    }
+
+    /// Starts the device on a map before there is a world. The function that it returns waits for that, saves
+    /// the result and gives the passes' times.
+    pub fn filter_ahead(
+        &mut self,
+        map: &EnvironmentMap,
+        backdrop: &EnvironmentMap,
+    ) -> Result<Option<impl FnOnce(&Gpu) -> Result<Vec<PassTime>> + use<>>> {
+        let mut frame = Frame::new(&self.gpu);
+        self.environments.filter(&mut frame, map, &self.samplers)?;
+        // Left to the first frame, this would take a second submission, which holds the host until the first is done.
+        self.environments.backdrop(&mut frame, backdrop, &self.samplers, 0.0)?;
+        let wait = frame.has_passes().then(|| frame.finish()).transpose()?;
+        let unsaved = std::mem::take(&mut self.environments.unsaved);
+        Ok(wait.map(|wait| {
+            move |gpu: &Gpu| {
+                let passes = wait(gpu)?;
+                unsaved.into_iter().try_for_each(Unsaved::save).map(|()| passes)
+            }
+        }))
+    }
+}
+
 impl Environments {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let step = |index: u32| index as f32 / (ALBEDO_SIZE - 1) as f32;
-        let entry = |index| specular_albedo(step(index % ALBEDO_SIZE).powi(2).max(1e-3), step(index / ALBEDO_SIZE));
-        let texels: Vec<_> = (0..ALBEDO_SIZE.pow(2)).map(|index| entry(index).to_array().map(f16::from_f32)).collect();
         let albedo = gpu.texture(TextureDesc::uploaded([ALBEDO_SIZE; 2], wgpu::TextureFormat::Rg16Float, 1));
-        gpu.write(&albedo, 0, bytemuck::cast_slice(&texels))?;
+        gpu.write(&albedo, 0, bytemuck::cast_slice(&ALBEDO))?;
         let (unsaved, equirects, enlarged, filtered) = Default::default();
         Ok(Self { unsaved, albedo, sheen: None, equirects, enlarged, filtered })
     }
@@ -207,7 +244,23 @@ impl Environments {
         Ok(&self.enlarged[&map.id])
     }
 
-    fn filter(&mut self, frame: &mut Frame, map: &EnvironmentMap, sampler: &wgpu::Sampler) -> Result<[Texture; 2]> {
+    /// Binds a map as the camera sees it.
+    fn backdrop(
+        &mut self,
+        frame: &mut Frame,
+        map: &EnvironmentMap,
+        samplers: &Samplers,
+        texels_per_pixel: f32,
+    ) -> Result<Bindings> {
+        let source = self.source(frame.gpu, map, &samplers.get(frame.gpu, AROUND, texels_per_pixel > 1.0))?;
+        if texels_per_pixel < 0.4 && map.size[0] <= MAX_ENLARGED_WIDTH {
+            let enlarged = self.enlarge(frame, map, &source)?;
+            return Ok(source.bind("equirect", enlarged));
+        }
+        Ok(source)
+    }
+
+    fn filter(&mut self, frame: &mut Frame, map: &EnvironmentMap, samplers: &Samplers) -> Result<[Texture; 2]> {
         if let Some(filtered) = self.filtered.get(&map.id) {
             return Ok(filtered.clone());
         }
@@ -224,6 +277,7 @@ impl Environments {
             }
             cubes
         } else {
+            let sampler = &samplers.get(frame.gpu, AROUND, true);
             let source = self.source(frame.gpu, map, sampler)?.bind("wrapping_sampler", sampler);
             let cubes = convolution.run(frame, &source, |frame, desc| frame.gpu.texture(desc.shared()))?;
             self.unsaved.push(Unsaved(key, cubes.each_ref().map(|cube| frame.read_levels(cube))));
@@ -240,10 +294,7 @@ impl Environments {
         samplers: &Samplers,
     ) -> Result<(Bindings, EnvironmentData)> {
         let (environment, view, gpu) = (&world.environment, &world.view, frame.gpu);
-        let (around, clamped) = (
-            Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], nearest: false },
-            Sampling { wrap: [Wrap::Clamp; 2], nearest: false },
-        );
+        let clamped = Sampling { wrap: [Wrap::Clamp; 2], nearest: false };
         let tint = environment.tint * world.exposure();
         let map_from_world = [0, 1, 2].map(|column| environment.map_from_world.col(column).extend(0.0));
         let mut data =
@@ -252,25 +303,26 @@ impl Environments {
             .bind("specular_albedo", &self.albedo)
             .bind("linear_sampler", &samplers.get(gpu, clamped, false))
             .bind("trilinear_sampler", &samplers.get(gpu, clamped, true))
-            .bind("wrapping_sampler", &samplers.get(gpu, around, true));
+            .bind("wrapping_sampler", &samplers.get(gpu, AROUND, true));
         if let Some(map) = &environment.map {
-            let [specular, irradiance] = self.filter(frame, map, &samplers.get(gpu, around, true))?;
+            let [specular, irradiance] = self.filter(frame, map, samplers)?;
             (data.tint, data.last_level) = (tint * map.unit, (specular.desc.levels - 1) as f32);
             bindings = bindings.bind("prefiltered", &specular).bind("irradiance", &irradiance);
         }
         if let Some(map) = &environment.backdrop {
             let texels_per_pixel = if view.orthographic { 0.0 } else { map.size[0] as f32 / TAU / view.focal.y as f32 };
             (data.backdrop_tint, data.backdrop_level) = (tint * map.unit, texels_per_pixel.max(1.0).log2());
-            let sampler = samplers.get(gpu, around, texels_per_pixel > 1.0);
-            bindings = bindings.and(&self.source(gpu, map, &sampler)?);
-            if texels_per_pixel < 0.4 && map.size[0] <= MAX_ENLARGED_WIDTH {
-                let enlarged = self.enlarge(frame, map, &bindings)?;
-                bindings = bindings.bind("equirect", enlarged);
-            }
+            bindings = bindings.and(&self.backdrop(frame, map, samplers, texels_per_pixel)?);
         }
         Ok((bindings.bind("environment", &frame.upload(&[data])), data))
     }
 }
+
+static ALBEDO: LazyLock<Vec<[f16; 2]>> = LazyLock::new(|| {
+    let step = |index: u32| index as f32 / (ALBEDO_SIZE - 1) as f32;
+    let entry = |index| specular_albedo(step(index % ALBEDO_SIZE).powi(2).max(1e-3), step(index / ALBEDO_SIZE));
+    (0..ALBEDO_SIZE.pow(2)).map(|index| entry(index).to_array().map(f16::from_f32)).collect()
+});
 
 /// The scale and bias that turn f0 into the albedo of one GGX bounce (Karis 2013). It samples visible
 /// normals (Dupuy and Benyoub 2023), whose weights stay bounded at grazing angles.
