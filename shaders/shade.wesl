@@ -2,6 +2,7 @@
 // with RAYS, describes what the rays of a bake hit.
 @if(OUTDOORS) import package::lib::air::{haze_along, haze_before, load_air, to_local};
 @if(RAYS) import package::lib::bakes::{Spot, pack_spot};
+@if(COPIES) import package::lib::copies::copy_with;
 @if(SHOW) import package::lib::debug::shown;
 @if(DECALS) import package::lib::decals::with_decals;
 @if(FRAGMENTS) import package::lib::fragments::{Layer, links, pack_layer};
@@ -17,7 +18,10 @@ import package::lib::shadows::shadow_noise;
 import package::lib::surface::{Surface, surface_at};
 import package::lib::table::{table_place, table_words};
 import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};
+@if(WATERS) import package::lib::water::{from_below, murk, submerged, water_bent, water_passed, waters};
+@if(WATER && FRAGMENTS) import package::lib::water::as_water;
 @if(WET || SNOW) import package::lib::weathering::weathered;
+@if(WATER) import package::record::material_at;
 
 // The list's length is in w. Fragments start at y.
 var<storage> counter: vec4u;
@@ -43,14 +47,17 @@ fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
     @if(!SHOW) var own = radiance_of(surface, pixel);
     var passed = vec3(0.0);
     @if(TRANSMISSION && !SHOW) { passed = response_of(surface).transmitted * response_of(surface).under; }
+    @if(WATER && !SHOW && !UNDERWATER) { passed = water_passed; }
+    @if(WATER && UNDERWATER) { own = from_below(surface); }
     var bent = passed;
     var through = vec3(1.0);
     @if(HAZE && !SHOW && !MIRRORED) let haze = haze_before(pixel_ray(pixel).origin + pixel_ray(pixel).direction * surface.depth);
     // The mirror itself has the haze of the way to it.
     @if(HAZE && !SHOW && MIRRORED) let beyond = max(dot(view.floor, vec4(surface.position - view.from_camera, 1.0)), 0.0) / max(-dot(view.floor.xyz, surface.to_eye), 1e-3);
     @if(HAZE && !SHOW && MIRRORED) let haze = haze_along(to_local(-surface.to_eye), to_local(surface.position).y, beyond, vec2(0.5));
-    @if(HAZE && !SHOW) {
-        through = vec3(haze.through);
+    @if((HAZE || UNDERWATER) && !SHOW) {
+        @if(HAZE) { through = vec3(haze.through); }
+        @if(UNDERWATER) { through = exp(-waters.absorption * length(surface.position)); }
         left_over = mat3x3(left_over[0] * through, left_over[1] * through, left_over[2] * through);
     }
     @if(FRAGMENTS && !SHOW_OVERDRAW) {
@@ -70,6 +77,11 @@ fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
     @if(SHOW_OVERDRAW) { passed = vec3(1.0); }
     // What is behind has the haze of the whole way already.
     @if(HAZE && !SHOW) { own = own * through + haze.light * (1.0 - passed); }
+    @if(UNDERWATER) { own = own * through + murk(-surface.to_eye) * (1.0 - through) * (1.0 - passed); }
+    @if(WATER && !SHOW) {
+        own += bent * water_bent.a * water_bent.rgb;
+        passed -= bent * water_bent.a;
+    }
     @if(REFRACTS && !SHOW) {
         own += bent * refracted(surface);
         passed -= bent;
@@ -102,7 +114,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     @if(FRAGMENTS) let number = table_words(links, index).w >> batch.key_bits;
     @if(!FRAGMENTS) let number = sample_id(entry.xy, entry.z) >> batch.key_bits;
     let owner = table_words(owners, number >> batch.block_bits).x;
-    let instance = instance_at(owner);
+    @if(!COPIES) let instance = instance_at(owner);
+    @if(COPIES) let instance = copy_with(owner, number);
 
     var pixel = vec2f(entry.xy) + 0.5;
     @if(MULTISAMPLED) {
@@ -119,7 +132,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     @if(MIRRORED) { surface.position += view.from_camera; }
     @if(SOFT_SUNS || SOFT_LAMPS || CONTACT) { shadow_noise = fract(gradient_noise(vec2f((entry.xy + view.origin) & vec2(1023))) + view.right.w); }
     @if(DECALS && !NO_DECALS && !SHADOW_CATCHER) { surface = with_decals(surface); }
-    @if((WET || SNOW) && !UNLIT && !SHADOW_CATCHER) { surface = weathered(surface); }
+    @if(WATER && FRAGMENTS) { surface = as_water(surface, material_at(instance.material), pixel); }
+    @if(WATERS && !WATER && !UNLIT && !SHADOW_CATCHER && !MIRRORED) { surface = submerged(surface); }
+    @if((WET || SNOW) && !UNLIT && !SHADOW_CATCHER && !WATER) { surface = weathered(surface); }
 
     var glow = 0.0;
     @if(TRUTH) {

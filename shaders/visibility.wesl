@@ -1,5 +1,6 @@
 // Rasterises triangle ids and depth; with DEPTH_ONLY, a shadow map; with FRAGMENTS, the lists of `lib/fragments.wesl`.
 import package::constants::{DITHER_SIDE, OPACITY_CHANNEL, OPACITY_SET};
+@if(COPIES) import package::lib::copies::{CLUMP_BITS, copy_at, impostor_colors, kept_in_fade};
 @if(FRAGMENTS) import package::lib::fragments::depth_key;
 import package::lib::geometry::{batch, geometry_texel, instance_at, place_vertex, triangle_corners};
 @if(FRAGMENTS) import package::lib::groups::{pack_entry, sample_depths};
@@ -15,6 +16,7 @@ const OPACITY_SLOT: u32 = 1;
 
 var opacity_maps: texture_2d_array<f32>;
 var opacity_sampler: sampler;
+var cover_sampler: sampler;
 @if(MULTISAMPLED) var marks: texture_multisampled_2d<u32>;
 @if(!MULTISAMPLED) var marks: texture_2d<u32>;
 // Of the nearest glass, or 0.
@@ -36,11 +38,14 @@ struct Corner {
     @if(HALF || HASHED || DITHERED || STENCIL || FRAGMENTS) @location(2) @interpolate(flat) terms: vec4f,
     @if(POINTS) @location(3) from_middle: vec2f,
     @if(CLIPPED) @location(4) height: f32,
+    // A copy's frames, and its share of the samples.
+    @if(FADES) @location(5) @interpolate(flat) copy: vec4f,
 }
 
 @vertex
 fn vertex_main(@builtin(vertex_index) index: u32, @builtin(instance_index) copy: u32) -> Corner {
-    let instance = instance_at(copy);
+    @if(!COPIES) let instance = instance_at(copy);
+    @if(COPIES) let instance = copy_at(copy >> CLUMP_BITS, copy & ((1u << CLUMP_BITS) - 1));
     @if(!STROKES) let triangle = index;
     @if(!STROKES) let record = geometry_texel(index);
     @if(STROKES) let triangle = index / 3;
@@ -56,7 +61,10 @@ fn vertex_main(@builtin(vertex_index) index: u32, @builtin(instance_index) copy:
     corner.position = view.clip_from_world * vec4(vertex.position, 1.0);
     @if(BIASED) { corner.position.z *= 1.0 + 6e-5 * material.priority; }
     @if(!DEPTH_ONLY) {
-        let key = ((record.w << batch.bin_bits) + instance.key) & ((1u << batch.key_bits) - 1);
+        // The leaves of a crown count as one surface.
+        @if(FOLIAGE) let piece = 0u;
+        @if(!FOLIAGE) let piece = record.w;
+        let key = ((piece << batch.bin_bits) + instance.key) & ((1u << batch.key_bits) - 1);
         corner.id = ((triangle + instance.number_offset) << batch.key_bits) | key;
         @if(MARKS) { corner.id = u32(material.stencil); }
         @if(COVERS) { corner.id = u32(saturate(material.alpha * material.opacity * material.shade) * 255.0); }
@@ -77,6 +85,8 @@ fn vertex_main(@builtin(vertex_index) index: u32, @builtin(instance_index) copy:
         @if(HASHED) { corner.terms.y = corner.terms.y * 0.38197 + view.right.w; }
         @if(ON_TOP) { corner.terms.w = min(corner.terms.w + 4.0, 15.0); }
     }
+    @if(FADES) { corner.copy = vec4(instance.copy.frames, instance.copy.share); }
+    @if(IMPOSTOR && ALPHA) { corner.mask = vec4(vertex.uvs.xy, corner.mask.zw); }
     @if(CLIPPED) { corner.height = dot(view.floor, vec4(vertex.position, 1.0)); }
     @if(POINTS) { corner.from_middle = stroke_corner(record.x); }
     return corner;
@@ -98,6 +108,10 @@ fn kept_samples(corner: Corner) -> u32 {
             let texel = textureSample(opacity_maps, opacity_sampler, corner.mask.xy, u32(corner.mask.w + 0.5));
             alpha *= select(texel[OPACITY_CHANNEL % 4], median(texel), OPACITY_CHANNEL == 4);
         }
+        @if(IMPOSTOR) {
+            let covers = vec2(textureSample(impostor_colors, cover_sampler, corner.mask.xy, u32(corner.copy.x + 0.5)).a, textureSample(impostor_colors, cover_sampler, corner.mask.xy, u32(corner.copy.y + 0.5)).a);
+            alpha *= mix(covers.x, covers.y, corner.copy.z);
+        }
         @if(MASK) {
             kept = at_samples(alpha) >= vec4(1.0);
             alpha = 1.0;
@@ -115,6 +129,12 @@ fn kept_samples(corner: Corner) -> u32 {
             let turn = (cell.x + cell.y) % DITHER_SIDE * DITHER_SIDE + cell.y;
             kept &= vec4(alpha * corner.terms.x * f32(DITHER_SIDE * DITHER_SIDE) > f32(turn) + 0.5);
         }
+    }
+    @if(FADES) {
+        var noise = fract(vec4(gradient_noise(vec2f((pixel + view.origin) & vec2(1023))) + view.right.w));
+        @if(MULTISAMPLED) { noise = fract(noise + vec4(0.0, 0.5, 0.75, 0.25)); }
+        @if(UNDITHERED) { noise = vec4(0.5); }
+        kept &= kept_in_fade(corner.copy.w, noise);
     }
     @if(POINTS) {
         let x = at_samples(corner.from_middle.x);

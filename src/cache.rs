@@ -141,6 +141,10 @@ fn prune(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
+#[derive(Serialize, serde::Deserialize)]
+#[serde(bound = "T: bytemuck::Pod")]
+pub struct Plain<T>(#[serde(with = "plain")] pub Vec<T>);
+
 /// For `#[serde(with)]`: a list of plain data as one run of bytes.
 pub mod plain {
     use serde::{Deserialize, Deserializer, Serializer};

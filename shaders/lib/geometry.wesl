@@ -1,4 +1,5 @@
 // The one vertex function, shared by the rasteriser and by shading. `assets/mesh.rs` packs its data.
+@if(COPIES) import package::lib::copies::{Copy, copy_vertex};
 import package::lib::math::{max3, unfolded, unit};
 @if(STROKES) import package::lib::strokes::stroke_vertex;
 import package::lib::table::table_words;
@@ -15,6 +16,8 @@ struct Instance {
     seed: u32,
     // Its glow stands for a lamp.
     bulb: bool,
+    index: u32,
+    @if(COPIES) copy: Copy,
 }
 
 // An id is, from the top: the triangle's number, a hash of its instance and patch, and its bin.
@@ -35,6 +38,8 @@ struct Batch {
 
 var<uniform> batch: Batch;
 var instances: texture_2d<u32>;
+// Three more texels for each, if it is terrain or a clump.
+var features: texture_2d<u32>;
 var geometry: texture_2d<u32>;
 
 struct Vertex {
@@ -56,7 +61,8 @@ fn instance_texel(index: u32, texel: u32) -> vec4u {
 fn instance_at(index: u32) -> Instance {
     let rows = array(bitcast<vec4f>(instance_texel(index, 0)), bitcast<vec4f>(instance_texel(index, 1)), bitcast<vec4f>(instance_texel(index, 2)));
     let words = instance_texel(index, 3);
-    return Instance(rows, words.x, words.y >> 5, words.z, words.w, words.y & 15, (words.y & 16) != 0);
+    @if(!COPIES) return Instance(rows, words.x, words.y >> 5, words.z, words.w, words.y & 15, (words.y & 16) != 0, index);
+    @if(COPIES) return Instance(rows, words.x, words.y >> 5, words.z, words.w, words.y & 15, false, index, Copy());
 }
 
 fn geometry_texel(address: u32) -> vec4u {
@@ -106,7 +112,8 @@ fn stored_vertex(instance: Instance, address: u32) -> Vertex {
 
 fn place_vertex(instance: Instance, address: u32) -> Vertex {
     @if(STROKES) return stroke_vertex(instance, address);
-    @if(!STROKES) return stored_vertex(instance, address);
+    @if(COPIES) return copy_vertex(instance, address);
+    @if(!STROKES && !COPIES) return stored_vertex(instance, address);
 }
 
 fn triangle_corners(triangle: u32) -> vec3u {

@@ -7,6 +7,7 @@ import package::lib::math::{PI, square, unit};
 import package::lib::response::{Response, linear_sampler, rim_of};
 import package::lib::surface::Surface;
 import package::lib::view::{pixel_size, view};
+@if(WATER && SHARP_SKY) import package::lib::water::with_sharp_sky;
 
 var irradiance: texture_cube<f32>;
 // Visibility and depth.
@@ -109,6 +110,7 @@ fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: 
         }
         mirrored /= total;
     }
+    @if(WATER && SHARP_SKY) { mirrored = with_sharp_sky(way, surface.roughness, mirrored); }
     @if(PLANAR) { mirrored = in_mirror(surface, surface.normal, surface.roughness, mirrored); }
     var seen = 1.0;
     @if(SCREEN_OCCLUSION) { seen = select(1.0, screen_occlusion(pixel, surface), occluded != 0.0); }
@@ -116,7 +118,7 @@ fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: 
     var diffuse = response.diffuse + response.multiple;
     var specular = response.single;
     var bounced = vec3(0.0);
-    @if(SCREEN_OCCLUSION || OCCLUSION_MAP || CUSTOM) {
+    @if(SCREEN_OCCLUSION || OCCLUSION_MAP || CUSTOM || TERRAIN || WATERS) {
         var open = open_share(response.cos_view, visibility, response.alpha);
         // What is open lies around the bent normal.
         @if(BENT_NORMAL_MAP) { open = mix(smoothstep(-0.3, 0.3, dot(unit(way), surface.bent_normal) - sqrt(1.0 - visibility) + 0.3 * visibility), open, response.alpha); }

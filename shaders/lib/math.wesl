@@ -36,12 +36,16 @@ fn bayer_order(texel: vec2u) -> u32 {
     return ((mixed & 1) << 3) | ((cell.y & 1) << 2) | (mixed & 2) | (cell.y >> 1);
 }
 
-// Four numbers from 0 to 1, of eight bits each.
-fn hash4(keys: vec3u) -> vec4f {
+fn hash_bits(keys: vec3u) -> u32 {
     var state = dot(keys, vec3u(0x8da6b343, 0xd8163841, 0xcb1ab31f));
     state = (state ^ (state >> 16)) * 0x7feb352d;
     state = (state ^ (state >> 15)) * 0x846ca68bu;
-    return unpack4x8unorm(state ^ (state >> 16));
+    return state ^ (state >> 16);
+}
+
+// Four numbers from 0 to 1, of eight bits each.
+fn hash4(keys: vec3u) -> vec4f {
+    return unpack4x8unorm(hash_bits(keys));
 }
 
 // To add to a loop's bound; `own` is any finite value of the thread. If a bound is a plain uniform, Mesa bakes

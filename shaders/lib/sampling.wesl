@@ -3,6 +3,9 @@ import package::constants::TEXTURE_TAPS;
 import package::lib::math::unit;
 import package::lib::view::view;
 
+var repeating_sampler: sampler;
+var clamping_sampler: sampler;
+
 // A point on a triangle.
 struct Place {
     // Two UV sets in each.
@@ -98,6 +101,15 @@ fn as_tap(texel: vec4f, frame: mat2x3f, green: f32) -> Tap {
 fn world_frame() -> mat4x3f {
     @if(Z_UP) return mat4x3(vec3(1.0, 0.0, 0.0), vec3(0.0, 0.0, 1.0), vec3(0.0, -1.0, 0.0), -view.eye);
     @if(!Z_UP) return mat4x3(vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0), vec3(0.0, 0.0, 1.0), -view.eye);
+}
+
+// To east, up and south, and back.
+fn on_the_map(v: vec3f) -> vec3f {
+    return (v * world_frame()).xyz;
+}
+
+fn off_the_map(v: vec3f) -> vec3f {
+    return mat3x3(world_frame()[0], world_frame()[1], world_frame()[2]) * v;
 }
 
 // Three taps, projected along the axes of a frame. Each reads upright and unmirrored from outside.

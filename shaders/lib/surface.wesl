@@ -1,9 +1,12 @@
 // The one surface function: what a ray sees where it meets a triangle.
 @if(CUSTOM) import package::lib::custom::customised;
 @if(FINISHED) import package::lib::finish::{finished_surface, from_distance, layer_share, sunken};
+@if(COPIES) import package::lib::foliage::as_copy;
+@if(GRAPH) import package::lib::graphs::with_graphs;
 import package::lib::geometry::{Instance, handedness, place_vertex, triangle_corners};
 import package::lib::math::{basis_around, max3, square, unit};
 import package::lib::sampling::{Place, leaned, placed, uv_set};
+@if(TERRAIN) import package::lib::terrain::as_terrain;
 import package::lib::view::{pixel_ray, view};
 import package::maps::texels_at;
 import package::record::material_at;
@@ -143,6 +146,7 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) ->
         bend = (dot(bends[1], bends[1]) + dot(bends[2], bends[2])) * square(view.footprint);
         @if(STROKES) { side = select(1.0, -1.0, dot(at.normal, surface.to_eye) < 0.0); }
     }
+    @if(FOLIAGE) { side = 1.0; }
     surface.smooth_normal = at.normal * side;
     @if(PARALLAX) { at = sunken(at, material, surface); }
 
@@ -174,6 +178,10 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) ->
     }
     @if(SDF) { surface.color = from_distance(material, texels, at, surface.color.rgb); }
     surface.normal = normal * side;
+    surface.weathering = vec4(1.0);
+    @if(COPIES) { surface = as_copy(surface, instance, at); }
+    @if(TERRAIN) { surface = as_terrain(surface, instance, at); }
+    @if(GRAPH) { surface = with_graphs(surface, instance.material, at); }
     @if(CUSTOM) { surface = customised(surface, material, at, vertex_color); }
 
     // The rasteriser has cut what it could read.
@@ -186,7 +194,7 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) ->
     surface.metallic = saturate(surface.metallic);
     @if(LAMBERT) { surface.metallic = 0.0; }
     let porosity = smoothstep(0.1, 0.75, surface.roughness) * (1.0 - surface.metallic);
-    surface.weathering = vec4(material.weathering * texels.weather.rgb, select(material.porosity, porosity, material.porosity < 0.0));
+    surface.weathering *= vec4(material.weathering * texels.weather.rgb, select(material.porosity, porosity, material.porosity < 0.0));
     surface.roughness = widened(surface.roughness, bend, texels.normal_spread, material.normal_scale);
     @if(FINISHED) { surface = finished_surface(surface, material, texels, at, side, bend, (length(axes[0]) + length(axes[1]) + length(axes[2])) / 3.0); }
     return surface;

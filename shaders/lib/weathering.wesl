@@ -22,6 +22,10 @@ fn ripple(place: vec2f, shift: f32) -> vec2f {
     return offset / distance * wave * square(1.0 - fract(phase)) * f32(random.z < air.surface.w);
 }
 
+fn rain_rings(place: vec2f) -> vec2f {
+    return ripple(place * 4.0, 0.0) + ripple(place * 4.0, 0.37) + ripple(place.yx * 4.0, 0.71).yx;
+}
+
 // The share of what falls that reaches a surface. Its edge is soft and ragged, as drops drift and splash.
 fn exposure_to_sky(surface: Surface, scatter: vec2f) -> f32 {
     @if(!SHELTER) return 1.0;
@@ -69,8 +73,7 @@ fn weathered(dry: Surface) -> Surface {
         surface.roughness = mix(mix(dry.roughness, film, damp * damp), 0.03 + rain_blur, puddle);
         var slope = 0.012 * fine.xz * damp * level * (1.0 - puddle);
         @if(RIPPLES) {
-            let rings = ripple(place * 4.0, 0.0) + ripple(place * 4.0, 0.37) + ripple(place.yx * 4.0, 0.71).yx;
-            slope += rings * 0.2 * saturate(1.3 - width * 30.0) * max(puddle, 0.25 * damp * level) * open;
+            slope += rain_rings(place) * 0.2 * saturate(1.3 - width * 30.0) * max(puddle, 0.25 * damp * level) * open;
         }
         surface.normal = unit(mix(dry.normal, up, max(puddle, 0.3 * damp * level * facing)) + from_local(vec3(slope.x, 0.0, slope.y)));
         surface.occlusion = mix(dry.occlusion, 1.0, puddle);

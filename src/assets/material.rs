@@ -132,6 +132,39 @@ pub struct Material {
     pub shader: Option<Arc<SurfaceShader>>,
     /// The file of its height map, and the channel.
     pub heights: Option<(std::path::PathBuf, u8)>,
+    #[serde(skip)]
+    pub kind: Kind,
+    /// Its normals are those of a crown, on both sides.
+    #[serde(skip)]
+    pub foliage: bool,
+    /// Mirrors leave it out.
+    #[serde(skip)]
+    pub slight: bool,
+    #[serde(skip)]
+    pub extras: Extras,
+}
+
+/// What a material is on.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Kind {
+    #[default]
+    Mesh,
+    Terrain,
+    Water,
+    /// What closes the view under water.
+    Murk,
+    Copies,
+    Impostor,
+}
+
+/// What shaders read beside a material's maps and factors.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// The shader module of its graphs, and the numbers that lie before its record for that.
+    pub graph: Option<Arc<str>>,
+    pub numbers: Vec<[f32; 4]>,
+    /// The name of an array, and the model among a layout's and the texture that lie in it.
+    pub images: Vec<(&'static str, usize, usize)>,
 }
 
 impl Material {

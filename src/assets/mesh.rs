@@ -206,6 +206,31 @@ impl Geometry {
         self.meshes.push(Mesh::new(indices, texels, moved(mesh.first_record), mesh.attributes, mesh.bounds));
     }
 
+    /// A square mesh of quads for each list of positions, which go row by row. Each quad's diagonal runs from its first
+    /// corner to its last, and it faces up if its columns run east and its rows south.
+    pub fn grids(quads: usize, positions: &[Vec<Vec3>]) -> Self {
+        let (side, mut whole) = (quads as u32 + 1, Self::default());
+        let corners = (0..side * (side - 1)).filter(|corner| corner % side < side - 1);
+        let indices =
+            corners.flat_map(|corner| [0, side, side + 1, 0, side + 1, 1].map(|step| corner + step)).collect();
+        let numbered =
+            (0..side * side).map(|vertex| Vec3::new((vertex % side) as f32, 0.0, (vertex / side) as f32)).collect();
+        let model = Self::pack(MeshData { positions: numbered, indices, ..MeshData::default() });
+        whole.texels.reserve_exact(model.texels.len() * positions.len());
+        whole.indices.reserve_exact(model.indices.len() * positions.len());
+        for positions in positions {
+            whole.append(&model, &model.meshes[0]);
+            let mesh = whole.meshes.last_mut().expect("just added");
+            for (texel, position) in whole.texels[mesh.texels.start as usize..].iter_mut().zip(positions) {
+                texel[..3].copy_from_slice(bytemuck::cast_slice(position.as_ref()));
+            }
+            let [min, max] =
+                [Vec3::min, Vec3::max].map(|pick| positions.iter().copied().fold(positions[0], pick).as_dvec3());
+            mesh.bounds = Bounds { min, max };
+        }
+        whole
+    }
+
     pub fn extract(&self, mesh: usize) -> Self {
         let mut alone = Self::default();
         alone.append(self, &self.meshes[mesh]);

@@ -4,11 +4,13 @@ mod bounds;
 mod clips;
 mod deform;
 mod detail;
+pub mod elevation;
 mod environment;
 mod extent;
 mod fbx;
 mod fbx_rig;
 mod gltf;
+mod impostor;
 mod ktx;
 mod map_sun;
 mod maps;
@@ -18,11 +20,13 @@ mod mesh_data;
 pub mod mipmaps;
 mod model;
 mod nodes;
+mod plants;
 mod ply;
 mod polygons;
 mod relief;
 pub mod shapes;
 mod slides;
+mod species;
 mod stl;
 pub mod studio;
 mod surface_shader;
@@ -41,8 +45,9 @@ pub use model::{Contents, Looks, MODEL_EXTENSIONS, Model, Part, conversion_advic
 pub use nodes::{Lamp, Lens, Local, Tree};
 pub use relief::Relief;
 pub use slides::{PUFFS, Slide, SlideSource};
+pub use species::{Limb, Origin, Species};
 pub use surface_shader::SurfaceShader;
-pub use texture::Texture;
+pub use texture::{Content, Texture};
 pub use usd::last_words;
 
 use crate::cache::Key;
@@ -104,6 +109,8 @@ pub struct Assets {
     passing: Shelf<Key, Arc<Model>>,
     /// By model and mesh.
     levels: Shelf<(u64, usize), Arc<Levels>>,
+    species: Shelf<Origin, Result<Arc<Species>>>,
+    disc: OnceLock<Arc<Model>>,
     ground: OnceLock<Arc<Model>>,
     studio: OnceLock<[Arc<EnvironmentMap>; 2]>,
 }
@@ -161,6 +168,7 @@ impl Assets {
     pub fn keep_models(&self, used: impl Fn(&ModelSource) -> bool) {
         self.models.0.lock().expect("no holder panics").retain(|source, _| used(source));
         self.levels.0.lock().expect("no holder panics").clear();
+        self.species.0.lock().expect("no holder panics").retain(|origin, _| matches!(origin, Origin::Plant(_)));
     }
 
     /// See [`shapes::geometry`].
@@ -215,7 +223,21 @@ impl Assets {
     }
 
     pub fn ground(&self) -> Arc<Model> {
-        self.ground.get_or_init(|| Arc::new(Model::of_geometry(shapes::ground()))).clone()
+        self.ground.get_or_init(|| Arc::new(Model::of_geometry(shapes::disc(shapes::GROUND_RINGS, 8)))).clone()
+    }
+
+    /// Of radius 1.
+    pub fn disc(&self) -> Arc<Model> {
+        self.disc.get_or_init(|| Arc::new(Model::of_geometry(shapes::disc(1, 96)))).clone()
+    }
+
+    pub fn species(&self, origin: Origin) -> Result<Arc<Species>> {
+        self.species.get(origin.clone(), || Species::new(&origin, self).map(Arc::new))
+    }
+
+    /// See [`Geometry::grids`]. `key` stands for the positions.
+    pub fn grids(&self, key: Key, quads: usize, positions: impl FnOnce() -> Vec<Vec<glam::Vec3>>) -> Arc<Model> {
+        self.passing.get(key, || Arc::new(Model::of_geometry(Geometry::grids(quads, &positions()))))
     }
 
     /// The studio's light, and its backdrop.

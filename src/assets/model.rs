@@ -157,6 +157,11 @@ impl Model {
         Self { id: unique_id(), geometry, ..Self::default() }
     }
 
+    /// Models are what the device keeps.
+    pub fn of_textures(textures: Vec<Texture>) -> Self {
+        Self { textures, ..Self::of_geometry(super::shapes::geometry(crate::scene::Shape::Plane, 0.0)) }
+    }
+
     pub(super) fn of_mesh(mesh: MeshData, maps: &mut Maps) -> Result<Self, String> {
         let tree = Tree { nodes: vec![Node::default()], order: vec![0] };
         Ok(Self {

@@ -11,7 +11,7 @@ const SEGMENTS: [u32; 4] = [128, 64, 32, 16];
 /// The most that a round outline may fall short of the true one, in pixels.
 const OUTLINE_ERROR: f64 = 0.12;
 /// The ground's rings. Each is four times as wide as the one inside it.
-const GROUND_RINGS: u32 = 8;
+pub const GROUND_RINGS: u32 = 8;
 
 /// The coarsest mesh of a round shape that still looks round with this radius in pixels.
 pub fn level_of_detail(radius: f64) -> usize {
@@ -35,9 +35,9 @@ pub fn geometry(shape: Shape, barrel: f32) -> Geometry {
 
 /// A disc of rings around the origin. Small triangles near the camera keep interpolation exact there.
 /// Its texture coordinates are its x and z.
-pub fn ground() -> Geometry {
-    let radii = [0.0].into_iter().chain((0..GROUND_RINGS).map(|ring| 4_f32.powi(ring as i32)));
-    let mut disc = lathe(&[radii.map(|radius| (vec2(radius, 0.0), Vec2::Y)).collect()], 8);
+pub fn disc(rings: u32, segments: u32) -> Geometry {
+    let radii = [0.0].into_iter().chain((0..rings).map(|ring| 4_f32.powi(ring as i32)));
+    let mut disc = lathe(&[radii.map(|radius| (vec2(radius, 0.0), Vec2::Y)).collect()], segments);
     disc.uvs[0] = disc.positions.iter().map(|position| vec2(position.x, position.z)).collect();
     Geometry::pack(MeshData { tangents: Vec::new(), ..disc })
 }

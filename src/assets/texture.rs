@@ -134,6 +134,12 @@ pub enum Content {
     },
 }
 
+impl Content {
+    fn is_srgb(self) -> bool {
+        matches!(self, Self::Color | Self::Coverage { .. })
+    }
+}
+
 /// How to make a texture. Its images have one size. Channels with no route are white.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Recipe {
@@ -157,11 +163,20 @@ impl Texture {
     /// Starts making the texture on the thread pool. An image is decoded once, and freed after its last use.
     pub fn cook(recipe: Recipe, image: impl Fn(usize) -> Arc<Image>) -> Self {
         let sources: Vec<_> = recipe.routes.iter().map(|route| (*route, image(route.image))).collect();
-        let srgb = matches!(recipe.content, Content::Color | Content::Coverage { .. });
-        let texture = Self { size: sources[0].1.size, srgb, cooked: Arc::default() };
+        let texture = Self { size: sources[0].1.size, srgb: recipe.content.is_srgb(), cooked: Arc::default() };
         let (size, cooked) = (texture.size, texture.cooked.clone());
         rayon::spawn_fifo(move || drop(cooked.set(cook(sources, size, recipe.content))));
         texture
+    }
+
+    pub fn of_pixels(size: [u32; 2], pixels: &[[u8; 4]], content: Content) -> Self {
+        let cooked = Arc::new(Ok(with_mipmaps(bytemuck::pod_collect_to_vec(pixels), size, content)).into());
+        Self { size, srgb: content.is_srgb(), cooked }
+    }
+
+    /// Those of all levels, until the device has taken them.
+    pub fn with_texels<T>(&self, read: impl FnOnce(&[u32]) -> T) -> Result<T> {
+        Ok(read(&self.wait()?.texels.lock().expect("no holder panics")))
     }
 
     fn wait(&self) -> Result<&Cooked> {
@@ -204,13 +219,17 @@ fn cook(sources: Vec<(Route, Arc<Image>)>, size: [u32; 2], content: Content) -> 
     if content == (Content::Normals { rough: false }) {
         texels.iter_mut().for_each(|texel| *texel &= 0xff00_ffff);
     }
+    Ok(with_mipmaps(texels, size, content))
+}
+
+fn with_mipmaps(mut texels: Vec<u32>, size: [u32; 2], content: Content) -> Cooked {
     let covered = matches!(content, Content::Coverage { .. });
     let least_alpha = if covered { texels.iter().map(|texel| (texel >> 24) as u8).min().unwrap_or(0) } else { 255 };
     let content = if covered && least_alpha == 255 { Content::Color } else { content };
 
     texels.resize(mipmaps::texel_count(size), 0);
     mipmaps::fill(bytemuck::cast_slice_mut(&mut texels), size, content);
-    Ok(Cooked { texels: Mutex::new(texels), least_alpha })
+    Cooked { texels: Mutex::new(texels), least_alpha }
 }
 
 fn lay_over(texels: &mut Vec<u32>, channels: impl Iterator<Item = u32>, size: [u32; 2]) {

@@ -4,6 +4,7 @@ mod analyze;
 mod approve;
 mod compare;
 mod doctor;
+mod heights;
 mod init;
 mod inspect;
 mod merge;
@@ -48,6 +49,8 @@ enum Command {
     Analyze(analyze::Arguments),
     /// Describe a model or a scene
     Inspect(inspect::Arguments),
+    /// Export a scene's terrain as a height map
+    Heights(heights::Arguments),
     /// List the adapters, and try a render
     Doctor(doctor::Arguments),
     /// Start a project: a scene, a script and editor support
@@ -67,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Analyze(arguments) => analyze::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Heights(arguments) => heights::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Schema => print_json(&crate::scene::schema()),

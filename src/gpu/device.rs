@@ -92,7 +92,9 @@ pub fn choose(choice: DeviceChoice) -> Result<wgpu::Adapter> {
 }
 
 pub fn open(adapter: &wgpu::Adapter) -> Result<(wgpu::Device, wgpu::Queue)> {
-    let wanted = Features::TIMESTAMP_QUERY | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES;
+    let wanted = Features::TIMESTAMP_QUERY
+        | Features::INDIRECT_FIRST_INSTANCE
+        | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES;
     let descriptor = wgpu::DeviceDescriptor {
         required_features: adapter.features() & wanted,
         required_limits: adapter.limits(),

@@ -25,6 +25,7 @@ pub enum Work<'a> {
     Indirect(&'a Buffer),
 }
 
+#[derive(Clone, Copy)]
 pub struct Targets<'a> {
     pub color: Option<&'a Texture>,
     /// Whether `color` starts at zero, or as it is.
@@ -36,6 +37,8 @@ pub struct Targets<'a> {
     pub size: [u32; 2],
     /// Only these pixels need drawing: x, y, width and height.
     pub scissor: [u32; 4],
+    /// Has the arguments of each call, all of which are indexed, in place of their own.
+    pub arguments: Option<&'a Buffer>,
 }
 
 impl<'a> Targets<'a> {
@@ -48,6 +51,7 @@ impl<'a> Targets<'a> {
             corner: [0; 2],
             size,
             scissor: [0, 0, size[0], size[1]],
+            arguments: None,
         }
     }
 }
@@ -239,12 +243,18 @@ impl<'a> Frame<'a> {
             pipeline.bind(&self.gpu.device, &draw.bindings).map(|group| (pipeline, group))
         };
         let prepared = draws.iter().map(prepare).collect::<Result<Vec<_>>>()?;
+        let mut offset = 0;
         for run in calls.chunk_by(|a, b| a.0 == b.0) {
             let ((pipeline, group), indices) = (&prepared[run[0].0], draws[run[0].0].indices.as_ref());
             let Raw::Raster(raw) = &pipeline.raw else { unreachable!("a pipeline with raster state draws") };
             pass.set_pipeline(raw);
             pass.set_bind_group(0, group, &[]);
             indices.inspect(|indices| pass.set_index_buffer(indices.raw.slice(..), wgpu::IndexFormat::Uint32));
+            if let Some(arguments) = targets.arguments {
+                pass.multi_draw_indexed_indirect(&arguments.raw, offset, run.len() as u32);
+                offset += (run.len() * size_of::<wgpu::util::DrawIndexedIndirectArgs>()) as u64;
+                continue;
+            }
             for (_, elements, instances) in run.iter().cloned() {
                 match indices {
                     Some(_) => pass.draw_indexed(elements, 0, instances),

@@ -56,6 +56,11 @@ impl Gpu {
         self.device.limits()
     }
 
+    /// Whether a pass can take its calls from a buffer.
+    pub fn draws_indirectly(&self) -> bool {
+        self.device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE)
+    }
+
     fn check(&self) -> Result<()> {
         self.failure.get().map_or(Ok(()), |cause| Err(Error::system(format!("the device failed: {cause}"))))
     }
@@ -115,6 +120,32 @@ impl Gpu {
         self.queue.write_texture(raw.as_image_copy(), bytes, layout, raw.size());
     }
 
+    /// Fills a part of one level from tightly packed texels.
+    pub fn write_rows(
+        &self,
+        texture: &Texture,
+        mip_level: u32,
+        origin: wgpu::Origin3d,
+        [width, height]: [u32; 2],
+        bytes: &[u8],
+    ) -> Result<()> {
+        if self.staged.get() + bytes.len() > STAGING_BYTES {
+            self.wait(self.submit(None)?)?;
+        }
+        self.staged.set(self.staged.get() + bytes.len());
+        self.queue.write_texture(
+            wgpu::TexelCopyTextureInfo { mip_level, origin, ..texture.view.texture().as_image_copy() },
+            bytes,
+            wgpu::TexelCopyBufferLayout {
+                offset: 0,
+                bytes_per_row: Some(bytes.len() as u32 / height),
+                rows_per_image: None,
+            },
+            wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        );
+        Ok(())
+    }
+
     /// Fills the levels of one layer from tightly packed texels, largest level first, as far as they reach.
     pub fn write(&self, texture: &Texture, layer: u32, mut bytes: &[u8]) -> Result<()> {
         let texel_size = texture.desc.format.block_copy_size(None).expect("a colour format") as usize;
@@ -128,21 +159,7 @@ impl Gpu {
                 let rows = (height - y).min((bytes.len().min(STAGING_BYTES / 2) / row_size) as u32);
                 let band;
                 (band, bytes) = bytes.split_at(rows as usize * row_size);
-                if self.staged.get() + band.len() > STAGING_BYTES {
-                    self.wait(self.submit(None)?)?;
-                }
-                self.staged.set(self.staged.get() + band.len());
-                let origin = wgpu::Origin3d { x: 0, y, z: layer };
-                self.queue.write_texture(
-                    wgpu::TexelCopyTextureInfo { mip_level, origin, ..texture.view.texture().as_image_copy() },
-                    band,
-                    wgpu::TexelCopyBufferLayout {
-                        offset: 0,
-                        bytes_per_row: Some(row_size as u32),
-                        rows_per_image: None,
-                    },
-                    wgpu::Extent3d { width, height: rows, depth_or_array_layers: 1 },
-                );
+                self.write_rows(texture, mip_level, wgpu::Origin3d { x: 0, y, z: layer }, [width, rows], band)?;
                 y += rows;
             }
         }

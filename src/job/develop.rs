@@ -14,6 +14,8 @@ pub struct Take<T> {
     pub world: World,
     pub label: String,
     pub color: T,
+    /// If depths and ids are rendered.
+    pub terrain_id: Option<u32>,
     /// To crop by, where the environment fills the picture.
     pub matte: Option<T>,
     pub highlights: Vec<(Overlay, T)>,
@@ -26,7 +28,7 @@ impl<T> Take<T> {
         let highlights =
             self.highlights.into_iter().map(|(overlay, each)| Ok((overlay, convert(each)?))).collect::<Result<_>>()?;
         let views = self.views.into_iter().map(|(aov, each)| Ok((aov, convert(each)?))).collect::<Result<_>>()?;
-        Ok(Take { world: self.world, label: self.label, color, matte, highlights, views })
+        Ok(Take { world: self.world, label: self.label, color, terrain_id: self.terrain_id, matte, highlights, views })
     }
 }
 
@@ -101,6 +103,9 @@ fn debug_sheet(color: &Picture, views: &HashMap<Aov, Picture>) -> Picture {
 
 pub fn develop(mut takes: Vec<Take<Picture>>, supplies: &Supplies) -> Developed {
     let (scene, mut warnings) = (takes[0].world.scene().clone(), Vec::new());
+    for Take { world, color, terrain_id, .. } in &mut takes {
+        terrain_id.inspect(|id| world.refine_terrain(&mut color.surfaces, &color.objects, *id));
+    }
     takes.iter_mut().for_each(trace_flows);
     let content = takes.iter_mut().map(|take| finish(take, supplies, &mut warnings)).fold(Rect::EMPTY, Rect::union);
     let (padding, whole) = (scene.output.crop.padding, Rect::whole(scene.size.0));

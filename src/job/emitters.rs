@@ -32,6 +32,8 @@ impl EmitterLog {
         for (number, (ticket, _)) in tickets.range(first..=frame.frame.max(1)) {
             if !known.contains_key(number) {
                 let scene = project.resolver.emitting(plan.spool.get(*ticket)?, project.edits(frame.capture, cell));
+                let mut scene = Arc::new(scene);
+                crate::world::settle(&mut scene)?;
                 known.insert(*number, Arc::new(Emitting::new(&scene)));
             }
         }

@@ -76,12 +76,15 @@ impl Inputs {
         // These three shape the timeline, and no frame by themselves.
         let shown = Scene { schema: None, script: None, duration: None, objects, lights, ..scene.clone() };
         text += &serde_json::to_string(&shown).expect("settings are plain data");
-        for model in scene.objects.values().filter_map(|object| object.model.as_ref()) {
+        let scattered = scene.scatter.values().flat_map(|scatter| &scatter.model);
+        for model in scene.objects.values().flat_map(|object| &object.model).chain(scattered) {
             text += self.read(&model.0, true);
         }
+        let of_graphs = scene.graph_files();
         let of_overlays = scene.overlays.values().flat_map(|overlay| [&overlay.font, &overlay.image]).flatten();
         let map = scene.environment.iter().flat_map(|environment| &environment.map);
-        let of_surfaces = scene.material_files().chain(scene.slide_files().map(|(file, _)| file));
+        let of_land = scene.terrain.iter().flat_map(|terrain| terrain.files()).chain(&of_graphs);
+        let of_surfaces = scene.material_files().chain(of_land).chain(scene.slide_files().map(|(file, _)| file));
         text +=
             &self.of_files(of_overlays.chain(map).chain(&scene.compare.mask).chain(of_surfaces).map(|file| &file.0));
         digest(text.as_bytes())

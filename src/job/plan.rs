@@ -209,9 +209,9 @@ impl Plan {
         if !self.tour_digests.contains_key(&capture) {
             let mut parts = String::new();
             for stop in &self.timeline.tour {
-                let Scene { objects, time, .. } = self.scene(capture, *stop, None)?;
+                let Scene { objects, time, terrain, water, graphs, .. } = self.scene(capture, *stop, None)?;
                 parts += &json!(objects.values().any(|object| object.is_animated()).then_some(time)).to_string();
-                parts += &self.inputs.of_scene(&Scene { objects, ..Scene::default() });
+                parts += &self.inputs.of_scene(&Scene { objects, terrain, water, graphs, ..Scene::default() });
             }
             self.tour_digests.insert(capture, parts);
         }
@@ -326,8 +326,19 @@ impl Plan {
     }
 
     /// Refuses two outputs with one name, and an output that is an input.
+    pub fn input_files(&self) -> IndexSet<PathBuf> {
+        self.inputs.paths().filter_map(|input| input.canonicalize().ok()).collect()
+    }
+
+    pub fn check_not_among(inputs: &IndexSet<PathBuf>, output: &Path) -> Result<()> {
+        match output.exists() && output.canonicalize().is_ok_and(|path| inputs.contains(&path)) {
+            true => Err(Error::input(format!("the output {} would overwrite an input", shown(output)))),
+            false => Ok(()),
+        }
+    }
+
     fn check_outputs(&self, job: &Job) -> Result<()> {
-        let inputs: IndexSet<_> = self.inputs.paths().filter_map(|input| input.canonicalize().ok()).collect();
+        let inputs = self.input_files();
         // The frames of one capture may share a stream.
         let of_frames = self.frames.iter().flat_map(|frame| {
             frame
@@ -342,9 +353,7 @@ impl Plan {
                 let advice = "name a folder, or use {capture} and {frame:04} in the name";
                 return Err(Error::input(format!("two outputs would be written to {}; {advice}", shown(path))));
             }
-            if path.exists() && path.canonicalize().is_ok_and(|path| inputs.contains(&path)) {
-                return Err(Error::input(format!("the output {} would overwrite an input", shown(path))));
-            }
+            Self::check_not_among(&inputs, path)?;
         }
         Ok(())
     }

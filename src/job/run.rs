@@ -131,8 +131,13 @@ impl<'a> Run<'a> {
             let (scene, report) = (world.scene(), &mut self.outcome.report);
             let request = shoot::request(plan, frame, scene)?;
             if takes.is_empty() {
-                let names = scene.objects.keys().map(String::as_str).chain(scene.ground.enabled.then_some("ground"));
-                let ids = request.object_ids.iter().zip(names).map(|(id, name)| (id.to_string(), name.to_string()));
+                let names = scene.objects.keys().cloned().chain(scene.labels()).enumerate();
+                let shown = request
+                    .object_ids
+                    .iter()
+                    .zip(names)
+                    .filter(|(_, (index, _))| scene.ground.enabled || *index != scene.objects.len());
+                let ids = shown.map(|(id, (_, name))| (id.to_string(), name));
                 entry.ids = (!request.object_ids.is_empty()).then(|| ids.collect());
                 (entry.camera, entry.exposure) = ((&world.view).into(), world.exposure);
                 entry.outdoors = world.sky.as_ref().map(|sky| OutdoorsEntry::new(sky, &world)).unwrap_or_default();

@@ -19,10 +19,13 @@ pub fn request(plan: &Plan, frame: &PlannedFrame, scene: &Scene) -> Result<Reque
         hits: scene.output.has_flow(),
         object_ids: Vec::new(),
     };
-    if let Some((.., format)) = frame.files.iter().find(|(aov, ..)| matches!(aov, Aov::Id | Aov::Debug)) {
+    let of_ids = frame.files.iter().find(|(aov, ..)| matches!(aov, Aov::Id | Aov::Debug)).map(|file| file.2);
+    // The terrain's depths are refined where its id shows.
+    if of_ids.is_some() || request.truth && scene.terrain.is_some() {
         request.object_ids = plan.project.resolver.object_ids(&plan.spool.get(frame.changes)?, scene);
-        let drawn = &request.object_ids[..scene.objects.len() + usize::from(scene.ground.enabled)];
-        if *format == Format::Png && drawn.iter().any(|id| *id > 65_535) {
+        let drawn =
+            &request.object_ids[..request.object_ids.len() - usize::from(!scene.ground.enabled && !scene.has_land())];
+        if of_ids == Some(Format::Png) && drawn.iter().any(|id| *id > 65_535) {
             return Err(Error::input(formats::TOO_MANY_IDS));
         }
     }
@@ -35,7 +38,8 @@ pub fn start(renderer: &mut Renderer, request: &Request, label: String, world: W
     let matte = needs_matte
         .then(|| renderer.start(&world, &Request { show: Show::Matte, ..Request::default() }))
         .transpose()?;
-    let mut take = Take { world, label, color, matte, highlights: Vec::new(), views: Vec::new() };
+    let terrain_id = scene.terrain.as_ref().and(request.object_ids.get(scene.objects.len() + 1).copied());
+    let mut take = Take { world, label, color, terrain_id, matte, highlights: Vec::new(), views: Vec::new() };
     let wants = |aov: &Aov| scene.output.aovs.contains(aov) || scene.output.aovs.contains(&Aov::Debug);
     for aov in scene.output.aovs.iter().any(|aov| *aov > Aov::Id).then(Aov::views).into_iter().flatten().filter(wants) {
         let request = Request { show: Show::View(aov), linear: request.linear, ..Request::default() };

@@ -5,8 +5,9 @@ use super::plan::{Plan, PlannedFrame};
 use super::spool::Ticket;
 use crate::assets::{Assets, Model};
 use crate::error::{Result, Warning, suggestion};
+use crate::land::Land;
 use crate::scene::{self, Edit, Fault, KeyPath, ModelSource, PartName, Target};
-use crate::world::{Layout, Motion, Neighbour, Past, Tour, View, World, check_names};
+use crate::world::{Layout, Motion, Neighbour, Past, Tour, View, World, check_names, species_of};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -75,6 +76,8 @@ impl Worlds {
         if aims_at_objects
             || camera.from.is_some()
             || scene.material_files().next().is_some()
+            || scene.has_land()
+            || scene.has_graphs()
             || scene.output.sheet.is_some()
             || scene.objects.values().any(|object| object.edits_its_model())
             || scene.overlays.values().any(|overlay| overlay.part.is_some())
@@ -83,6 +86,12 @@ impl Worlds {
             for (_, cell) in cells {
                 let (mut layout, _) = self.place(plan, frame, frame.changes, cell.as_ref())?;
                 layout.weather(&mut Default::default(), &scene.ground.weathering, Default::default(), &self.assets)?;
+                for (name, scatter) in &layout.scene.scatter {
+                    let origin = || plan.project.origins.find(&KeyPath::of(&["scatter", name]));
+                    let species = species_of(scatter, &self.assets).map_err(|error| error.at(origin()))?;
+                    self.models.insert(species.source.id, species.source.clone());
+                }
+                layout.check_scatter(&self.assets)?;
                 self.models.extend(
                     layout
                         .models
@@ -127,6 +136,7 @@ impl Worlds {
     ) -> Result<(Layout, View)> {
         let scene = plan.scene(frame.capture, changes, cell)?;
         scene::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
+        Land::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
         for (name, object) in scene.objects.iter().filter(|(_, object)| object.edits_its_model()) {
             let model = self.assets.model(&object.source().expect("only models have edits"))?;
             check_names(name, object, &model).map_err(|fault| plan.explain(fault, frame))?;

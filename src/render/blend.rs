@@ -42,7 +42,7 @@ impl<'a> Blender<'a> {
         let of_item = |item: &super::visibility::Item| {
             let area = pixels(item.rect.relative_to(self.list.covered.min).within(band));
             area * if item.cull == crate::gpu::Cull::None { 2 } else { 1 }
-                + (3 * u64::from(item.mesh(self.stage).triangles())).min(4 * area)
+                + (3 * u64::from(item.triangles(self.stage))).min(4 * area)
         };
         self.list.items[bin.items.clone()].iter().map(of_item).sum()
     }

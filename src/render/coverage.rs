@@ -2,7 +2,7 @@
 
 use super::Show;
 use super::materials::Features;
-use crate::assets::{Material, StencilUse};
+use crate::assets::{Kind, Material, StencilUse};
 use crate::scene::{Aov, ShadowMode, Slot};
 use glam::Vec3;
 
@@ -80,6 +80,7 @@ impl Role {
         // Lines are too thin to occlude anything, as they would seem to from the depth buffer.
         let lines = has(Features::STROKES) && !has(Features::POINTS);
         let blends = lines
+            || material.kind == Kind::Water
             || partial
             || fades
             || painted
@@ -99,7 +100,8 @@ impl Role {
             () => between(false, least >= 1.0),
         };
         let refracts = lens && color != Absent && !immaterial && !material.shadow_catcher;
-        let matter = between(most < HALF || immaterial || material.shadow_catcher, least >= HALF);
+        let matter =
+            between(most < HALF || immaterial || material.kind == Kind::Murk || material.shadow_catcher, least >= HALF);
 
         let stops = shade(material, features);
         let shadowless = has(Features::STROKES | Features::STENCIL) || material.stencil == Some(StencilUse::WriteOnly);
@@ -108,11 +110,18 @@ impl Role {
             shadowless || material.shadow == ShadowMode::Off || most * stops < FAINTEST_SHADOW,
             least * stops > 1.0 - FAINTEST_SHADOW,
         );
-        let shelter = if shadowless { Absent } else { [matter, Solid][usize::from(matter == Absent)] };
+        let shelter = if shadowless || material.kind != Kind::Mesh {
+            Absent
+        } else {
+            [matter, Solid][usize::from(matter == Absent)]
+        };
         let marks = matches!(material.stencil, Some(StencilUse::Write | StencilUse::WriteOnly));
         let [truth, marks] = [!unseen, marks].map(|present| if present { matter } else { Absent });
         let unbent = if refracts { Blended } else { color };
-        Self { coverages: [color, unbent, truth, shadow, shelter, marks, unbent], refracts }
+        Self {
+            coverages: [color, unbent, truth, shadow, shelter, marks, if material.slight { Absent } else { unbent }],
+            refracts,
+        }
     }
 
     pub fn coverage(&self, purpose: Purpose) -> Coverage {

@@ -77,7 +77,7 @@ impl Passes<'_, '_> {
     }
 
     fn list_of(&self, view: &View, purpose: Purpose, test: impl Fn(&Role) -> bool) -> Result<DrawList> {
-        let items = visibility::cull(self.stage, view, purpose, self.stage.having(test));
+        let items = visibility::choose(self.stage, view, purpose, self.stage.having(test));
         DrawList::new(self.frame, self.stage, view, purpose, items)
     }
 
@@ -187,7 +187,7 @@ impl Passes<'_, '_> {
     /// What reads the camera's own picture or its volume of fog is of no use to a mirror.
     fn rig(&self, list: &DrawList) -> Rig {
         let Rig { effects, lit, .. } = self.lighting.rig;
-        let effects = effects - Effects::FOG_VOLUME - Effects::VEIL - Effects::REFLECTIONS;
+        let effects = effects - Effects::FOG_VOLUME - Effects::VEIL - Effects::REFLECTIONS - Effects::SHARP_SKY;
         match list.purpose {
             Purpose::Mirror => Rig { effects, lit: (lit | Lit::MIRRORED) - Lit::CONTACT, ..self.lighting.rig },
             _ => self.lighting.rig,
@@ -340,7 +340,7 @@ impl Passes<'_, '_> {
                 Some(_) => self.frame.gpu.texture(layered(HDR)),
                 None => self.frame.texture(layered(HDR)),
             };
-            bindings = bindings.bind("radiance", &radiance);
+            bindings = bindings.bind("radiance", &radiance).bind("opaque_radiance", &radiance);
             rig.effects.set(Effects::BOUNCE, self.bounces() && found.occlusion.is_some());
             let kept = [
                 (Effects::REFLECTIONS, "gloss", "gloss_out", wgpu::TextureFormat::Rgba32Uint),

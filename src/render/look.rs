@@ -13,6 +13,9 @@ pub struct Look {
     pub features: Features,
     pub taps: Taps,
     pub shader: Option<Arc<SurfaceShader>>,
+    /// See [`crate::assets::Extras`]. Here an image has its array in place of its texture.
+    pub graph: Option<Arc<str>>,
+    pub images: Vec<(&'static str, usize, usize)>,
     pub refracts: bool,
     /// It mirrors what is in the picture.
     pub glossy: bool,
@@ -38,6 +41,7 @@ impl Look {
         let variant =
             taps.specialise((features - Features::OF_DEPTH - Features::HASHED).specialise(lit), self.texture_taps);
         let variant = self.shader.iter().fold(variant, |variant, shader| variant.source(Variant::USER, &shader.source));
+        let variant = self.graph.iter().fold(variant, |variant, graph| variant.source("graph", graph));
         let switches = [("REFRACTS", self.refracts && !truth && !lit_behind), ("Z_UP", self.z_up), ("SINGLE", single)];
         let switches = switches.into_iter().chain([
             ("MULTISAMPLED", multisampled),
@@ -65,7 +69,7 @@ impl Look {
             .filter(|tap| alpha && has(Features::OWN_ALPHA) && tap.source < Coordinates::Object);
         let (peeled, stencil) = (purpose == Purpose::Behind, has(Features::STENCIL) && !depth_only | blended);
         let tested = alpha || clipped || peeled || stencil || has(Features::POINTS);
-        let mut kept = Features::STROKES | Features::POINTS;
+        let mut kept = Features::STROKES | Features::POINTS | Features::COPIES | Features::IMPOSTOR | Features::FOLIAGE;
         if alpha {
             kept |= (Features::OF_VERTICES - Features::FLAT - Features::TANGENTS) | Features::OWN_ALPHA;
         }
@@ -84,6 +88,8 @@ impl Look {
             ("HASHED", alpha && seen && !blended && has(Features::HASHED)),
             ("DITHERED", alpha && purpose == Purpose::Shadow && has(Features::PARTIAL)),
             ("HALF", alpha && !seen && purpose != Purpose::Shadow && has(Features::PARTIAL)),
+            ("FADES", has(Features::COPIES) && (alpha || blended)),
+            ("UNDITHERED", has(Features::COPIES) && purpose == Purpose::Truth),
             ("STENCIL", stencil),
             ("INSIDE", stencil && has(Features::INSIDE)),
             ("MARKS", purpose == Purpose::Marks),

@@ -1,6 +1,6 @@
 //! Materials as shaders see them: the features that specialise a shader, and the record that it reads.
 
-use crate::assets::{Attributes, Factors, Map, Material, Reading, StencilUse};
+use crate::assets::{Attributes, Factors, Kind, Map, Material, Reading, StencilUse};
 use crate::gpu::Variant;
 use crate::scene::{AlphaMode, Blend, Coordinates, LayerGuide, Shading, Slot, SlotKind, Topology};
 use glam::{Vec2, Vec3};
@@ -34,6 +34,7 @@ features! {
     ON_TOP BIASED PARTIAL STENCIL INSIDE
     FINISHED SPECULAR CLEARCOAT SHEEN ANISOTROPY IRIDESCENCE TRANSMISSION VOLUME DISPERSION FROSTED TRANSLUCENT
     SUBSURFACE RIM TOON PARALLAX LAYERED LAYER_UP LAYER_VERTEX SDF
+    COPIES IMPOSTOR FOLIAGE TERRAIN WATER GRAPH
 }
 
 impl Features {
@@ -125,6 +126,12 @@ impl Features {
             (Self::LAYER_UP, layered && material.layer_guide == Some(LayerGuide::Up)),
             (Self::LAYER_VERTEX, layered && material.layer_guide == Some(LayerGuide::Vertex)),
             (Self::SDF, distances),
+            (Self::COPIES, matches!(material.kind, Kind::Copies | Kind::Impostor)),
+            (Self::IMPOSTOR, material.kind == Kind::Impostor),
+            (Self::FOLIAGE, material.foliage),
+            (Self::TERRAIN, material.kind == Kind::Terrain),
+            (Self::WATER, material.kind == Kind::Water),
+            (Self::GRAPH, material.extras.graph.is_some()),
         ];
         let mut features: Self = switches.into_iter().filter(|(_, on)| *on).map(|(feature, _)| feature).collect();
         if features.contains(Self::UNLIT) {

@@ -1,8 +1,8 @@
 //! Planar mirrors: their planes, and the views that they show. See `lib/mirrors.wesl`.
 
 use crate::gpu::Bindings;
-use crate::world::{Instance, View, World};
-use glam::{DMat3, DVec3, DVec4, Vec4Swizzles};
+use crate::world::{Instance, World};
+use glam::{DVec3, DVec4, Vec4Swizzles};
 use std::cell::OnceCell;
 
 pub struct Mirror {
@@ -38,19 +38,4 @@ pub fn join(mirrors: &mut Vec<Mirror>, world: &World, index: usize) -> usize {
     });
     mirrors[number].instances.push(index);
     number
-}
-
-impl Mirror {
-    /// A view from behind it. Its picture is flipped from left to right, so that triangles keep their winding.
-    pub fn reflect(&self, view: &View) -> View {
-        let normal = self.plane.xyz();
-        let [right, up, back] = [0, 1, 2].map(|axis| view.axes.col(axis).reflect(normal));
-        View {
-            position: view.position - 2.0 * normal * self.plane.dot(view.position.extend(1.0)),
-            axes: DMat3::from_cols(-right, up, back),
-            principal: view.principal.with_x(view.extent().x - view.principal.x),
-            floor: Some(self.plane),
-            ..*view
-        }
-    }
 }

@@ -3,6 +3,7 @@
 mod blend;
 mod bvh;
 mod coverage;
+mod culling;
 mod debug;
 mod environment;
 mod frame;
@@ -14,10 +15,12 @@ mod occlusion;
 mod pending;
 mod probes;
 mod puffs;
+mod raster;
 mod reflections;
 mod refraction;
 mod residency;
 mod resolve;
+mod scenery;
 mod shading;
 mod side_views;
 mod sieve;
@@ -50,7 +53,7 @@ pub struct Request {
     pub truth: bool,
     /// With those, the point of a triangle that each pixel shows.
     pub hits: bool,
-    /// The id of each of the scene's objects, and last the ground's.
+    /// The id of each of the scene's objects, and then of its labels.
     pub object_ids: Vec<u32>,
 }
 
@@ -62,6 +65,7 @@ pub struct Renderer {
     lights: lights::Lights,
     probes: probes::Probes,
     skies: sky::Skies,
+    atlas: scenery::Atlas,
 }
 
 impl Renderer {
@@ -76,6 +80,7 @@ impl Renderer {
             lights,
             probes: Default::default(),
             skies: Default::default(),
+            atlas: Default::default(),
         })
     }
 
@@ -88,7 +93,12 @@ impl Renderer {
         if frame.has_passes() {
             frame.submit()?;
         }
-        let stage = stage::Stage::new(&frame, world, request, &mut self.residency, &self.samplers)?;
+        let scenery = self.atlas.stage(&mut frame, world, &mut self.residency, &self.samplers)?;
+        // Where nothing lies under water, any picture will do.
+        if let Some(any) = scenery.bindings.find("wave_map") {
+            outdoors.bindings = outdoors.bindings.bind("opaque_radiance", any.clone());
+        }
+        let stage = stage::Stage::new(&frame, (world, scenery), request, &mut self.residency, &self.samplers)?;
         if stage.any_has(materials::Features::SHEEN) {
             outdoors.bindings = outdoors.bindings.bind("sheen_albedo", self.environments.sheen(&mut frame)?);
         }
@@ -98,6 +108,11 @@ impl Renderer {
         rig.lit.set(lights::Lit::ENVIRONMENT_MAP, world.environment.map.is_some() || world.sky.is_some());
         if request.show.flag().is_none() && stage.batches.iter().any(|batch| batch.look.glossy) {
             rig.effects |= sky::Effects::REFLECTIONS;
+        }
+        if world.scenery.waters.is_some() {
+            let sharp = rig.effects.contains(sky::Effects::SKY) && !rig.effects.contains(sky::Effects::BEYOND);
+            rig.effects.extend([sky::Effects::WATERS].into_iter().chain(sharp.then_some(sky::Effects::SHARP_SKY)));
+            rig.effects.set(sky::Effects::UNDERWATER, world.scenery.submerged && request.show.flag().is_none());
         }
         let mut ao = world.scene().render.ao.clone();
         let mut fixtures = lights::clusters::Fixtures::new(world.view.position);
@@ -143,6 +158,7 @@ impl Renderer {
             behind: Default::default(),
         }
         .run()?;
+        assembly.culled = stage.culled.take().iter().map(|counter| frame.read(counter)).collect();
         assembly.counters.add("passes", frame.pass_count - kept_passes);
         // As late as can be, so that textures decode while shaders are built.
         self.residency.upload_textures(&self.gpu)?;

@@ -49,8 +49,15 @@ pub struct Assembly {
     pub counters: Counters,
     /// Still on the device, oldest first.
     pub tiles: std::collections::VecDeque<Tile>,
+    /// Counters of the copies that occlusion culling spared, one for each pass.
+    pub culled: Vec<Readback>,
     /// Takes the picture's place.
     pub dump: Option<Dump>,
+}
+
+/// A counter's fourth word.
+fn count_of(counter: Readback) -> Result<u64> {
+    counter.with(|bytes| bytemuck::cast_slice::<u8, u32>(bytes)[3].into())
 }
 
 impl Assembly {
@@ -60,6 +67,7 @@ impl Assembly {
             picture: Picture::new(size, display),
             counters: Counters::default(),
             tiles: Default::default(),
+            culled: Vec::new(),
             dump: None,
         }
     }
@@ -89,8 +97,7 @@ impl Assembly {
                 }
             }
             for counter in shaded {
-                self.counters
-                    .add("shaded_surfaces", counter.with(|bytes| bytemuck::cast_slice::<u8, u32>(bytes)[3])?.into());
+                self.counters.add("shaded_surfaces", count_of(counter)?);
             }
         }
         Ok(())
@@ -112,7 +119,10 @@ impl Pending {
         let passes = (self.wait)(gpu)?;
         self.unsaved.into_iter().try_for_each(super::environment::Unsaved::save)?;
         self.assembly.receive(0)?;
-        let Assembly { mut picture, counters, dump, .. } = self.assembly;
+        let Assembly { mut picture, mut counters, dump, culled, .. } = self.assembly;
+        culled
+            .into_iter()
+            .try_for_each(|counter| count_of(counter).map(|count| counters.add("occluded_copies", count)))?;
         if self.wants_dump {
             picture = Picture::of_values(picture.size, vec![[0.0, 0.0, 0.0, 1.0]; picture.area()], false);
         }

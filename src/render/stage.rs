@@ -5,13 +5,14 @@ use super::look::Look;
 use super::materials::{self, Features};
 use super::mirrors::{self, Mirror};
 use super::residency::{Residency, ResidentModel, Samplers};
+use super::scenery::Staged;
 use super::taps::Taps;
 use super::{Request, Show};
-use crate::assets::{Factors, Map, Reading};
+use crate::assets::{Factors, Map, Reading, Sampling};
 use crate::error::Result;
 use crate::gpu::{Bindings, Buffer, Frame, Variant};
-use crate::scene::{Aov, Reflection, Slot, UpAxis};
-use crate::world::{Instance, MeshId, View, World};
+use crate::scene::{Aov, Reflection, Slot, UpAxis, Wrap};
+use crate::world::{Feature, Instance, MeshId, View, World};
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 use indexmap::IndexMap;
@@ -47,8 +48,13 @@ pub struct Stage<'a> {
     pub dressed: Vec<Dressed>,
     pub records: Vec<[u32; 4]>,
     pub mirrors: Vec<Mirror>,
-    /// The id of each object, and last the ground's. Empty if ids are not asked for.
+    /// The id of each object, and then of each label. Empty if ids are not asked for.
     pub object_ids: &'a [u32],
+    pub scenery: Staged,
+    /// Of all instances at full detail.
+    pub triangles: u64,
+    /// What occlusion culling has counted so far.
+    pub culled: std::cell::RefCell<Vec<Buffer>>,
 }
 
 /// The numbers that a material has on one instance.
@@ -69,7 +75,7 @@ fn factors_of(world: &World, instance: &Instance, features: Features) -> Factors
 impl<'a> Stage<'a> {
     pub fn new(
         frame: &Frame,
-        world: &'a World,
+        (world, scenery): (&'a World, Staged),
         request: &'a Request,
         residency: &mut Residency,
         samplers: &Samplers,
@@ -84,7 +90,7 @@ impl<'a> Stage<'a> {
             let features = Features::of(material, attributes, request.show == Show::View(Aov::Uv));
             let owner = |map: &Map| map.model.unwrap_or(instance.source);
             let least_alpha = || match material.maps.get(&Slot::Opacity) {
-                _ if attributes.vertex_alpha || features.contains(Features::SDF) => 0.0,
+                _ if attributes.vertex_alpha || features.intersects(Features::SDF | Features::IMPOSTOR) => 0.0,
                 map => map.map_or(1.0, |map| layout.models[owner(map)].textures[map.texture].least_alpha()),
             };
             let role = Role::new(material, features, least_alpha, request.show);
@@ -103,11 +109,23 @@ impl<'a> Stage<'a> {
                     (owner(map), models[owner(map)].places[map.texture].0)
                 }),
                 shader: material.shader.clone(),
+                graph: material.extras.graph.clone(),
+                images: material
+                    .extras
+                    .images
+                    .iter()
+                    .map(|&(name, model, texture)| (name, model, models[model].places[texture].0))
+                    .collect(),
                 refracts: role.refracts,
-                texture_taps: if material.has(Slot::Color) { scene.render.texture_taps } else { 1 },
+                texture_taps: if material.has(Slot::Color) && !material.foliage {
+                    scene.render.texture_taps
+                } else {
+                    1
+                },
                 shadow_taps: scene.render.shadows.taps(),
                 z_up: scene.up == UpAxis::Z,
             };
+            records.extend(bytemuck::cast_slice::<_, [u32; 4]>(&material.extras.numbers));
             let (first, mut layers) = (records.len(), [0; 32]);
             material
                 .maps
@@ -124,7 +142,9 @@ impl<'a> Stage<'a> {
         let reuse = |(index, instance): (usize, &Instance)| {
             let is_mirror = layout.materials[instance.material].reflection == Some(Reflection::Planar);
             let mirror = is_mirror.then(|| mirrors::join(&mut mirrors, world, index));
-            let key = (instance.material, instance.finest, instance.drawn.model, mirror);
+            // The terrain's meshes are all alike.
+            let mesh = if let Some(Feature::Patch(_)) = instance.feature { 0 } else { instance.finest.mesh };
+            let key = (instance.material, MeshId { mesh, ..instance.finest }, instance.drawn.model, mirror);
             match &mut known[instance.material] {
                 Some((own, dressed)) if *own == key => dressed.clone(),
                 Some(_) => others.entry(key).or_insert_with(|| dress(instance, mirror)).clone(),
@@ -139,19 +159,33 @@ impl<'a> Stage<'a> {
 
         let table = frame.table(&records)?;
         let batch = |((model, look), count): ((usize, Look), usize)| {
-            let shared = Bindings::default().bind("geometry", &models[model].geometry).bind("materials", &table);
+            let shared = Bindings::default()
+                .bind("geometry", &models[model].geometry)
+                .bind("materials", &table)
+                .and(&scenery.bindings);
             let [bindings, cutout_bindings] = [true, false].map(|trilinear| {
-                look.taps.0.iter().fold(shared.clone(), |bindings, tap| {
-                    let ([maps, sampler, _], (owner, array)) = (tap.names(), tap.array);
-                    let alpha_alone = !trilinear && tap.reading == Reading::Channel(3);
-                    let array = &[&models[owner].arrays, &models[owner].undecoded][usize::from(alpha_alone)][array];
-                    bindings.bind(maps, array).bind(sampler, &samplers.get(gpu, tap.sampling, trilinear))
-                })
+                let image = |bindings: Bindings, &(name, model, array): &(_, usize, usize)| {
+                    bindings
+                        .bind(name, &[&models[model].undecoded, &models[model].arrays][usize::from(trilinear)][array])
+                };
+                let cheap = samplers.get(gpu, Sampling { wrap: [Wrap::Clamp; 2], nearest: false }, false);
+                look.taps.0.iter().fold(
+                    look.images.iter().fold(shared.clone().bind("cover_sampler", &cheap), image),
+                    |bindings, tap| {
+                        let ([maps, sampler, _], (owner, array)) = (tap.names(), tap.array);
+                        let alpha_alone = !trilinear && tap.reading == Reading::Channel(3);
+                        let array = &[&models[owner].arrays, &models[owner].undecoded][usize::from(alpha_alone)][array];
+                        bindings.bind(maps, array).bind(sampler, &samplers.get(gpu, tap.sampling, trilinear))
+                    },
+                )
             });
             Batch { model: models[model].clone(), look, bindings, cutout_bindings, single: count == 1 }
         };
         let batches = counts.into_iter().map(batch).collect();
-        Ok(Self { world, batches, dressed, records, mirrors, object_ids: &request.object_ids })
+        let triangles =
+            layout.instances.iter().map(|it| u64::from(layout.mesh(it).triangles()) * u64::from(it.copies())).sum();
+        let (object_ids, culled) = (&request.object_ids, Default::default());
+        Ok(Self { world, batches, dressed, records, mirrors, object_ids, scenery, triangles, culled })
     }
 
     /// The shader of a batch, and what it binds. `lit` is `shade.wesl` with its lights chosen.

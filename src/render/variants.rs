@@ -101,7 +101,17 @@ fn look(seed: u64) -> Look {
         (Features::of(&material, attributes, false), Taps::new(&material, attributes.uv_sets, |_| (0, 0)));
     let refracts = refracts && features.contains(Features::TRANSMISSION);
     let (glossy, texture_taps) = (below(2) == 0 && !material.unlit, 1 + below(2) as u32);
-    Look { features, taps, shader: material.shader, refracts, glossy, mirror: None, texture_taps, shadow_taps: 3, z_up }
+    Look {
+        features,
+        taps,
+        shader: material.shader,
+        refracts,
+        glossy,
+        texture_taps,
+        shadow_taps: 3,
+        z_up,
+        ..Look::default()
+    }
 }
 
 #[test]
@@ -160,6 +170,52 @@ fn shading_and_blending() {
             variant.flag("RAYS", is_bake).flag("PANORAMA", is_bake && on[2]).flag("GLOWING", is_bake && on[3]);
         look(seed).shading(variant.flag("PLANAR", on[5] && !is_bake), on[8], on[9] && !is_bake, blended)
     }));
+}
+
+#[test]
+fn scenery() {
+    let scene = crate::scene::typed(serde_json::json!({ "terrain": {} }));
+    let graph = crate::land::Land::of(&scene).unwrap().unwrap().shader(&scene).unwrap().source;
+    let kinds = [
+        Features::TERRAIN | Features::GRAPH | Features::FLAT,
+        Features::WATER | Features::SPECULAR | Features::FINISHED,
+        Features::COPIES
+            | Features::IMPOSTOR
+            | Features::FOLIAGE
+            | Features::MASK
+            | Features::OWN_ALPHA
+            | Features::FLAT,
+        Features::COPIES,
+        Features::GRAPH,
+    ];
+    let variants = covering::<20>().take(200).zip(0..).flat_map(|(on, seed): (_, u64)| {
+        let (kind, any) = (kinds[seed as usize % 5], look(seed));
+        let own = if seed % 5 < 3 { Look::default() } else { any.clone() };
+        let features = (own.features - Features::STROKES - Features::POINTS) | kind;
+        let look = Look { features, graph: Some(graph.clone()), texture_taps: 1, shadow_taps: 3, z_up: on[0], ..own };
+        let outdoors = effects(Effects::OF_SURFACES - Effects::BOUNCE, &on[8..]);
+        let effects = match (on[1], on[2]) {
+            (true, true) => outdoors & (Effects::OUTDOORS | Effects::WET) | Effects::WATERS | Effects::UNDERWATER,
+            (_, true) if outdoors.contains(Effects::OUTDOORS) => outdoors | Effects::WATERS | Effects::SHARP_SKY,
+            _ => outdoors | Effects::WATERS,
+        };
+        let lit = Rig { shadowed_suns: on[3].into(), shadow_taps: 3, effects, ..Rig::default() }.specialise(on[4]);
+        let lit = if on[5] && on[6] {
+            Rig::default().specialise(false).flag("TRUTH", true)
+        } else {
+            lit.flag("PLANAR", on[5])
+        };
+        let blended = kind.contains(Features::WATER) && !lit.has("TRUTH");
+        let (coverage, purpose) = (
+            [Coverage::Solid, Coverage::Cutout][usize::from(on[1])],
+            [Purpose::Color, Purpose::Shadow, Purpose::Truth][seed as usize % 3],
+        );
+        [
+            look.shading(lit, on[6], on[7], blended),
+            look.raster((coverage, on[2]), purpose, purpose == Purpose::Shadow, on[7] && purpose == Purpose::Color),
+        ]
+    });
+    validate(variants.chain([false, true].into_iter().flat_map(super::culling::variants)));
 }
 
 #[test]

@@ -1,23 +1,23 @@
-//! Culls and orders instances for a view, and rasterises their ids and depth.
+//! Culls and orders instances for a view, and numbers their triangles.
 
 use super::coverage::{Coverage, Purpose};
 use super::materials::{EARLY_TEXELS, Features};
-use super::sieve::{self, DENSE, sieve};
+use super::sieve::DENSE;
 use super::stage::Stage;
 use crate::assets::Mesh;
 use crate::error::{Error, Result};
-use crate::gpu::{Bindings, Buffer, Call, Cull, Draw, Frame, Targets};
+use crate::gpu::{Bindings, Buffer, Cull, Frame};
 use crate::scene::ShadowMode;
-use crate::world::{Instance, Layout, MeshId, Rect, View};
+use crate::world::{Feature, Instance, Layout, MeshId, Rect, View};
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, Vec4};
 
 /// A sample's tag has six bits, and two of its values are taken. Further batches share bins.
 pub const MAX_BINS: usize = 62;
+/// With fewer, samples of different surfaces would too often merge.
+const LEAST_HASH_BITS: u32 = 2;
 /// What a table holds.
 const MAX_INSTANCES: usize = 8 << 20;
-/// Past this many bytes of indices in one pass, dense meshes are drawn whole.
-const MAX_SIEVED_BYTES: usize = 128 << 20;
 /// The pixels that one thread of `gather.wesl` takes.
 pub const GATHER_BLOCK: [u32; 2] = [4, 2];
 
@@ -30,13 +30,38 @@ pub struct Item {
     pub coverage: Coverage,
     pub cull: Cull,
     /// It crosses the view's floor.
-    clipped: bool,
-    depth: f64,
+    pub clipped: bool,
+    pub depth: f64,
     pub rect: Rect,
+    /// It is out of view, and only drawn because culling is off.
+    pub unseen: bool,
 }
 
-/// Frustum-culls `candidates`. Solid surfaces come first, so that the alpha test runs only in front of them.
+/// Those of `candidates` that a view may see.
 pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Iterator<Item = usize>) -> Vec<Item> {
+    items(stage, view, purpose, candidates, false)
+}
+
+/// Those to draw. With culling off, the rest are drawn too, and change nothing of how the frame is laid out.
+pub fn choose(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Iterator<Item = usize>) -> Vec<Item> {
+    let mut all = items(stage, view, purpose, candidates, !stage.world.scene().render.culling.frustum);
+    let is_blended = |item: &Item| item.coverage == Coverage::Blended;
+    let seen =
+        [false, true].map(|blended| all.iter().find(|it| !it.unseen && is_blended(it) == blended).map(|it| it.rect));
+    all.retain_mut(|item| {
+        !item.unseen || seen[usize::from(is_blended(item))].inspect(|rect| item.rect = *rect).is_some()
+    });
+    all
+}
+
+/// Solid surfaces come first, so that the alpha test runs only in front of them.
+fn items(
+    stage: &Stage,
+    view: &View,
+    purpose: Purpose,
+    candidates: impl Iterator<Item = usize>,
+    unseen: bool,
+) -> Vec<Item> {
     let (layout, clip) = (&stage.world.layout, view.clip_from_relative());
     let item = |index: usize| {
         let (instance, dressed) = (&layout.instances[index], &stage.dressed[index]);
@@ -44,6 +69,8 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
         if coverage == Coverage::Absent {
             return None;
         }
+        let fading = matches!(instance.feature, Some(Feature::Clump { fading: true, .. }));
+        let coverage = if fading { coverage.max(Coverage::Cutout) } else { coverage };
         let (material, exact) = (&layout.materials[instance.material], purpose == Purpose::Truth);
         let heights = |floor: glam::DVec4| {
             [-1.0, 1.0].map(|side| side * instance.bounds.support(floor.truncate() * side) + floor.w)
@@ -64,11 +91,16 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
             true => {
                 let reach = f64::from(material.factors.stroke_width)
                     * view.pixel_size(view.depth_range(instance.bounds).1.abs());
-                view.project(instance.bounds.grown(reach), &clip)?
+                view.project(instance.bounds.grown(reach), &clip)
             }
-            false => view.project(instance.bounds, &clip).filter(|rect| !rect.is_empty())?,
+            false => view.project(instance.bounds, &clip),
         };
-        let rect = if casts || strokes { rect } else { tightened(layout, instance, view, &clip, rect) };
+        let rect = rect.filter(|rect| !rect.is_empty()).or(unseen.then_some(Rect::EMPTY))?;
+        let rect = if casts || strokes || instance.feature.is_some() {
+            rect
+        } else {
+            tightened(layout, instance, view, &clip, rect)
+        };
         let both_sides = if casts {
             purpose == Purpose::Shelter || material.shadow != ShadowMode::Front
         } else {
@@ -76,6 +108,7 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
         };
         let whole = coverage == Coverage::Solid
             && purpose != Purpose::Behind
+            && instance.feature.is_none()
             && lowest >= 0.0
             && material.stencil.is_none()
             && !dressed.role.refracts;
@@ -86,7 +119,7 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
             false => Cull::Clockwise,
         };
         let depth = (instance.bounds.center() - view.position).dot(view.forward());
-        (!rect.is_empty()).then_some(Item {
+        (unseen || !rect.is_empty()).then_some(Item {
             instance: index,
             mesh,
             batch,
@@ -95,6 +128,7 @@ pub fn cull(stage: &Stage, view: &View, purpose: Purpose, candidates: impl Itera
             clipped: lowest < -1e-3 * view.near,
             depth,
             rect,
+            unseen: rect.is_empty(),
         })
     };
     let mut items: Vec<_> = candidates.filter_map(item).collect();
@@ -116,6 +150,7 @@ pub fn everywhere(stage: &Stage, size: [u32; 2], instances: &[usize]) -> Vec<Ite
         clipped: false,
         depth: 0.0,
         rect: Rect::whole(size),
+        unseen: false,
     };
     let mut items: Vec<_> = instances.iter().map(item).collect();
     // In the order in which these alone use the batches, whatever else the scene holds.
@@ -143,6 +178,11 @@ fn tightened(layout: &Layout, instance: &Instance, view: &View, clip: &DMat4, re
 }
 
 impl Item {
+    /// Of all its copies.
+    pub fn triangles(&self, stage: &Stage) -> u32 {
+        self.mesh(stage).triangles() * stage.world.layout.instances[self.instance].copies()
+    }
+
     pub fn mesh<'a>(&self, stage: &'a Stage) -> &'a Mesh {
         stage.world.layout.mesh_of(self.mesh)
     }
@@ -199,16 +239,21 @@ pub struct DrawList {
 
 impl DrawList {
     pub fn new(frame: &Frame, stage: &Stage, view: &View, purpose: Purpose, items: Vec<Item>) -> Result<Self> {
-        let triangles: u64 = items.iter().map(|item| u64::from(item.mesh(stage).triangles())).sum();
+        let triangles: u64 = items.iter().map(|item| u64::from(item.triangles(stage))).sum();
         let is_blended = |item: &Item| item.coverage == Coverage::Blended;
         let runs: Vec<_> = items.chunk_by(|a, b| (a.batch, is_blended(a)) == (b.batch, is_blended(b))).collect();
         let solid_runs = runs.partition_point(|run| !is_blended(&run[0]));
         // Each instance's numbers start on a block, so that a small table leads from a number to its instance.
         let block_bits = (triangles / (4 * items.len().max(1) as u64)).max(1).ilog2();
-        let blocks = |item: &Item| item.mesh(stage).triangles().div_ceil(1 << block_bits) as usize;
+        let blocks = |item: &Item| item.triangles(stage).div_ceil(1 << block_bits) as usize;
         let numbers = (1 + items.iter().map(blocks).sum::<usize>() as u64) << block_bits;
-        let spare_bits = 32_u32.saturating_sub(numbers.next_power_of_two().ilog2());
-        let bin_bits = solid_runs.min(MAX_BINS).next_power_of_two().ilog2();
+        let bits = |numbers: u64, bins: usize| {
+            (32_u32.saturating_sub(numbers.next_power_of_two().ilog2()), bins.min(MAX_BINS).next_power_of_two().ilog2())
+        };
+        // The bits that the whole scene would leave make a pixel's groups the same, whatever is culled.
+        let (own, steady) = (bits(numbers, solid_runs), bits(stage.triangles * 3 / 2 + 2, stage.batches.len()));
+        let (spare_bits, bin_bits) =
+            if (steady.1 + LEAST_HASH_BITS..=own.0).contains(&steady.0) { steady } else { own };
         if spare_bits < bin_bits.max(1) || items.len() > MAX_INSTANCES {
             return Err(Error::input(format!(
                 "{triangles} triangles in {} instances are too many for one view",
@@ -222,17 +267,19 @@ impl DrawList {
         let covered = union(&items).aligned([8, 8]).within(Rect::whole(view.size));
         let place = |item: &Item, first_number: u32, bin: u32| {
             let (instance, mesh) = (&stage.world.layout.instances[item.instance], item.mesh(stage));
-            let (linear, offset) =
-                (instance.transform.matrix3.transpose(), instance.transform.translation - view.position);
+            // A clump's mesh is placed within each of its copies.
+            let origin =
+                if let Some(Feature::Clump { .. }) = instance.feature { glam::DVec3::ZERO } else { view.position };
+            let (linear, offset) = (instance.transform.matrix3.transpose(), instance.transform.translation - origin);
             InstanceData {
                 rows: [0, 1, 2].map(|row| linear.col(row).extend(offset[row]).as_vec4()),
                 number_offset: first_number.wrapping_sub(mesh.first_triangle()),
                 material: (stage.dressed[item.instance].record.start * 32
                     + usize::from(instance.bulb) * 16
                     + item.instance % 16) as u32,
-                object: instance
-                    .object
-                    .map_or(stage.object_ids.last(), |index| stage.object_ids.get(index))
+                object: stage
+                    .object_ids
+                    .get(instance.object.unwrap_or(stage.world.scene().objects.len() + instance.label))
                     .copied()
                     .unwrap_or(0),
                 // An odd multiplier sends neighbouring instances far apart among the keys.
@@ -262,81 +309,14 @@ impl DrawList {
             }]);
             bins.push(Bin { batch: run[0].batch, covered, uniform, items: first..data.len() });
         }
-        let bindings =
+        let mut bindings =
             Bindings::default().bind("instances", &frame.table(&data)?).bind("owners", &frame.table(&owners)?);
-        Ok(Self { items, blended: bins.split_off(solid_runs), bins, purpose, covered, triangles, bindings })
-    }
-
-    /// Draws ids and depth, or depth alone, of all that is not blended. The view comes with its uniform.
-    pub fn rasterise(
-        &self,
-        frame: &mut Frame,
-        name: &'static str,
-        stage: &Stage,
-        (view, uniform): (&View, &Bindings),
-        targets: Targets,
-    ) -> Result<()> {
-        self.draw(frame, name, stage, view, self.bins.iter().map(|bin| (bin, uniform.clone())).collect(), targets)
-    }
-
-    /// Draws some bins, each with bindings of its own.
-    pub fn draw(
-        &self,
-        frame: &mut Frame,
-        name: &'static str,
-        stage: &Stage,
-        view: &View,
-        bins: Vec<(&Bin, Bindings)>,
-        targets: Targets,
-    ) -> Result<()> {
-        let (layout, multisampled) = (&stage.world.layout, targets.depth.desc.samples > 1);
-        let is_sieved = |item: &Item| sieve::suits(frame.gpu, item.mesh(stage));
-        let (mut draws, mut calls, mut sieved_bytes) = (Vec::new(), Vec::new(), 0);
-        for (bin, own) in bins {
-            let (batch, mut next) = (&stage.batches[bin.batch], bin.items.start as u32);
-            let strokes = batch.look.features.contains(Features::STROKES);
-            for run in self.items[bin.items.clone()]
-                .chunk_by(|a, b| (a.coverage, a.cull, a.clipped) == (b.coverage, b.cull, b.clipped))
-            {
-                let (coverage, cull, first_call) = (run[0].coverage, run[0].cull, calls.len());
-                let nearest = run.iter().map(|item| item.depth).fold(f64::INFINITY, f64::min);
-                let maps = if coverage == Coverage::Blended { &batch.bindings } else { &batch.cutout_bindings };
-                let draw = |indices| Draw {
-                    variant: batch.look.raster(
-                        (coverage, run[0].clipped),
-                        self.purpose,
-                        targets.color.is_none(),
-                        multisampled,
-                    ),
-                    cull,
-                    bindings: maps.clone().and(&own).and(&self.bindings).bind("batch", &bin.uniform),
-                    indices,
-                };
-                let mut shared = None;
-                for copies in run.chunk_by(|a, b| a.mesh == b.mesh && !is_sieved(a)) {
-                    let (item, mesh) = (&copies[0], copies[0].mesh(stage));
-                    let (number, elements) = if is_sieved(item) && sieved_bytes < MAX_SIEVED_BYTES {
-                        let (geometry, instance) =
-                            (&layout.models[item.mesh.model].geometry, &layout.instances[item.instance]);
-                        let indices = sieve(geometry, item.mesh.mesh, instance, view, cull, multisampled);
-                        sieved_bytes += size_of_val(&indices[..]);
-                        draws.push(draw(Some(frame.upload(&indices))));
-                        (draws.len() - 1, 0..indices.len() as u32)
-                    } else {
-                        let number = *shared.get_or_insert_with(|| {
-                            draws.push(draw((!strokes).then(|| batch.model.indices(frame.gpu))));
-                            draws.len() - 1
-                        });
-                        let corners = 3 * mesh.first_triangle()..3 * (mesh.first_triangle() + mesh.triangles());
-                        (number, if strokes { corners } else { mesh.indices.clone() })
-                    };
-                    let call: Call = (number, elements, next..next + copies.len() as u32);
-                    next = call.2.end;
-                    calls.push(((coverage, nearest, first_call, item.depth), call));
-                }
-            }
+        let instance_of = |item: &Item| &stage.world.layout.instances[item.instance];
+        if items.iter().any(|item| instance_of(item).feature.is_some()) {
+            let features: Vec<_> =
+                items.iter().map(|item| stage.scenery.describe(stage.world, instance_of(item), view)).collect();
+            bindings = bindings.bind("features", &frame.table(&features)?);
         }
-        calls.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
-        frame.raster(name, targets, &draws, &calls.into_iter().map(|(_, call)| call).collect::<Vec<_>>())
+        Ok(Self { items, blended: bins.split_off(solid_runs), bins, purpose, covered, triangles, bindings })
     }
 }

@@ -49,10 +49,14 @@ pub struct Camera {
     pub margin: f64,
     /// Rides with an object: `position` and `target` become offsets from it.
     pub follow: Option<Follow>,
+    /// The heights of `position` and of a `target` point count from the terrain under each.
+    pub on_terrain: bool,
+    /// It rises to stay this many metres above the terrain.
+    pub clearance: Option<Positive>,
     /// One of a model's own cameras.
     #[schemars(extend("x-excludes" = [
         "position", "target", "up", "orientation", "azimuth", "elevation", "distance", "fov", "intrinsics",
-        "projection", "height", "frame", "fit", "margin", "follow",
+        "projection", "height", "frame", "fit", "margin", "follow", "on_terrain",
     ]))]
     pub from: Option<ModelCamera>,
 }
@@ -100,6 +104,8 @@ impl Default for Camera {
             fit: Fit::View,
             margin: 0.07,
             follow: None,
+            on_terrain: false,
+            clearance: None,
             from: None,
         }
     }

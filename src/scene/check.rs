@@ -42,6 +42,7 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
     }
     scene.overlays.iter().try_for_each(|(name, overlay)| overlay.check(name))?;
     super::check_lights::check(scene)?;
+    super::check_land(scene)?;
     check_weather(scene)?;
     check_camera(scene)
 }

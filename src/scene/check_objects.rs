@@ -73,7 +73,7 @@ pub fn check_object(name: &str, object: &Object) -> Result<(), Fault> {
     }
 }
 
-fn material_fault(material: &Material, of_model: bool) -> Option<(Vec<&str>, String)> {
+pub(super) fn material_fault(material: &Material, of_model: bool) -> Option<(Vec<&str>, String)> {
     for (name, texture) in &material.textures {
         let (key, message) = match Slot::named(name).map(Slot::kind) {
             None => {

@@ -97,6 +97,7 @@ pub struct Material {
     pub flat: Option<bool>,
     /// Draws back faces too. Default: true for planes, false for other shapes.
     pub double_sided: Option<bool>,
+    pub graphs: Option<super::MaterialGraphs>,
     /// A function in WGSL that changes the surface.
     pub shader: Option<FilePath>,
     /// Numbers for the `shader`.

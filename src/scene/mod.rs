@@ -3,11 +3,13 @@
 mod animation;
 mod camera;
 mod check;
+mod check_land;
 mod check_lights;
 mod check_objects;
 mod decal;
 mod emitter;
 mod file;
+mod graph;
 mod lighting;
 mod material;
 mod object;
@@ -17,8 +19,10 @@ mod path;
 mod probe;
 mod render;
 mod rule;
+mod scatter;
 mod settings;
 mod sky;
+mod terrain;
 mod texture;
 mod values;
 mod weather;
@@ -26,10 +30,12 @@ mod weather;
 pub use animation::*;
 pub use camera::*;
 pub use check::check;
+pub use check_land::{MAX_LAYERS, MAX_WATERS, check_land};
 pub use check_lights::{MAX_DIRECTIONAL_LIGHTS, MAX_LOCAL_LIGHTS};
 pub use decal::*;
 pub use emitter::*;
 pub use file::{load, parse_json, read_json};
+pub use graph::{Graph, INPUTS, MaterialGraphs, named_graph, node_names};
 pub use lighting::*;
 pub use material::*;
 pub use object::*;
@@ -39,8 +45,10 @@ pub use path::KeyPath;
 pub use probe::*;
 pub use render::*;
 pub use rule::{Fault, Rule};
+pub use scatter::*;
 pub use settings::{Changes, Edit, Origins, RULES, Resolver, Settings, typed};
 pub use sky::*;
+pub use terrain::*;
 pub use texture::*;
 pub use values::*;
 pub use weather::*;
@@ -71,7 +79,7 @@ pub struct Scene {
     /// Seconds. Default: the end of the last keyed animation or transition.
     #[schemars(range(min = 0))]
     pub duration: Option<f64>,
-    /// Seeds `math.random`, the dither, clouds and lightning.
+    /// Seeds `math.random`, the dither, clouds, lightning, noise and scatter.
     #[schemars(range(max = u32::MAX))]
     pub seed: u32,
     /// The preset under `render`.
@@ -86,6 +94,11 @@ pub struct Scene {
     pub weather: Option<Weather>,
     pub background: Background,
     pub ground: Ground,
+    pub terrain: Option<Terrain>,
+    pub water: IndexMap<String, Arc<Water>>,
+    pub scatter: IndexMap<String, Arc<Scatter>>,
+    /// Function graphs that others can name.
+    pub graphs: IndexMap<String, Arc<Graph>>,
     pub objects: IndexMap<String, Arc<Object>>,
     pub lights: IndexMap<String, Arc<Light>>,
     pub probes: IndexMap<String, Arc<Probe>>,
@@ -123,6 +136,10 @@ impl Default for Scene {
             weather: None,
             background: Background::Named(Backdrop::Environment),
             ground: Ground::default(),
+            terrain: None,
+            water: IndexMap::new(),
+            scatter: IndexMap::new(),
+            graphs: IndexMap::new(),
             objects: IndexMap::new(),
             lights: IndexMap::new(),
             probes: IndexMap::new(),
@@ -155,6 +172,7 @@ impl Scene {
     /// The textures and shaders that materials name.
     pub fn material_files(&self) -> impl Iterator<Item = &FilePath> {
         let materials = self.objects.values().flat_map(|object| object.all_materials());
+        let materials = materials.chain(self.scatter.values().map(|scatter| &scatter.material));
         materials.flat_map(Material::files).chain(&self.ground.weathering.mask)
     }
 
@@ -164,6 +182,34 @@ impl Scene {
         let colors = of_lights.chain(self.emitters.values().map(|emitter| &emitter.texture)).map(|file| (file, true));
         let of_decals = self.decals.values().flat_map(|decal| decal.textures.all());
         colors.chain(of_decals).filter_map(|(file, is_color)| Some((file.as_ref()?, is_color)))
+    }
+
+    pub fn has_land(&self) -> bool {
+        self.terrain.is_some() || !self.water.is_empty() || !self.scatter.is_empty()
+    }
+
+    /// With the sea that an island or a coast implies.
+    pub fn waters(&self) -> IndexMap<&str, Arc<Water>> {
+        let mut waters: IndexMap<_, _> =
+            self.water.iter().map(|(name, water)| (name.as_str(), water.clone())).collect();
+        let sinks = self.terrain.as_ref().is_some_and(|terrain| terrain.island.is_some() || terrain.coast.is_some());
+        if sinks && waters.values().all(|water| water.radius.is_some()) {
+            waters.insert(if waters.contains_key("sea") { "ocean" } else { "sea" }, Arc::default());
+        }
+        waters
+    }
+
+    /// The names in the `id` output of all that is not an object: the ground, and any terrain, waters and scatter.
+    pub fn labels(&self) -> Vec<String> {
+        let waters = self.waters().into_keys().map(|name| format!("water.{name}"));
+        let scatter = self.scatter.keys().map(|name| format!("scatter.{name}"));
+        ["ground"]
+            .into_iter()
+            .chain(self.terrain.as_ref().map(|_| "terrain"))
+            .map(String::from)
+            .chain(waters)
+            .chain(scatter)
+            .collect()
     }
 
     pub fn shows_environment(&self) -> bool {
@@ -190,6 +236,11 @@ impl UpAxis {
             Self::Y => DMat3::IDENTITY,
             Self::Z => DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y),
         }
+    }
+
+    /// From a place on the map, in the scene's two level axes, to east and south.
+    pub fn on_plan(self, [first, second]: [f64; 2]) -> glam::DVec2 {
+        glam::dvec2(first, if self == Self::Z { -second } else { second })
     }
 
     pub fn vector(self) -> glam::DVec3 {

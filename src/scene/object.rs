@@ -1,7 +1,7 @@
 //! The settings of objects and the ground.
 
 use super::{
-    Color, FilePath, Fraction, Material, PartEdit, PartName, Playback, Positive, Reflection, Scale, Weathering,
+    Color, FilePath, Footing, Fraction, Material, PartEdit, PartName, Playback, Positive, Reflection, Scale, Weathering,
 };
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -40,6 +40,8 @@ pub struct Object {
     pub scale: Scale,
     /// The object that carries this one.
     pub parent: Option<String>,
+    /// Its height counts from the terrain under it. `tilted` also leans it with the slope.
+    pub on_terrain: Footing,
     /// False hides the object with its children and the lights that it carries.
     pub visible: bool,
     pub visible_range: Option<VisibleRange>,
@@ -136,6 +138,7 @@ impl Default for Object {
             orientation: None,
             scale: Scale::Uniform(1.0),
             parent: None,
+            on_terrain: Footing::Upright(false),
             visible: true,
             visible_range: None,
             moving: None,

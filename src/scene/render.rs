@@ -70,6 +70,7 @@ pub struct Render {
     #[schemars(range(min = 1, max = 16))]
     pub texture_taps: u32,
     pub lod: Detail,
+    pub culling: Culling,
     pub shadows: Shadows,
     pub ao: Occlusion,
     pub clouds: CloudRender,
@@ -93,6 +94,7 @@ impl Default for Render {
             dither: true,
             texture_taps: 6,
             lod: Detail::default(),
+            culling: Culling::default(),
             shadows: Shadows::default(),
             ao: Occlusion::default(),
             clouds: CloudRender::default(),
@@ -237,13 +239,29 @@ impl Default for ScreenReflections {
 #[schemars(extend("x-shorthand" = "enabled"))]
 pub struct Detail {
     pub enabled: bool,
-    /// The most pixels by which they may stray.
+    /// The most pixels by which they may stray. Less also refines terrain and scatter.
     pub error: Positive,
 }
 
 impl Default for Detail {
     fn default() -> Self {
         Self { enabled: true, error: Positive(0.25) }
+    }
+}
+
+/// Leaves out what cannot show. The picture is the same without it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Culling {
+    /// What lies outside a view.
+    pub frustum: bool,
+    /// Scatter that lies behind nearer things.
+    pub occlusion: bool,
+}
+
+impl Default for Culling {
+    fn default() -> Self {
+        Self { frustum: true, occlusion: true }
     }
 }
 

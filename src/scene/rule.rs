@@ -4,6 +4,7 @@
 //! - `format: "path"`: a file name, made absolute against the file that holds it;
 //! - `format: "color"`: `#rrggbb` becomes linear RGB;
 //! - `format: "time"`, `"zone"` or `"metar"`: text that must parse as one; `"weather"`: a whole weather;
+//! - `format: "graph"`: a function graph, which is set whole;
 //! - `x-keeps-null`: a map that lies over a preset's, so a null must last until they merge;
 //! - `x-shorthand: key`: a value that is not a map stands for `{key: value}`;
 //! - `x-excludes: [keys]`: siblings that this key replaces, and that replace it.
@@ -136,6 +137,7 @@ impl Rule {
         let rules = [self].into_iter().chain(&self.any_of);
         let keys: Vec<_> = rules.flat_map(|rule| rule.properties.keys().map(String::as_str)).collect();
         match keys.is_empty() {
+            _ if self.format == "graph" => "a graph is set whole; to vary a part, give that a name in `graphs`".into(),
             true => format!("this setting has no parts; set it whole, to {}", self.expectation()),
             false => format!("unknown key{}", suggestion(key, keys)),
         }
@@ -187,6 +189,9 @@ impl Rule {
             && let Some(rgb) = value.as_str().and_then(crate::color::parse_hex)
         {
             return Ok(json!(rgb));
+        }
+        if self.format == "graph" {
+            return super::graph::normalize(value, folder).map_err(Fault::here);
         }
         if self.format == "weather" {
             let weather = super::RULES.child("weather").expect("a scene has `weather`").normalize(value, folder)?;
@@ -332,7 +337,7 @@ impl Rule {
 
     /// Lays the normalised `layer` over `slot`: maps merge deeply, and null removes.
     pub fn merge(&self, slot: &mut Value, layer: &Value) {
-        let Value::Object(entries) = layer else { return *slot = layer.clone() };
+        let Some(entries) = layer.as_object().filter(|_| self.format != "graph") else { return *slot = layer.clone() };
         if !slot.is_object() {
             *slot = json!({});
         }
@@ -354,7 +359,7 @@ impl Rule {
     /// Fills in what the user left out.
     pub fn with_defaults(&self, value: Value) -> Value {
         match if value.is_null() { self.default.clone() } else { value } {
-            Value::Object(mut map) => {
+            Value::Object(mut map) if self.format != "graph" => {
                 for key in self.properties.keys() {
                     if self.rivals(key).all(|rival| map.get(rival).is_none_or(Value::is_null)) {
                         map.entry(key).or_insert(Value::Null);

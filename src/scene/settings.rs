@@ -33,7 +33,7 @@ impl Edit {
 
     /// The objects whose place or pose it sets.
     pub fn moved(&self) -> impl Iterator<Item = &String> {
-        let keys = ["position", "rotation", "orientation", "scale", "parent", "morphs"];
+        let keys = ["position", "rotation", "orientation", "scale", "parent", "morphs", "on_terrain"];
         let objects = self.0.get("objects").and_then(Value::as_object).into_iter().flatten();
         objects.filter(move |(_, edit)| keys.iter().any(|key| edit.get(key).is_some())).map(|(name, _)| name)
     }
@@ -136,6 +136,17 @@ impl Settings {
         (crate::weather::resolve(&self.given("weather"), &sky, self.time), sky.clock(self.time))
     }
 
+    /// A scene with only what its land is made from.
+    pub fn of_land(&self) -> Value {
+        let keys =
+            ["terrain", "water", "graphs", "seed", "up"].into_iter().map(|key| (key.to_string(), self.given(key)));
+        keys.filter(|(_, value)| !value.is_null()).collect()
+    }
+
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
     pub fn into_changes(self, moved: BTreeSet<String>) -> Changes {
         Changes { time: self.time, settings: self.changes, moved }
     }
@@ -207,13 +218,15 @@ pub fn typed<T: DeserializeOwned>(value: Value) -> T {
 pub struct Resolver {
     settings: Settings,
     base: Scene,
+    labels: Vec<String>,
 }
 
 impl Resolver {
     pub fn new(frozen: &Settings) -> Self {
         let collections = frozen.base.as_object().into_iter().flatten().filter(|(key, _)| is_collection(key));
-        let base = typed(collections.map(|(key, entries)| (key.clone(), entries.clone())).collect());
-        Self { settings: frozen.clone(), base }
+        let base: Scene = typed(collections.map(|(key, entries)| (key.clone(), entries.clone())).collect());
+        let labels = Scene { scatter: base.scatter.clone(), ..typed(frozen.of_land()) }.labels();
+        Self { settings: frozen.clone(), base, labels }
     }
 
     fn without_collections<'a>(
@@ -245,6 +258,9 @@ impl Resolver {
             probes: patched(&self.base.probes, settings.changes.remove("probes")),
             decals: patched(&self.base.decals, settings.changes.remove("decals")),
             emitters: patched(&self.base.emitters, settings.changes.remove("emitters")),
+            water: patched(&self.base.water, settings.changes.remove("water")),
+            scatter: patched(&self.base.scatter, settings.changes.remove("scatter")),
+            graphs: patched(&self.base.graphs, settings.changes.remove("graphs")),
             overlays: patched(&self.base.overlays, settings.changes.remove("overlays")),
             ..plain
         }
@@ -254,6 +270,8 @@ impl Resolver {
     pub fn emitting<'a>(&self, changes: Changes, edits: impl IntoIterator<Item = &'a Edit>) -> Scene {
         let (mut scene, mut settings) = self.without_collections(changes, edits);
         scene.emitters = patched(&self.base.emitters, settings.changes.remove("emitters"));
+        scene.water = patched(&self.base.water, settings.changes.remove("water"));
+        scene.graphs = patched(&self.base.graphs, settings.changes.remove("graphs"));
         let mut wanted: Vec<_> = scene.emitters.values().filter_map(|emitter| emitter.parent.clone()).collect();
         while let Some(name) = wanted.pop() {
             let changed = settings.changes.get("objects").and_then(|objects| objects.get(&name));
@@ -266,14 +284,15 @@ impl Resolver {
         scene
     }
 
-    /// The id of each of the scene's objects, and last the ground's. Objects of the base count from 1, then
-    /// comes the ground, then objects added later. A removed object keeps its number, so ids hold across frames.
+    /// The id of each of the scene's objects, and then of its [`Scene::labels`]. Objects of the base count from 1, then
+    /// come its labels, then what was added later. A removed object keeps its number, so ids hold across frames.
     pub fn object_ids(&self, changes: &Changes, scene: &Scene) -> Vec<u32> {
         let changed = changes.settings.get("objects").and_then(Value::as_object).into_iter().flat_map(Map::keys);
-        let later = changed.chain(scene.objects.keys()).map(Some);
-        let order: IndexSet<_> = self.base.objects.keys().map(Some).chain([None]).chain(later).collect();
+        let (labels, later) = (scene.labels(), changed.chain(scene.objects.keys()).map(Ok));
+        let first = self.base.objects.keys().map(Ok).chain(self.labels.iter().map(Err));
+        let order: IndexSet<_> = first.chain(later).chain(labels.iter().map(Err)).collect();
         let id = |name| order.get_index_of(&name).map_or(0, |index| index as u32 + 1);
-        scene.objects.keys().map(Some).chain([None]).map(id).collect()
+        scene.objects.keys().map(Ok).chain(labels.iter().map(Err)).map(id).collect()
     }
 }
 

@@ -7,7 +7,8 @@ use super::shots::{self, Shot};
 use super::timeline::{BEFORE_SCRIPTS, Caller, Capture, OF_THE_TIMELINE, Source, Span, Timeline, Track};
 use crate::error::Result;
 use crate::imaging::{Picture, analysis};
-use crate::scene::{AnyValue, Camera, Ease, KeyPath, Positive, RULES, Rule, Settings};
+use crate::land::Land;
+use crate::scene::{AnyValue, Camera, Ease, KeyPath, Positive, RULES, Rule, Settings, Spot, UpAxis};
 use mlua::{Lua, MultiValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -46,8 +47,15 @@ const DECLARATIONS: [(&str, Handler); 9] = [
 ];
 
 pub fn install(lua: &Lua, sandbox: &Rc<Sandbox>, timeline: &Rc<RefCell<Timeline>>) -> mlua::Result<()> {
-    ["camera", "weather"].into_iter().try_for_each(|table| lua.globals().set(table, lua.create_table()?))?;
-    let anytime: [(&str, Handler); 4] = [("set", set), ("get", get), ("analyze", analyze), ("weather.metar", metar)];
+    ["camera", "weather", "terrain"].into_iter().try_for_each(|table| lua.globals().set(table, lua.create_table()?))?;
+    let anytime: [(&str, Handler); 6] = [
+        ("set", set),
+        ("get", get),
+        ("analyze", analyze),
+        ("weather.metar", metar),
+        ("terrain.height", |call| on_terrain(call, |land, place, _| json!(land.height(place)))),
+        ("terrain.normal", |call| on_terrain(call, |land, place, up| json!(up.upright() * land.normal(place, 0.0)))),
+    ];
     for (name, handler) in DECLARATIONS.into_iter().chain(anytime) {
         let (sandbox, timeline) = (sandbox.clone(), timeline.clone());
         let function = lua.create_function(move |lua, arguments| {
@@ -230,6 +238,15 @@ fn metar(call: &mut Call) -> Result<Value> {
     }
     let (weather, clock) = call.timeline.current().weather();
     Ok(crate::weather::to_metar(&weather, clock).into())
+}
+
+/// Takes a place on the map, as two numbers or a list of them; or a point.
+fn on_terrain(call: &mut Call, read: fn(&Land, glam::DVec2, UpAxis) -> Value) -> Result<Value> {
+    let given = if call.arguments.len() == 2 { json!([call.json(0)?, call.json(1)?]) } else { call.json(0)? };
+    let spot = serde_json::from_value(given).ok().filter(|spot: &Spot| (2..=3).contains(&spot.0.len()));
+    let spot = spot.ok_or_else(|| call.error("expected two numbers, or a point"))?;
+    let (land, up) = call.timeline.land().map_err(|message| call.error(message))?;
+    Ok(read(&land, glam::Vec3Swizzles::xz(crate::land::point_of(&spot, up)), up))
 }
 
 fn shot<T>(call: &mut Call, build: fn(T, &Settings) -> Result<Shot, String>) -> Result<Value>

@@ -3,7 +3,7 @@
 use mlua::{Lua, Table};
 use serde_json::{Map, Value, json};
 
-const MAX_DEPTH: usize = 32;
+const MAX_DEPTH: usize = 96;
 /// Where a table's list part goes when it also has named fields.
 pub const LIST_PART: &str = "keys";
 /// The registry entry that holds the metatable of vectors.

@@ -19,6 +19,7 @@ const TOO_LARGE: &str = "the script used more than 1 GB of memory";
 const VALUE_BUDGET: usize = 8_000_000;
 /// The registry entry of the function that gives a frame its methods.
 pub const FRAME: &str = "cavok.frame";
+const GRAPHS: &str = include_str!("../../scripts/graph.lua");
 const PRELUDE: &str = include_str!("../../scripts/prelude.lua");
 
 pub struct Sandbox {
@@ -53,6 +54,9 @@ impl Sandbox {
         })?;
         let (vector, frame): (Table, Function) =
             lua.load(PRELUDE).set_name("=cavok").call(sandbox.host_functions(&lua)?)?;
+        lua.load(GRAPHS)
+            .set_name("=cavok")
+            .call::<()>((Vec::from_iter(crate::scene::node_names()), crate::scene::INPUTS))?;
         lua.set_named_registry_value(VECTOR, vector)?;
         lua.set_named_registry_value(FRAME, frame)?;
         Ok((lua, sandbox))

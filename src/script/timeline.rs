@@ -3,10 +3,12 @@
 use super::curve::Curve;
 use super::shots::Shot;
 use crate::error::{Error, Origin, Result};
-use crate::scene::{Edit, KeyPath, Origins, Settings};
+use crate::land::Land;
+use crate::scene::{Edit, KeyPath, Origins, Scene, Settings, UpAxis, check_land, typed};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// Settings that only a scene file or the command line can give, since they are read before any script runs.
 pub const BEFORE_SCRIPTS: [&str; 2] = ["include", "script"];
@@ -96,6 +98,8 @@ pub struct Timeline {
     pub checked: Option<Rc<crate::imaging::Picture>>,
     /// None while the script itself runs.
     pub stepping: Option<Stepping>,
+    /// The last that was asked about, with its settings and its time.
+    pub land: Option<((Value, f64), Arc<Land>, UpAxis)>,
 }
 
 impl Timeline {
@@ -112,6 +116,19 @@ impl Timeline {
         let settings = self.stepping.as_mut().map_or(&mut self.settings, |frame| &mut frame.settings);
         settings.apply_all(&self.overrides);
         settings
+    }
+
+    /// As the settings have it now.
+    pub fn land(&mut self) -> Result<(Arc<Land>, UpAxis), String> {
+        let now = (self.current().of_land(), self.current().time());
+        if let Some((_, land, up)) = self.land.as_ref().filter(|(then, ..)| *then == now) {
+            return Ok((land.clone(), *up));
+        }
+        let scene = Scene { time: now.1, ..typed(now.0.clone()) };
+        let land = check_land(&scene).and_then(|()| Land::of(&scene)).map_err(|fault| fault.to_string())?;
+        let land = land.filter(|_| scene.terrain.is_some()).ok_or("the scene has no `terrain` yet")?;
+        self.land = Some((now, land.clone(), scene.up));
+        Ok((land, scene.up))
     }
 
     /// The time of the last key.

@@ -34,6 +34,10 @@ impl Wind {
         [toward * self.speed, toward * (self.gust - self.speed).max(0.0)]
     }
 
+    pub fn mean(self) -> DVec2 {
+        self.parts()[0]
+    }
+
     pub fn velocity(self, time: f64) -> DVec2 {
         let [mean, gust] = self.parts();
         mean + gust * GUSTS.iter().map(|(share, pace)| share * (pace * time).sin()).sum::<f64>()

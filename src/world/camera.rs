@@ -4,8 +4,8 @@ use super::View;
 use super::layout::Layout;
 use crate::assets::Bounds;
 use crate::error::suggestion;
-use crate::scene::{Camera, Fault, Fit, KeyPath, ModelCamera, PartName, Positive, Projection, Scene, Target};
-use glam::{DAffine3, DMat3, DQuat, DVec2, DVec3, dvec2};
+use crate::scene::{Camera, Fault, Fit, KeyPath, ModelCamera, PartName, Positive, Projection, Target};
+use glam::{DAffine3, DMat3, DQuat, DVec2, DVec3, Vec3Swizzles, dvec2};
 use std::cell::LazyCell;
 
 /// The near plane, as a fraction of the distance to the subject. Reversed depth makes so near a plane free.
@@ -94,7 +94,8 @@ fn of_model(from: &ModelCamera, layout: &Layout) -> Result<Camera, Fault> {
 }
 
 /// `framed` gives the points to frame, unless the camera follows an object.
-pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>) -> Result<View, Fault> {
+pub fn solve(layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>) -> Result<View, Fault> {
+    let scene = &layout.scene;
     let borrowed = scene.camera.from.as_ref().map(|from| of_model(from, layout)).transpose()?;
     let (camera, up) = (borrowed.as_ref().unwrap_or(&scene.camera), scene.up.vector());
     let anchor = camera.follow.as_ref().map_or(DAffine3::IDENTITY, |follow| {
@@ -106,9 +107,19 @@ pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>
         Some(follow) => Subject::new(layout.outline(Some(camera.frame.as_ref().unwrap_or(&follow.object)))),
         None => Subject::new(framed()),
     });
-    let position = camera.position.map(|position| anchor.transform_point3(position.into()));
+    let ground = |point: DVec3| {
+        layout.land.as_ref().map_or(0.0, |land| land.height((scene.up.upright().transpose() * point).xz()))
+    };
+    let placed = |offset: [f64; 3]| {
+        let point = anchor.transform_point3(offset.into());
+        if camera.on_terrain { point + up * (ground(point) - anchor.translation.dot(up)) } else { point }
+    };
+    let raised = |point: DVec3| {
+        camera.clearance.map_or(point, |least| point + up * (ground(point) + least.0 - point.dot(up)).max(0.0))
+    };
+    let position = camera.position.map(placed).map(raised);
     let target = LazyCell::new(|| match &camera.target {
-        Some(Target::Point(point)) => anchor.transform_point3((*point).into()),
+        Some(Target::Point(point)) => placed(*point),
         Some(Target::Object(name)) => layout.center(name),
         None => subject.bounds.center(),
     });
@@ -167,6 +178,12 @@ pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>
         }
     }
 
+    // An orbit that would run into a hill rises over it, and still faces the same point.
+    let mut axes = axes;
+    if raised(position) != position {
+        let [before, after] = [position, raised(position)].map(|from| (from - *aim).normalize_or(up));
+        (position, axes) = (raised(position), DMat3::from_quat(DQuat::from_rotation_arc(before, after)) * axes);
+    }
     let mut view =
         View { floor: None, position, axes, size, focal, principal, orthographic, near: 0.0, far: f64::INFINITY };
     let content = layout.bounds();
@@ -175,10 +192,19 @@ pub fn solve(scene: &Scene, layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>
         let farthest = if content.is_empty() { 1.0 } else { view.depth_range(content).1.max(scale) };
         view.near = camera.near.map_or(0.0, |near| near.0);
         // The ground lies behind the objects for as far as the picture is high, over the sine of its slant.
-        let beyond = if scene.ground.enabled { 200.0 * (extent / focal).length().max(scale) } else { 0.0 };
+        let beyond = if scene.ground.enabled
+            || !scene.waters().is_empty()
+            || !scene.scatter.is_empty() && scene.terrain.is_none()
+        {
+            200.0 * (extent / focal).length().max(scale)
+        } else {
+            0.0
+        };
         view.far = camera.far.map_or((farthest + beyond + view.near) * 1.01, |far| far.0);
     } else {
         let distance = if camera.orientation.is_some() { scale } else { position.distance(*target).min(scale) };
+        // However far it looks, it may stand among grass.
+        let distance = if layout.land.is_some() { distance.min(200.0) } else { distance };
         view.far = camera.far.map_or(f64::INFINITY, |far| far.0);
         view.near = camera.near.map_or(distance.min(view.far) * NEAR_FRACTION, |near| near.0);
     }

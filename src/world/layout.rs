@@ -1,9 +1,10 @@
 //! Where every object and mesh stands in one frame.
 
-use super::Light;
 use super::pose::turn_of;
+use super::{Feature, Light};
 use crate::assets::{Assets, Bounds, Lens, Material, Mesh, Model, Relief};
 use crate::error::Result;
+use crate::land::Land;
 use crate::scene::{EVERY, Object, PartName, Scene, Shape, Slot};
 use glam::{DAffine3, DMat3, DQuat, DVec3, dvec3};
 use indexmap::IndexMap;
@@ -33,13 +34,25 @@ pub struct Instance {
     pub bounds: Bounds,
     /// Its index among its model's parts.
     pub part: usize,
-    /// An index into the scene's objects; None for the ground.
+    /// An index into the scene's objects; None for the ground and the scenery.
     pub object: Option<usize>,
+    pub feature: Option<Feature>,
+    /// With no object, its index among [`Scene::labels`].
+    pub label: usize,
     /// Its glow stands for a lamp, which gives the light.
     pub bulb: bool,
 }
 
 impl Instance {
+    pub fn is_ground(&self) -> bool {
+        self.object.is_none() && self.feature.is_none()
+    }
+
+    /// How many times its mesh is drawn.
+    pub fn copies(&self) -> u32 {
+        if let Some(Feature::Clump { count, .. }) = self.feature { count } else { 1 }
+    }
+
     /// Where a lamp is that a glowing shape is the bulb of. A panel's may be just in front of it.
     pub fn bulb_room(&self) -> Bounds {
         self.bounds.grown(0.05 * self.bounds.radius())
@@ -49,6 +62,7 @@ impl Instance {
 #[derive(Clone)]
 pub struct Layout {
     pub scene: Arc<Scene>,
+    pub land: Option<Arc<Land>>,
     /// Each object's transform and whether it shows.
     pub(super) placed: Vec<(DAffine3, bool)>,
     /// Whether each object moves.
@@ -102,7 +116,8 @@ fn mean_scale(axes: DMat3) -> f64 {
 
 impl Layout {
     /// The scene must have passed `scene::check`.
-    pub fn new(scene: Arc<Scene>, assets: &Assets) -> Result<Self> {
+    pub fn new(mut scene: Arc<Scene>, assets: &Assets) -> Result<Self> {
+        let land = super::settle(&mut scene)?;
         let place = |object| chained(&scene, Some(object));
         let moves = |entry| {
             let mut chain = std::iter::successors(Some(entry), |(_, child): &(&String, &Arc<Object>)| {
@@ -116,7 +131,8 @@ impl Layout {
         };
         let (placed, moving) = (scene.objects.values().map(place).collect(), scene.objects.iter().map(moves).collect());
         let (models, materials, instances, lights, cameras) = Default::default();
-        let mut layout = Self { scene: scene.clone(), placed, moving, models, materials, instances, lights, cameras };
+        let mut layout =
+            Self { scene: scene.clone(), land, placed, moving, models, materials, instances, lights, cameras };
 
         // The first material of each model, where objects use them as they are.
         let mut shared = HashMap::new();
@@ -168,6 +184,8 @@ impl Layout {
             bounds: Bounds::EMPTY,
             part: 0,
             object: None,
+            feature: None,
+            label: 0,
             bulb: false,
         }
     }
@@ -239,14 +257,26 @@ impl Layout {
         super::viewed::lineage(&self.scene, instance).any(|own| own == object)
     }
 
-    /// Of everything but the ground.
+    /// Of the objects and the terrain.
     pub fn bounds(&self) -> Bounds {
-        self.instances.iter().filter(|instance| instance.object.is_some()).map(|instance| instance.bounds).collect()
+        let objects = self.instances.iter().filter(|instance| instance.object.is_some());
+        objects.map(|instance| instance.bounds).chain(self.land_bounds()).collect()
     }
 
-    /// The height of the highest object, or 0.
+    /// With room for what stands on it. They are the same in every view.
+    pub fn land_bounds(&self) -> Option<Bounds> {
+        let upright = DAffine3::from_mat3(self.scene.up.upright());
+        Some(self.land.as_ref()?.bounds)
+            .filter(|all| !all.is_empty())
+            .map(|all| all.grown(0.01 * all.radius()).transformed(&upright))
+    }
+
+    /// The height of the highest thing, as the weather counts heights; or 0.
     pub fn highest(&self) -> f32 {
-        Some(self.bounds()).filter(|all| !all.is_empty()).map_or(0.0, |all| all.support(self.scene.up.vector()) as f32)
+        let datum = self.land.as_ref().map_or(0.0, |land| land.datum);
+        Some(self.bounds())
+            .filter(|all| !all.is_empty())
+            .map_or(0.0, |all| (all.support(self.scene.up.vector()) - datum) as f32)
     }
 
     /// The indices of the instances of an object and its descendants, or of all objects; of one part, if given.
@@ -296,6 +326,9 @@ impl Layout {
         };
         if name.is_none() && !subject.iter().all(is_floor) {
             subject.retain(|instance| !is_floor(instance));
+        }
+        if let Some(land) = self.land.as_ref().filter(|_| name.is_none() && subject.is_empty()) {
+            return land.survey(24).into_iter().map(|point| self.scene.up.upright() * point).collect();
         }
         if subject.is_empty() {
             return name.map(|name| self.transform(name).translation).into_iter().collect();

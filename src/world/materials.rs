@@ -3,6 +3,7 @@
 use super::Layout;
 use crate::assets::{Assets, ImageUse, Map, Material, Placement, Reading, Sampling, StencilUse};
 use crate::error::{Error, Result};
+use crate::graph::{Compiled, IMAGES, Input, Paint, Reader, Site, Writer, painted};
 use crate::scene::{self, AlphaMode, Coordinates, Green, Mapping, Repeats, Slot, SlotKind};
 use glam::{Affine2, Vec2, Vec3};
 
@@ -210,9 +211,24 @@ impl Layout {
             self.weather(&mut material, &given.weathering, Affine2::IDENTITY, assets)?;
         }
         material.shader = given.shader.as_ref().map(|file| assets.shader(&file.0)).transpose()?.or(material.shader);
+        if let Some(graphs) = &given.graphs {
+            let (writer, none) = (Writer::for_shader(), |_: &str, _| None);
+            let site = Site { at: Input::Local.terms(&writer), solid: true, ..Site::on_land(&writer) };
+            let paint = painted(&Reader::new(&self.scene, &writer, &none), graphs, site, Paint::of_inputs(&writer));
+            let compiled = paint.and_then(|paint| Compiled::new(&writer.finish(&paint.outputs())));
+            self.attach(&mut material, compiled.map_err(|cause| Error::input(format!("a material's graph {cause}")))?);
+        }
         set_modes(&mut material, given);
         set_numbers(&mut material, given);
         Ok(material)
+    }
+
+    pub(super) fn attach(&mut self, material: &mut Material, Compiled { source, numbers, images }: Compiled) {
+        (material.extras.graph, material.extras.numbers) = (Some(source), numbers);
+        material
+            .extras
+            .images
+            .extend(IMAGES.into_iter().zip(images).map(|(name, image)| (name, self.model_index(&image), 0)));
     }
 
     /// `transform` takes texture coordinates to the mask's.

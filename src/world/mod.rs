@@ -11,6 +11,7 @@ mod models;
 mod names;
 mod particles;
 mod pose;
+mod scenery;
 pub mod sky;
 mod view;
 mod viewed;
@@ -22,6 +23,7 @@ pub use lights::{Environment, Light, environment_settings};
 pub use names::check_names;
 pub use particles::{Emitting, Particle};
 pub use pose::turn_of;
+pub use scenery::{CLUMP_BITS, Feature, Scenery, settle, species_of};
 pub use sky::{Motion, Past, Sky};
 pub use view::{Rect, View};
 pub use viewed::lineage;
@@ -67,7 +69,7 @@ impl Tour {
 
     /// The view that a layout's camera has.
     pub fn view(&self, layout: &Layout) -> Result<View, Fault> {
-        camera::solve(&layout.scene, layout, || self.outline(layout, &layout.scene.camera.frame))
+        camera::solve(layout, || self.outline(layout, &layout.scene.camera.frame))
     }
 }
 
@@ -99,6 +101,7 @@ pub struct World {
     pub particles: Vec<Particle>,
     pub environment: Environment,
     pub sky: Option<Sky>,
+    pub scenery: Scenery,
     pub exposure: f64,
     /// The next frame and the one before, where motion vectors are wanted and the timeline has them.
     pub neighbours: [Option<Neighbour>; 2],
@@ -117,12 +120,13 @@ impl World {
         viewed::face_and_fade(&mut layout, &view);
         let (environment, shadows) = (lights::environment(&scene, assets)?, scene.render.shadows.enabled);
         let particles = particles::particles(&scene, &past.emitting, assets)?;
-        let sky = Sky::new(&scene, &view, &environment, past);
+        let (drift, datum) = (past.history.drift, layout.land.as_ref().map_or(0.0, |land| land.datum));
+        let sky = Sky::new(&scene, (&view, datum), &environment, past);
         let key = match &sky {
             Some(sky) => sky.key_light(shadows, layout.highest()),
             None => environment.sun.map(|(toward, lux)| Light::sun(-toward, lux, shadows)),
         };
-        let mut lights = key.into_iter().chain(lights::lights(&layout, &view, assets)?).collect();
+        let mut lights: Vec<_> = key.into_iter().chain(lights::lights(&layout, &view, assets)?).collect();
         lamps::switch(&mut lights, &mut layout, sky.as_ref());
         let lights_left_out = lights::add_those_of_models(&mut lights, &layout);
         lamps::find_bulbs(&lights, &mut layout);
@@ -130,11 +134,24 @@ impl World {
         let exposure = scene.render.exposure.map_or(natural, |given| given.multiplier());
         lamps::limit_ranges(&mut lights, scene.render.lights.cutoff, exposure);
         viewed::choose_detail(&mut layout, &view, in_sequence, assets);
+        let scenery = Scenery::new(&mut layout, &view, &lights, drift, assets)?;
         if scene.ground.enabled {
             add_ground(&mut layout, &view, tour, assets)?;
         }
         let (decals, neighbours) = (decals::decals(&layout, &view, assets)?, Default::default());
-        Ok(Self { layout, view, lights, lights_left_out, decals, particles, environment, sky, exposure, neighbours })
+        Ok(Self {
+            layout,
+            view,
+            lights,
+            lights_left_out,
+            decals,
+            particles,
+            environment,
+            sky,
+            scenery,
+            exposure,
+            neighbours,
+        })
     }
 
     pub fn scene(&self) -> &Arc<Scene> {
@@ -154,6 +171,7 @@ impl World {
             particles: Vec::new(),
             environment: Environment::default(),
             sky: None,
+            scenery: Scenery::default(),
             exposure: 1.0,
             neighbours: Default::default(),
         }
@@ -177,7 +195,7 @@ impl World {
         let triangles = |instance: &Instance| layout.mesh(instance).faces();
         Counts {
             triangles: objects().map(triangles).map(u64::from).sum(),
-            instances: objects().count() as u64,
+            instances: objects().count() as u64 + self.scenery.planted,
             lights: (layout.scene.lights.len() + layout.lights.len()) as u64,
         }
     }
@@ -187,18 +205,22 @@ impl World {
     }
 }
 
+/// Centres the ground's disc under the camera, and scales it so that its rim stays on the horizon. It has +Y up.
+fn to_the_horizon(view: &View, upright: DMat3, height: f64, least_scale: f64) -> DAffine3 {
+    let eye = upright.transpose() * view.position;
+    let scale =
+        (eye.y - height).abs().max(view.near * 10.0).max(view.pixel_size(0.0) * view.extent().y).max(least_scale);
+    DAffine3::from_mat3_translation(DMat3::from_diagonal(DVec3::splat(scale)), eye.with_y(height))
+}
+
 fn add_ground(layout: &mut Layout, view: &View, tour: &Tour, assets: &Assets) -> Result<()> {
     let scene = layout.scene.clone();
     let (ground, upright) = (&scene.ground, scene.up.upright());
     let lowest = || tour.outline(layout, &None).iter().map(|point| point.dot(upright.y_axis)).fold(0.0, f64::min);
     let height = ground.height.unwrap_or_else(lowest);
 
-    // The disc is centred under the camera, and scaled so that its rim stays on the horizon.
-    let eye = upright.transpose() * view.position;
-    let scale = (eye.y - height).abs().max(view.near * 10.0).max(view.pixel_size(0.0) * view.extent().y);
-    let center = DVec3::new(eye.x, height, eye.z);
-    let transform =
-        DAffine3::from_mat3_translation(upright * DMat3::from_diagonal(DVec3::splat(scale)), upright * center);
+    let (eye, level) = (upright.transpose() * view.position, to_the_horizon(view, upright, height, 0.0));
+    let (scale, transform) = (level.matrix3.x_axis.x, DAffine3::from_mat3(upright) * level);
     let phase = Vec2::from([eye.x, eye.z].map(|metres| (metres / ground.square.0).rem_euclid(2.0) as f32));
     let (side, mut material) = ((scale / ground.square.0) as f32, Material::default());
     let factors = &mut material.factors;

@@ -99,6 +99,19 @@ impl View {
         Self { principal: self.principal - offset, ..*self }
     }
 
+    /// From behind a mirror. Its picture is flipped from left to right, so that triangles keep their winding.
+    pub fn mirrored(&self, plane: DVec4) -> Self {
+        let (normal, height) = (plane.truncate(), plane.dot(self.position.extend(1.0)));
+        let [right, up, back] = [0, 1, 2].map(|axis| self.axes.col(axis).reflect(normal));
+        Self {
+            position: self.position - 2.0 * normal * height,
+            axes: DMat3::from_cols(-right, up, back),
+            principal: self.principal.with_x(self.extent().x - self.principal.x),
+            floor: Some(plane),
+            ..*self
+        }
+    }
+
     /// The same view in pixels that are `factor` times as wide.
     pub fn reduced(&self, factor: u32) -> Self {
         let (size, factor) = (self.size.map(|side| side.div_ceil(factor)), f64::from(factor));

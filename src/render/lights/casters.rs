@@ -23,15 +23,16 @@ pub fn casters(stage: &Stage, light: &Light, purpose: Purpose) -> Vec<usize> {
     let casts = |index: &usize| {
         let instance = &layout.instances[*index];
         let local = layout.mesh(instance).bounds;
-        if instance.object.is_none()
+        if instance.is_ground()
             || stage.dressed[*index].role.coverage(purpose) == Coverage::Absent
             || !directional && instance.bulb && instance.bulb_room().contains(light.position)
             || light.housing.is_some_and(|housing| layout.belongs_to(instance, housing))
         {
             return false;
         }
-        let Some(axis) =
-            (0..3).find(|axis| local.min[*axis] == local.max[*axis]).filter(|_| flat_tests.next().is_some())
+        let Some(axis) = (0..3)
+            .find(|axis| local.min[*axis] == local.max[*axis])
+            .filter(|_| instance.feature.is_none() && flat_tests.next().is_some())
         else {
             return true;
         };
@@ -51,9 +52,16 @@ pub fn casters(stage: &Stage, light: &Light, purpose: Purpose) -> Vec<usize> {
 pub fn sun_cascades(stage: &Stage, light: &Light, casters: &[usize], [in_air, everywhere]: [bool; 2]) -> Vec<Cascade> {
     let (layout, camera, axes) = (&stage.world.layout, &stage.world.view, cascades::light_axes(light.direction));
     let to_light = DAffine3::from_mat3(axes.transpose());
+    let around = layout.land_bounds();
+    let land = around.map(|all| all.transformed(&to_light));
+    let is_on_land = |instance: &crate::world::Instance| around.is_some_and(|all| all.union(instance.bounds) == all);
     let in_light = |index: &usize| {
         let instance = &layout.instances[*index];
-        layout.mesh(instance).bounds.transformed(&(to_light * instance.transform))
+        match instance.feature {
+            // Its pieces come and go with the view, and the maps should not.
+            Some(_) => land.filter(|_| is_on_land(instance)).unwrap_or_else(|| instance.bounds.transformed(&to_light)),
+            None => layout.mesh(instance).bounds.transformed(&(to_light * instance.transform)),
+        }
     };
     let clip = camera.clip_from_relative();
     let seen = layout.instances.iter().filter(|instance| camera.project(instance.bounds, &clip).is_some());

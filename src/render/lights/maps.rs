@@ -9,7 +9,7 @@ use crate::render::coverage::{Coverage, Purpose};
 use crate::render::stage::{Stage, ViewExtras, upload_view};
 use crate::render::visibility::{self, DrawList, Item};
 use crate::scene::Slot;
-use crate::world::{Rect, View};
+use crate::world::{Feature, Rect, View};
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
@@ -79,8 +79,8 @@ impl ShadowMaps {
             } else {
                 map.used
             };
-            let mut items = visibility::cull(stage, view, *purpose, casters.iter().copied());
-            items.retain(|item| !item.rect.within(used).is_empty());
+            let mut items = visibility::choose(stage, view, *purpose, casters.iter().copied());
+            items.retain(|item| item.unseen || !item.rect.within(used).is_empty());
             let (moving, still): (Vec<_>, Vec<_>) = items.iter().cloned().partition(|item| moves(&item.instance));
             let [still_hash, moving_hash] =
                 [&still, &moving].map(|items| content_hash(stage, view, (used, *purpose), items));
@@ -140,6 +140,10 @@ fn content_hash(stage: &Stage, view: &View, used: (Rect, Purpose), items: &[Item
         let instance = &layout.instances[item.instance];
         let mesh = [layout.models[item.mesh.model].id, item.mesh.mesh as u64, item.cull as u64, item.coverage as u64];
         hasher.write(bytemuck::bytes_of(&mesh));
+        if let Some(Feature::Clump { first, count, .. }) = instance.feature {
+            (stage.scenery.digest, first, count, stage.world.view.position.to_array().map(f64::to_bits))
+                .hash(&mut hasher);
+        }
         if item.coverage == Coverage::Cutout {
             let look = &stage.batches[item.batch].look;
             let map = look.taps.get(Slot::Opacity).map(|tap| (layout.models[tap.array.0].id, tap));

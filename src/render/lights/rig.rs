@@ -81,7 +81,7 @@ impl Rig {
     /// Gives `shade.wesl`.
     pub fn specialise(self, occlusion: bool) -> Variant {
         let variant = (self.lit - Lit::KEY_SHADOWS).specialise(self.with_suns(Variant::new("shade")));
-        (self.effects & Effects::OF_SURFACES)
+        (self.effects & (Effects::OF_SURFACES | Effects::OF_WATER))
             .specialise(variant)
             .constant("SHADOW_TAPS", self.shadow_taps)
             .flag("SCREEN_OCCLUSION", occlusion)

@@ -120,8 +120,7 @@ impl Baker<'_, '_> {
     fn describe(&self, order: &Order) -> BakeData {
         let (layout, settings) = (&self.stage.world.layout, self.stage.world.scene().render.bake);
         let (up, counts) = (layout.scene.up.vector(), order.counts.unwrap_or(UVec3::ONE));
-        let ground =
-            layout.instances.last().filter(|last| last.object.is_none() && !layout.scene.ground.shadow_catcher);
+        let ground = layout.instances.last().filter(|last| last.is_ground() && !layout.scene.ground.shadow_catcher);
         let color = ground
             .map(|ground| &layout.materials[ground.material].factors)
             .map(|it| it.color.midpoint(it.checker_color).extend(1.0));

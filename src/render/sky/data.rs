@@ -140,7 +140,7 @@ impl AirData {
             lens_drops: weather.lens_drops as f32 * (2.0 * rain).min(1.0),
             deepest: Some(world.layout.bounds())
                 .filter(|all| !all.is_empty())
-                .map_or(0.0, |all| (sky.eye.y + all.support(-sky.upright.y_axis)) as f32),
+                .map_or(0.0, |all| (sky.eye.y + sky.datum + all.support(-sky.upright.y_axis)) as f32),
             forward: view.forward().as_vec3(),
             lamp_reach: lamps.map(reach).fold(0.0, f64::max) as f32,
             surface: DVec3::from(sky.surface).as_vec3().extend(rain),

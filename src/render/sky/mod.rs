@@ -58,6 +58,10 @@ bitflags::bitflags! {
         const PUFFS = 1 << 21;
         /// Occluders light what they occlude.
         const BOUNCE = 1 << 22;
+        const WATERS = 1 << 23;
+        const UNDERWATER = 1 << 24;
+        /// Water mirrors the picture of the sky.
+        const SHARP_SKY = 1 << 25;
     }
 }
 
@@ -81,6 +85,7 @@ impl Effects {
         Self::BOUNCE,
         Self::REFLECTIONS,
     ]);
+    pub const OF_WATER: Self = Self::all_of(&[Self::WATERS, Self::UNDERWATER, Self::SHARP_SKY]);
     pub const OF_THE_SKY: Self = Self::all_of(&[
         Self::CLOUD_SHADE,
         Self::DEEP_CLOUDS,
@@ -166,7 +171,7 @@ fn effects(world: &World, sky: &Sky, layers: &[Layer], data: &AirData, show: Sho
         (Effects::BEYOND, sky.bodies.is_none()),
         (Effects::BEYOND_MAP, world.environment.map.is_some()),
     ]);
-    if show.flag().is_some() || show == Show::Matte {
+    if show.flag().is_some() || show == Show::Matte || world.scenery.submerged {
         return lighting;
     }
     let has_lamps = world.lights.iter().any(|light| light.is_lamp());

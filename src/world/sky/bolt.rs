@@ -34,10 +34,16 @@ fn grow([from, to]: [DVec3; 2], strength: [f64; 2], halvings: u32, (seed, node):
 }
 
 impl Sky {
+    /// Its height counts from the lowest ground, as the sky's do.
+    fn bolt_foot(&self, strike: &Strike) -> DVec3 {
+        let foot = self.upright.transpose() * strike.position;
+        foot.with_y((foot.y - self.datum).max(foot.y.min(0.0)))
+    }
+
     pub(super) fn bolt_top(&self, strike: &Strike) -> DVec3 {
         let bases = self.weather.clouds.values().filter(|layer| layer.cover > 0.02 && layer.depth > Some(1000.0));
         let base = bases.filter_map(|layer| layer.base).reduce(f64::min).unwrap_or(CLEAR_SKY_TOP);
-        let foot = self.upright.transpose() * strike.position;
+        let foot = self.bolt_foot(strike);
         (foot + offset([strike.seed, 0]) * 0.3 * base).with_y(base.max(foot.y + 100.0) + 60.0)
     }
 
@@ -45,15 +51,14 @@ impl Sky {
     pub fn bolts(&self, view: &View) -> Vec<Sprite> {
         let mut sprites = Vec::new();
         for strike in self.strikes.iter().filter(|strike| strike.brightness(self.time) > 0.004) {
-            let (top, foot, mut pieces) =
-                (self.bolt_top(strike), self.upright.transpose() * strike.position, Vec::new());
+            let (top, foot, mut pieces) = (self.bolt_top(strike), self.bolt_foot(strike), Vec::new());
             grow([top, foot], [1.0; 2], HALVINGS, (strike.seed, 1), &mut pieces);
             // Only the first stroke lights the forks.
             let (light, forks) =
                 (strike.brightness(self.time), (-(self.time - strike.time - 0.05).max(0.0) / 0.04).exp());
             for (ends, strength) in pieces.into_iter().filter(|(ends, _)| ends[0].y > foot.y) {
                 let emerged = ((top.y - ends[1].y) / 120.0).clamp(0.0, 1.0).powi(2);
-                let [from, to] = ends.map(|end| self.upright * end);
+                let [from, to] = ends.map(|end| self.upright * (end + DVec3::Y * self.datum));
                 let Some(ends) = view.pixel_of(from).zip(view.pixel_of(to)).map(<[_; 2]>::from) else { continue };
                 let strength = light * emerged * if strength < 1.0 { strength * forks } else { 1.0 };
                 let width = (view.extent().y / 900.0)

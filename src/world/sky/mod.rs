@@ -62,8 +62,10 @@ pub struct Sky {
     pub seed: u32,
     /// From these axes to the scene's.
     pub upright: DMat3,
-    /// Where the camera is.
+    /// Where the camera is, with its height from the lowest ground.
     pub eye: DVec3,
+    /// The altitude of that ground.
+    pub datum: f64,
     /// None where an environment stands in for the clear sky.
     pub bodies: Option<Bodies>,
     pub daylight: Daylight,
@@ -83,10 +85,10 @@ pub struct Flash {
 
 impl Sky {
     /// None if the scene has no weather.
-    pub fn new(scene: &Scene, view: &View, environment: &Environment, past: Past) -> Option<Self> {
+    pub fn new(scene: &Scene, (view, datum): (&View, f64), environment: &Environment, past: Past) -> Option<Self> {
         let (weather, settings) = (scene.weather.clone()?, scene.sky.clone().unwrap_or_default());
         let (upright, surface) = (scene.up.upright(), past.history.surface(&weather));
-        let eye = upright.transpose() * view.position;
+        let eye = upright.transpose() * view.position - DVec3::Y * datum;
         let bodies = scene.environment.is_none().then(|| Bodies::new(&settings, weather.night, scene.time));
         let wet_land = settings.ground_albedo.rgb().min(Vec3::splat(0.95)) * (1.0 - 0.35 * surface[0] as f32);
         let albedo = wet_land.lerp(Vec3::splat(SNOW_ALBEDO), surface[2] as f32).into();
@@ -119,6 +121,7 @@ impl Sky {
             seed,
             upright,
             eye,
+            datum,
             bodies,
             daylight,
             surface,
