@@ -22,6 +22,8 @@ fn as_copy(plain: Surface, instance: Instance, at: Place) -> Surface {
         // Shadows are looked up where the leaf would be.
         surface.position += instance.copy.quad[2] * (shape.w / 0.7);
     }
+    // Each leaf and blade catches the light in its own way.
+    @if(FOLIAGE && !IMPOSTOR) { surface.normal = unit(surface.normal + 0.55 * surface.face_normal); }
     // A leaf's own plane says nothing of the crown's, which is what the shadow map holds.
     @if(FOLIAGE || IMPOSTOR) { surface.face_normal = unit(surface.smooth_normal + 0.8 * surface.to_eye); }
     return surface;

@@ -6,7 +6,7 @@ import package::lib::surface::Surface;
 import package::lib::view::{pixel_size, view};
 
 // In the order of `graph::Input`.
-alias Inputs = array<f32, 19>;
+alias Inputs = array<f32, 20>;
 // Colour, roughness and metalness.
 alias Outputs = array<f32, 5>;
 
@@ -29,7 +29,7 @@ fn with_graphs(plain: Surface, record: u32, at: Place) -> Surface {
     let footprint = view.footprint * pixel_size(plain.depth) * inverseSqrt(max(dot(plain.face_normal, plain.to_eye), 0.01));
     let own = plain.color;
     let found = graph_at(record, Inputs(
-        world.x, world.z, footprint, world.y, normal.x, normal.y, normal.z, ground_facts.w,
+        world.x, world.z, footprint, world.y, normal.x, normal.y, normal.z, ground_facts.w, 0.0,
         own.r, own.g, own.b, plain.roughness, plain.metallic, ground_facts.r, ground_facts.g, ground_facts.b,
         local.x, local.y, local.z,
     ));

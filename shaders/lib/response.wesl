@@ -40,7 +40,9 @@ fn albedo_in(table: texture_2d<f32>, cos_view: f32, roughness: f32) -> vec2f {
 fn facing_eye(normal: vec3f, surface: Surface) -> f32 {
     // Whichever way a crown faces, the leaves that show are not edge on.
     @if(FOLIAGE) return clamp(abs(dot(normal, surface.to_eye)), 0.5, 1.0);
-    @if(!FOLIAGE) return clamp(dot(normal, surface.to_eye), 1e-3, 1.0);
+    // Nor is rough ground ever seen at a slant all over.
+    @if(TERRAIN) return clamp(dot(normal, surface.to_eye), 1e-3 + 0.55 * smoothstep(0.1, 0.5, surface.roughness), 1.0);
+    @if(!FOLIAGE && !TERRAIN) return clamp(dot(normal, surface.to_eye), 1e-3, 1.0);
 }
 
 fn response_of(surface: Surface) -> Response {

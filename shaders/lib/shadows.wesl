@@ -16,8 +16,11 @@ const STEEPEST: f32 = 6.0;
 const CASCADE_BLEND: f32 = 0.15;
 // Of a soft shadow: the taps that look for casters, the most along each side of its filter, and the most of a
 // map that a sun's spreads over.
-const SEARCH_TAPS: f32 = 14.0;
-const SOFT_TAPS: f32 = 6.0;
+@if(!FOLIAGE) const SEARCH_TAPS: f32 = 14.0;
+@if(!FOLIAGE) const SOFT_TAPS: f32 = 6.0;
+// Leaves hide the noise of fewer.
+@if(FOLIAGE) const SEARCH_TAPS: f32 = 7.0;
+@if(FOLIAGE) const SOFT_TAPS: f32 = 3.0;
 const WIDEST_PENUMBRA: f32 = 0.07;
 const CONTACT_STEPS: f32 = 8.0;
 
@@ -165,7 +168,7 @@ fn sun_shadow(sun: Sun, surface: Surface, taps: u32) -> f32 {
 
     let faces_light = dot(surface.normal, sun.toward) > 0.0;
     var cascade = sun_cascade(sun, surface.depth);
-    @if(MIRRORED) { cascade = 0; }
+    @if(MIRRORED && !IN_WATER) { cascade = 0; }
     var shade = 0.0;
     var remaining = 1.0;
     // Only pixels between two cascades take a second turn.
@@ -178,7 +181,7 @@ fn sun_shadow(sun: Sun, surface: Surface, taps: u32) -> f32 {
         var inside = all(at.xy > vec2(0.0)) & all(at.xy < size) & faces_light;
         var share = remaining * saturate((1.0 - surface.depth / chosen.x) / CASCADE_BLEND);
         // A mirror sees points that the camera does not, so they take the first map that holds them.
-        @if(MIRRORED) { share = remaining * select(saturate((0.46 - max(abs(at.x / size.x - 0.5), abs(at.y / size.y - 0.5))) * 20.0), 1.0, cascade == sun.last_cascade); }
+        @if(MIRRORED && !IN_WATER) { share = remaining * select(saturate((0.46 - max(abs(at.x / size.x - 0.5), abs(at.y / size.y - 0.5))) * 20.0), 1.0, cascade == sun.last_cascade); }
         inside &= share > 0.0;
         var lit = 1.0;
         var is_soft = false;

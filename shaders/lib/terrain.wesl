@@ -12,11 +12,12 @@ const DEEPEST_HOLLOW: f32 = 64.0;
 const BRIGHTEST: f32 = 3.0;
 // Each enlargement of a layer's picture is this many times the last; and the pixels that one spans at its best.
 const SOIL_STEP: f32 = 5.0;
-const SOIL_PIXELS: f32 = 330.0;
+const SOIL_PIXELS: f32 = 230.0;
 
 // A texel has 12 bits for each of the normal's parts east and south, a byte of hollow, and one for each of 12 layers.
 var tiles: texture_2d<u32>;
-// For each layer: its colour and roughness; and its picture's size, that one's strength far away, and its puddles.
+// For each layer: its colour and roughness; and its picture's size, that one's strength far away, and its shares of
+// wetness and puddles.
 var soils: texture_2d<u32>;
 // For each layer: colour over its mean, with height; and the normal.
 var soil_maps: texture_2d_array<f32>;
@@ -100,13 +101,14 @@ fn as_terrain(plain: Surface, instance: Instance, at: Place) -> Surface {
     let top = soil_at(layers.x, position, planes, pixel);
     let under = soil_at(layers.y, position, planes * f32(second > 0.02), pixel);
     // Where two layers meet, the higher points of each show.
-    let share = smoothstep(-0.3, 0.3, 2.0 * second - 1.0 + 1.4 * (under.grain.a - top.grain.a) * saturate(4.0 * second - 0.1));
+    let share = smoothstep(-0.3, 0.3, 2.0 * second - 1.0 + 1.9 * (under.grain.a - top.grain.a) * saturate(4.0 * second - 0.1));
     let paints = mat2x4(table_floats(soils, 2 * layers.x), table_floats(soils, 2 * layers.y));
 
     var surface = plain;
     surface.color = vec4(mix(paints[0].rgb * top.grain.rgb, paints[1].rgb * under.grain.rgb, share), 1.0);
     surface.roughness = mix(paints[0].a, paints[1].a, share);
-    surface.weathering.y = mix(table_floats(soils, 2 * layers.x + 1).z, table_floats(soils, 2 * layers.y + 1).z, share);
+    let soaks = mix(table_floats(soils, 2 * layers.x + 1).zw, table_floats(soils, 2 * layers.y + 1).zw, share);
+    surface.weathering = vec4(soaks, 1.0, 1.0);
     surface.smooth_normal = off_the_map(normal);
     let lean = mix(top.lean, under.lean, share);
     surface.normal = off_the_map(unit(normal + lean - normal * dot(normal, lean)));

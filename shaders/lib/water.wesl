@@ -95,7 +95,9 @@ fn from_below(surface: Surface) -> vec3f {
     let clear = 0.98 * (1.0 - pow(1.0 - saturate(-dot(out, surface.normal)), 4.0));
     var sun = lights.suns[0].illuminance * 6.0 * pow(saturate(dot(out, lights.suns[0].toward)), 90.0);
     @if(OUTDOORS) { sun *= air.sunshine; }
-    return mix(murk(reflect(-surface.to_eye, surface.normal) + 0.5 * lights.up), surroundings(unit(out) + 1e-3 * lights.up, 0.1) + sun, clear);
+    // Outside it, the waves mirror the bed and the deep by turns.
+    let deep = murk(-surface.to_eye) * (0.85 + 0.45 * tanh(clamp(30.0 * dot(surface.normal - surface.face_normal, surface.to_eye), -4.0, 4.0)));
+    return mix(deep, surroundings(unit(out) + 1e-3 * lights.up, 0.1) + sun, clear);
 }
 
 // The picture of the sky has sharper clouds than its probe.
@@ -137,8 +139,10 @@ fn as_water(calm: Surface, material: Material, pixel: vec2f) -> Surface {
         unseen += square(amplitude) * (1.0 - square(shown));
     }
     var slope = sum.xy;
+    var rings = vec2(0.0);
     @if(RIPPLES) {
-        slope += rain_rings(on_the_map(calm.position).xz + air.ground_offset) * 0.3 * saturate(1.3 - width * 25.0);
+        rings = rain_rings(0.75 * (on_the_map(calm.position).xz + air.ground_offset)) * saturate(1.3 - width * 14.0);
+        slope += 0.5 * rings;
         unseen += 0.0015 * air.surface.w * saturate(width * 25.0);
     }
     // The facets that lean away at a slant are hidden, so those that show lean toward the eye.
@@ -155,7 +159,7 @@ fn as_water(calm: Surface, material: Material, pixel: vec2f) -> Surface {
     let washed = 1.3 - (depth - 2.5 * surf * sum.z / max(waters.slope, 1e-3) * 0.1) / (min(surf, 0.7) + 0.01);
     let broken = (sum.z / max(waters.slope, 1e-3) - 3.6 + 2.4 * smoothstep(5.0, 22.0, waters.wind)) * 0.9;
     let whitecaps = 4e-6 * pow(waters.wind, 3.4) * saturate(4.0 * width / material.parameters[1].y);
-    let foam = saturate(material.parameters[1].x * max(smoothstep(0.35, 1.3, min(max(washed, broken), 1.0) + 0.22 * lace), whitecaps));
+    let foam = saturate(material.parameters[1].x * max(smoothstep(0.35, 1.3, min(max(washed, broken), 1.0) + 0.22 * lace), whitecaps) + 0.2 * length(rings));
 
     // It bends what is under it by less where that is shallow.
     let bend = off_the_map(vec3(slope.x, 0.0, slope.y)) * 0.3 * min(depth, 2.5) / pixel_size(calm.depth);

@@ -88,6 +88,7 @@ fn weathered(dry: Surface) -> Surface {
         surface.roughness = mix(surface.roughness, 0.75, snow);
         surface.metallic *= 1.0 - snow;
         @if(TRANSMISSION) { surface.transmission *= 1.0 - snow; }
+        @if(TRANSLUCENT) { surface.backlight *= 1.0 - snow; }
         @if(CLEARCOAT) { surface.coat *= 1.0 - snow; }
         surface.emissive *= 1.0 - 0.9 * snow;
         surface.mirror.x *= 1.0 - snow;

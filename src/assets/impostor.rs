@@ -6,10 +6,11 @@
 use super::mesh_data::MeshData;
 use super::species::Limb;
 use super::{Bounds, Content, Geometry, Material, Model, Texture, mipmaps};
-use crate::color::{decode_srgb, linear_to_srgb, to_byte};
+use crate::cache::{self, Key, Plain};
+use crate::color::{decode_srgb, to_byte};
 use crate::error::Result;
 use crate::scene::{AlphaMode, Slot};
-use glam::{Affine3A, Mat3, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
+use glam::{Affine3A, Mat3, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -17,9 +18,8 @@ use std::sync::Arc;
 const AZIMUTHS: usize = 8;
 const ELEVATIONS: usize = 4;
 const ELEVATION_STEP: f32 = 0.45;
-const SIDE: usize = 128;
-/// Each texel has four samples.
-const SAMPLES: usize = 2 * SIDE;
+/// A picture's height. Each texel has four samples.
+const HEIGHT: u32 = 128;
 /// The most texels along a map that is read.
 const MAP_SIDE: u32 = 128;
 
@@ -50,7 +50,7 @@ impl Swatch {
     }
 
     fn at(&self, uv: Vec2) -> Vec4 {
-        let size = glam::UVec2::from(self.size);
+        let size = UVec2::from(self.size);
         let texel = (self.transform.transform_point2(uv).fract_gl() * size.as_vec2()).as_uvec2().min(size - 1);
         self.texels[(texel.y * size.x + texel.x) as usize]
     }
@@ -71,21 +71,24 @@ struct Sample {
     normal: Vec3,
 }
 
-fn draw(Subject { mesh, material, color, maps }: &Subject, view: Mat3, toward: Vec3, samples: &mut [Sample]) {
-    let project = |position: &Vec3| {
-        ((view * position).xy() * 0.5 + 0.5).extend(0.0) * SAMPLES as f32 + Vec3::Z * (view * position).z
-    };
+fn draw(
+    Subject { mesh, material, color, maps }: &Subject,
+    view: Mat3,
+    toward: Vec3,
+    size: UVec2,
+    samples: &mut [Sample],
+) {
+    let project = |position: &Vec3| (((view * position).xy() * 0.5 + 0.5) * size.as_vec2()).extend((view * position).z);
     let projected: Vec<_> = mesh.positions.iter().map(project).collect();
     for face in mesh.indices.as_chunks::<3>().0.iter().map(|face| face.map(|corner| corner as usize)) {
         let [a, b, c] = face.map(|corner| projected[corner]);
         let area = (b - a).xy().perp_dot((c - a).xy());
-        let [min, max] = [a.min(b).min(c), a.max(b).max(c)]
-            .map(|corner| (corner.xy() + 0.5).as_uvec2().min(glam::UVec2::splat(SAMPLES as u32)));
+        let [min, max] = [a.min(b).min(c), a.max(b).max(c)].map(|corner| (corner.xy() + 0.5).as_uvec2().min(size));
         for (x, y) in (min.y..max.y).flat_map(|y| (min.x..max.x).map(move |x| (x, y))) {
             let offset = Vec2::new(x as f32, y as f32) + 0.5 - a.xy();
             let rest = Vec2::new(offset.perp_dot((c - a).xy()), (b - a).xy().perp_dot(offset)) / area;
             let (weights, sample) =
-                (Vec3::new(1.0 - rest.x - rest.y, rest.x, rest.y), &mut samples[y as usize * SAMPLES + x as usize]);
+                (Vec3::new(1.0 - rest.x - rest.y, rest.x, rest.y), &mut samples[(y * size.x + x) as usize]);
             let depth = weights.dot(Vec3::new(a.z, b.z, c.z));
             if !(weights.min_element() >= 0.0 && depth > sample.depth) {
                 continue;
@@ -111,13 +114,14 @@ fn draw(Subject { mesh, material, color, maps }: &Subject, view: Mat3, toward: V
 }
 
 /// Colour with coverage, and normal with depth.
-fn frame(subjects: &[Subject], number: usize, half: Vec3) -> [Vec<[u8; 4]>; 2] {
+fn frame(subjects: &[Subject], number: usize, half: Vec3, size: UVec2) -> [Vec<[u8; 4]>; 2] {
     let (rise, run) = ((number / AZIMUTHS) as f32 * ELEVATION_STEP).sin_cos();
     let (east, south) = ((number % AZIMUTHS) as f32 / AZIMUTHS as f32 * std::f32::consts::TAU).sin_cos();
     let (toward, right) = (Vec3::new(east * run, rise, south * run), Vec3::new(south, 0.0, -east));
     let view = Mat3::from_cols(right, right.cross(toward) / (rise + run), toward).transpose();
-    let mut samples = vec![Sample { depth: f32::MIN, color: Vec3::ZERO, normal: Vec3::ZERO }; SAMPLES * SAMPLES];
-    subjects.iter().for_each(|subject| draw(subject, view, toward * half, &mut samples));
+    let mut samples =
+        vec![Sample { depth: f32::MIN, color: Vec3::ZERO, normal: Vec3::ZERO }; 4 * size.element_product() as usize];
+    subjects.iter().for_each(|subject| draw(subject, view, toward * half, 2 * size, &mut samples));
     let sum = |samples: &mut dyn Iterator<Item = &Sample>| {
         let hits = samples.filter(|sample| sample.depth > f32::MIN);
         hits.fold([Vec4::ZERO; 2], |[color, shape], hit| {
@@ -125,15 +129,19 @@ fn frame(subjects: &[Subject], number: usize, half: Vec3) -> [Vec<[u8; 4]>; 2] {
         })
     };
     // Empty texels take the mean, which filtering then draws in at the edges.
-    let [all_color, all_shape] = sum(&mut samples.iter()).map(|all| all * 1e-3 / (SAMPLES * SAMPLES) as f32);
+    let [all_color, all_shape] = sum(&mut samples.iter()).map(|all| all * 1e-3 / samples.len() as f32);
     let texel = |index: usize| {
-        let first = index / SIDE * 2 * SAMPLES + index % SIDE * 2;
-        let [color, shape] = sum(&mut [0, 1, SAMPLES, SAMPLES + 1].iter().map(|step| &samples[first + step]));
+        let row = 2 * size.x as usize;
+        let first = 2 * index / row * 2 * row + 2 * index % row;
+        let [color, shape] = sum(&mut [0, 1, row, row + 1].iter().map(|step| &samples[first + step]));
         let [mean, shape] = [color + all_color, shape + all_shape].map(|sum| sum / (color.w + all_color.w).max(1e-12));
-        let shown = mean.xyz().map(|light| linear_to_srgb(light.into()) as f32).extend(color.w / 4.0);
-        (shown.to_array().map(to_byte), (shape * Vec4::new(0.5, 0.5, 0.5, 0.35) + 0.5).to_array().map(to_byte))
+        let [red, green, blue] = mean.xyz().to_array().map(mipmaps::encoded);
+        (
+            [red, green, blue, to_byte(color.w / 4.0)],
+            (shape * Vec4::new(0.5, 0.5, 0.5, 0.35) + 0.5).to_array().map(to_byte),
+        )
     };
-    <(Vec<_>, Vec<_>)>::into((0..SIDE * SIDE).map(texel).unzip())
+    <(Vec<_>, Vec<_>)>::into((0..samples.len() / 4).map(texel).unzip())
 }
 
 /// A quad, with every frame of each variant in turn. Without `colored`, the materials' own colours are left out.
@@ -142,6 +150,8 @@ pub fn bake(source: &Model, variants: &[Vec<Limb>], bounds: Bounds, colored: boo
         |material| Ok([Swatch::of(source, material, Slot::Color)?, Swatch::of(source, material, Slot::Opacity)?]);
     let maps = source.looks.materials.iter().map(swatches).collect::<Result<Vec<_>>>()?;
     let half = bounds.half_size().as_vec3();
+    // Its texels are about square, so that mipmaps blur it alike both ways.
+    let size = UVec2::new(HEIGHT >> (half.y / half.x).log2().round().clamp(0.0, 3.0) as u32, HEIGHT);
     let to_unit = Affine3A::from_scale(half.recip()) * Affine3A::from_translation(-bounds.center().as_vec3());
     let subject = |limb: &Limb| {
         let (mut mesh, material, transform) = (
@@ -161,14 +171,17 @@ pub fn bake(source: &Model, variants: &[Vec<Limb>], bounds: Bounds, colored: boo
         }
     };
     let subjects: Vec<Vec<_>> = variants.iter().map(|limbs| limbs.iter().map(subject).collect()).collect();
-    let textures = (0..subjects.len() * AZIMUTHS * ELEVATIONS).into_par_iter().flat_map_iter(|index| {
-        let pictures = frame(&subjects[index / (AZIMUTHS * ELEVATIONS)], index % (AZIMUTHS * ELEVATIONS), half);
-        let contents = [Content::Coverage { cutoff: Some(128) }, Content::Data];
-        pictures
-            .into_iter()
-            .zip(contents)
-            .map(|(pixels, content)| Texture::of_pixels([SIDE as u32; 2], &pixels, content))
+    let key = Key::new("impostor").and(source.content()).with(&[colored.into()]);
+    let pictures: Arc<Vec<Plain<[u8; 4]>>> = cache::read(key).unwrap_or_else(|| {
+        let frames = AZIMUTHS * ELEVATIONS;
+        let of_frame = |index: usize| frame(&subjects[index / frames], index % frames, half, size).map(Plain);
+        let made = Arc::new((0..subjects.len() * frames).into_par_iter().flat_map_iter(of_frame).collect::<Vec<_>>());
+        cache::write_later(key, made.clone());
+        made
     });
+    let content = |index: usize| [Content::Coverage { cutoff: Some(128) }, Content::Data][index % 2];
+    let textures =
+        pictures.par_iter().enumerate().map(|(index, it)| Texture::of_pixels(size.into(), &it.0, content(index)));
     let positions =
         [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|corner| Vec2::from(corner).extend(0.0)).into();
     let quad = Geometry::pack(MeshData { positions, indices: vec![0, 1, 2, 0, 2, 3], ..MeshData::default() });

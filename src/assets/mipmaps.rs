@@ -26,6 +26,11 @@ pub fn texel_count(size: [u32; 2]) -> usize {
     sizes(size).map(area).sum()
 }
 
+/// A linear value as an sRGB byte.
+pub fn encoded(light: f32) -> u8 {
+    TO_SRGB[((light * 4095.0 + 0.5) as usize).min(4095)]
+}
+
 /// Fills in the levels that follow the first.
 pub fn fill(texels: &mut [Texel], size: [u32; 2], content: Content) {
     let (to_linear, to_srgb) = (&*TO_LINEAR, &*TO_SRGB);

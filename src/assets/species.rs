@@ -57,7 +57,9 @@ fn grown(plant: Plant) -> (Arc<Model>, Vec<Form>) {
         (factors.color, factors.roughness, factors.weathering.y) = (Vec3::ONE, if is_leaf { 0.62 } else { 0.9 }, 0.0);
         if is_leaf {
             // Light that comes through a leaf is yellower than what it returns.
-            (factors.backlight, factors.specular, factors.porosity) = (Vec3::new(0.62, 0.6, 0.25), 0.35, 0.45);
+            (factors.backlight, factors.specular, factors.porosity) = (Vec3::new(0.62, 0.6, 0.25), 0.3, 0.25);
+            factors.weathering =
+                Vec3::new(0.7, 0.0, if matches!(plant, Plant::Grass | Plant::Flower) { 0.8 } else { 0.6 });
             (material.double_sided, material.foliage) = (true, true);
         }
         let Some(picture) = picture else { continue };

@@ -26,12 +26,6 @@ pub trait Lookup: Send + Sync {
 
     fn at(&self, place: DVec2, footprint: f64) -> f64;
 
-    fn fill(&self, [x, y, footprints]: [&[f64]; 3], out: &mut [f64]) {
-        for (index, out) in out.iter_mut().enumerate() {
-            *out = self.at(DVec2::new(x[index], y[index]), footprints[index]);
-        }
-    }
-
     /// How a shader reads it, if one can.
     fn tap(&self) -> Option<Tap> {
         None

@@ -38,7 +38,7 @@ impl<'a, 'w> Reader<'a, 'w> {
 
     /// One stream of the scene's seed.
     pub fn seed(&self, stream: f64) -> f64 {
-        (f64::from(self.scene.seed) * 7919.0 + stream.round() * 1009.0).rem_euclid(4_194_301.0)
+        (f64::from(self.scene.seed) * 7919.0 + stream.round() * 1009.0).rem_euclid(1_000_003.0)
     }
 
     /// Plain noise, for what is built in.

@@ -2,26 +2,49 @@
 
 use super::tape::{Op, Step, Tape};
 
-/// Adding this leaves a whole number in the low bits of a double.
-const TO_BITS: f64 = 6_755_399_441_055_744.0;
-const TINY: f64 = 1e-30;
+/// Heights take doubles. What only shades can take floats, at twice the speed.
+pub trait Real: num_traits::Float + Default + Into<f64> {
+    fn of(value: f64) -> Self;
+    /// The low bits of a whole number. Adding a large one moves them to the end.
+    fn whole(self) -> u32;
+}
+
+impl Real for f64 {
+    fn of(value: f64) -> Self {
+        value
+    }
+
+    fn whole(self) -> u32 {
+        (self + 6_755_399_441_055_744.0).to_bits() as u32
+    }
+}
+
+impl Real for f32 {
+    fn of(value: f64) -> Self {
+        value as f32
+    }
+
+    fn whole(self) -> u32 {
+        (self + 12_582_912.0).to_bits().wrapping_sub(12_582_912_f32.to_bits())
+    }
+}
 
 #[inline(always)]
-fn hash(keys: [f64; 3], part: u8) -> f64 {
-    let [a, b, c] = keys.map(|key| (key + TO_BITS).to_bits() as u32);
+fn hash<R: Real>(keys: [R; 3], part: u8) -> R {
+    let [a, b, c] = [keys[0].whole(), keys[1].whole(), keys[2].whole()];
     // As `hash_bits` in `lib/math.wesl`.
     let state =
         a.wrapping_mul(0x8da6_b343).wrapping_add(b.wrapping_mul(0xd816_3841)).wrapping_add(c.wrapping_mul(0xcb1a_b31f));
     let state = (state ^ (state >> 16)).wrapping_mul(0x7feb_352d);
     let state = (state ^ (state >> 15)).wrapping_mul(0x846c_a68b);
-    f64::from(((state ^ (state >> 16)) << (10 * part)) as i32) / 2_147_483_648.0
+    R::of(f64::from(((state ^ (state >> 16)) << (10 * part)) as i32)) * R::of(0.5_f64.powi(31))
 }
 
 macro_rules! ops {
     (|$a:ident, $b:ident, $c:ident| $($op:pat => $host:expr, $wgsl:literal;)*) => {
         #[inline(always)]
         #[allow(unused_variables)]
-        fn apply<const N: usize>(op: Op, [first, second, third]: [&[f64; N]; 3], out: &mut [f64; N]) {
+        fn apply<R: Real, const N: usize>(op: Op, [first, second, third]: [&[R; N]; 3], out: &mut [R; N]) {
             match op {
                 $($op => for lane in 0..N {
                     let ($a, $b, $c) = (first[lane], second[lane], third[lane]);
@@ -44,14 +67,14 @@ ops! { |a, b, c|
     Op::Subtract => a - b, "$a - $b";
     Op::Multiply => a * b, "$a * $b";
     Op::MultiplyAdd => a * b + c, "$a * $b + $c";
-    Op::Divide => a / if b == 0.0 { TINY } else { b }, "$a / select($b, 1e-30, $b == 0.0)";
+    Op::Divide => a / if b == R::zero() { R::of(1e-30) } else { b }, "$a / select($b, 1e-30, $b == 0.0)";
     Op::Min => if a < b { a } else { b }, "min($a, $b)";
     Op::Max => if a > b { a } else { b }, "max($a, $b)";
-    Op::Less => if a < b { 1.0 } else { 0.0 }, "f32($a < $b)";
+    Op::Less => if a < b { R::one() } else { R::zero() }, "f32($a < $b)";
     Op::Floor => a.floor(), "floor($a)";
     Op::Abs => a.abs(), "abs($a)";
-    Op::Root => if a > 0.0 { a } else { 0.0 }.sqrt(), "sqrt(max($a, 0.0))";
-    Op::Power => a.max(TINY).powf(b), "pow(max($a, 1e-30), $b)";
+    Op::Root => if a > R::zero() { a } else { R::zero() }.sqrt(), "sqrt(max($a, 0.0))";
+    Op::Power => a.max(R::of(1e-30)).powf(b), "pow(max($a, 1e-30), $b)";
     Op::Angle => a.atan2(b), "angle_of($a, $b)";
     Op::Hash(0) => hash([a, b, c], 0), "signed_hash(vec3f($a, $b, $c), 0)";
     Op::Hash(1) => hash([a, b, c], 1), "signed_hash(vec3f($a, $b, $c), 10)";
@@ -70,10 +93,12 @@ pub struct Program {
     /// Each step's register, and those of its arguments.
     places: Vec<(usize, [usize; 3])>,
     registers: usize,
+    /// It runs in floats.
+    rough: bool,
 }
 
 impl Program {
-    pub fn new(tape: Tape) -> Self {
+    pub fn new(tape: Tape, rough: bool) -> Self {
         let mut last_use = vec![0; tape.steps.len()];
         for (index, step) in tape.steps.iter().enumerate().filter(|(_, step)| !step.op.is_leaf()) {
             step.args.iter().for_each(|arg| last_use[*arg as usize] = index);
@@ -90,33 +115,41 @@ impl Program {
                 }
             }
         }
-        Self { tape, places, registers: unused.start }
+        Self { tape, places, registers: unused.start, rough }
     }
 
     #[inline(always)]
-    fn in_batches<const N: usize>(&self, inputs: &[&[f64]]) -> Vec<Vec<f64>> {
-        let (mut registers, count) = (vec![[0.0; N]; self.registers], inputs[0].len());
+    fn in_batches<R: Real, const N: usize>(&self, inputs: &[&[f64]]) -> Vec<Vec<f64>> {
+        let (mut registers, count) = (vec![[R::zero(); N]; self.registers], inputs[0].len());
         let mut outputs = vec![Vec::with_capacity(count); self.tape.outputs.len()];
         let mut steps: Vec<_> = self.tape.steps.iter().map(|step| step.op).zip(self.places.iter().copied()).collect();
-        steps.retain(|(op, (own, _))| op.value().map(|value| registers[*own] = [value; N]).is_none());
+        steps.retain(|(op, (own, _))| op.value().map(|value| registers[*own] = [R::of(value); N]).is_none());
         for first in (0..count).step_by(N) {
             let used = N.min(count - first);
             for &(op, (own, args)) in &steps {
                 let (before, rest) = registers.split_at_mut(own);
                 let (out, after) = rest.split_first_mut().expect("it has a register");
                 if let Op::Input(number) = op {
-                    out[..used].copy_from_slice(&inputs[usize::from(number)][first..][..used]);
+                    out.iter_mut()
+                        .zip(&inputs[usize::from(number)][first..])
+                        .for_each(|(out, input)| *out = R::of(*input));
                     continue;
                 }
                 let other = |arg: usize| if arg < own { &before[arg] } else { &after[arg - own - 1] };
                 let [a, b, c] = [other(args[0]), other(args[1]), other(args[2])];
                 match op {
-                    Op::Look(number) => self.tape.lookups[number as usize].fill([a, b, c], &mut out[..used]),
+                    Op::Look(number) => {
+                        let look = |lane: usize| {
+                            self.tape.lookups[number as usize]
+                                .at([a[lane], b[lane]].map(R::into).into(), c[lane].into())
+                        };
+                        (0..used).for_each(|lane| out[lane] = R::of(look(lane)));
+                    }
                     op => apply(op, [a, b, c], out),
                 }
             }
             for (column, output) in outputs.iter_mut().zip(&self.tape.outputs) {
-                column.extend_from_slice(&registers[self.places[*output as usize].0][..used]);
+                column.extend(registers[self.places[*output as usize].0][..used].iter().map(|value| R::into(*value)));
             }
         }
         outputs
@@ -124,20 +157,25 @@ impl Program {
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
-    fn in_wide_batches(&self, inputs: &[&[f64]]) -> Vec<Vec<f64>> {
-        self.in_batches::<64>(inputs)
+    fn in_wide_batches<R: Real, const N: usize>(&self, inputs: &[&[f64]]) -> Vec<Vec<f64>> {
+        self.in_batches::<R, N>(inputs)
+    }
+
+    fn run_as<R: Real, const N: usize>(&self, inputs: &[&[f64]]) -> Vec<Vec<f64>> {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has AVX2. Nothing is fused, so the results have the same bits.
+            return unsafe { self.in_wide_batches::<R, N>(inputs) };
+        }
+        self.in_batches::<R, N>(inputs)
     }
 
     /// Takes a column for each input, and gives one for each output.
     pub fn run(&self, inputs: &[&[f64]]) -> Vec<Vec<f64>> {
-        if inputs[0].len() <= 4 {
-            return self.in_batches::<4>(inputs);
+        match inputs[0].len() {
+            _ if self.rough => self.run_as::<f32, 128>(inputs),
+            ..=16 => self.run_as::<f64, 4>(inputs),
+            _ => self.run_as::<f64, 64>(inputs),
         }
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has AVX2. Nothing is fused, so the results have the same bits.
-            return unsafe { self.in_wide_batches(inputs) };
-        }
-        self.in_batches::<64>(inputs)
     }
 }

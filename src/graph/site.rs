@@ -15,10 +15,12 @@ pub enum Input {
     Normal,
     /// Metres below the ground around.
     Hollow = 7,
+    /// The rise in a metre of that ground. Shaders do not have it.
+    Lie,
     /// Three, then roughness, metalness, and the three by which the colour differs from its mean.
     Color,
     /// Three, from an object's origin and along its axes.
-    Local = 16,
+    Local = 17,
 }
 
 #[derive(Clone, Copy)]

@@ -2,6 +2,7 @@
 
 use super::Land;
 use super::shaping::run_at;
+use crate::graph::{Input, Program};
 use crate::scene::MAX_LAYERS;
 use glam::{DVec2, DVec3, IVec2, UVec2};
 use std::sync::Arc;
@@ -39,6 +40,27 @@ pub struct Chunk {
 
 /// See `lib/terrain.wesl`.
 pub struct Tile(pub Vec<[u32; 4]>);
+
+/// The inputs of the tapes that say what covers the ground, a column for each.
+#[derive(Default)]
+pub struct Samples([Vec<f64>; Input::Color as usize]);
+
+impl Samples {
+    /// Takes the height and the slope of the ground, and of the ground around.
+    pub fn push(&mut self, place: DVec2, [(height, slope), (around, lie)]: [(f64, DVec2); 2]) {
+        let normal = DVec3::new(-slope.x, 1.0, -slope.y).normalize();
+        let inputs = [place.x, place.y, 0.0, height, normal.x, normal.y, normal.z, around - height, lie.length()];
+        self.0.iter_mut().zip(inputs).for_each(|(column, input)| column.push(input));
+    }
+
+    pub fn normal(&self, index: usize) -> DVec3 {
+        [0, 1, 2].map(|axis| self.0[Input::Normal as usize + axis][index]).into()
+    }
+
+    pub fn run(&self, program: &Program) -> Vec<Vec<f64>> {
+        program.run(&self.0.each_ref().map(Vec::as_slice))
+    }
+}
 
 impl Land {
     /// They are about square.
@@ -92,26 +114,24 @@ impl Land {
 
     fn tile(&self, cell: Cell) -> Tile {
         let (step, places, row) = (self.sides(cell.level) / TEXELS as f64, self.places(cell, TEXELS, 1), TEXELS + 3);
-        let shape = run_at(&self.program(step.max_element(), false, 1..3), &places);
-        let (heights, mut columns) = (&shape[0], [const { Vec::new() }; 8]);
+        let shape = run_at(&self.program(0.75 * step.max_element(), false, 1..3), &places);
+        let mut samples = Samples::default();
         for at in (1..row - 1).flat_map(|y| (1..row - 1).map(move |x| y * row + x)) {
-            let fall =
-                DVec2::new(heights[at - 1] - heights[at + 1], heights[at - row] - heights[at + row]) / (2.0 * step);
-            let normal = DVec3::new(fall.x, 1.0, fall.y).normalize();
-            let inputs = [places[at].x, places[at].y, 0.0, heights[at], normal.x, normal.y, normal.z, shape[1][at]];
-            columns.iter_mut().zip(inputs).for_each(|(column, input)| column.push(input));
+            let slope = |heights: &[f64]| {
+                DVec2::new(heights[at + 1] - heights[at - 1], heights[at + row] - heights[at - row]) / (2.0 * step)
+            };
+            samples.push(places[at], [0, 1].map(|output| (shape[output][at], slope(&shape[output]))));
         }
-        let layers = self
-            .program(step.max_element(), true, 0..self.cover.outputs.len())
-            .run(&columns.each_ref().map(|column| &column[..]));
+        let layers = samples.run(&self.program(step.max_element(), true, 0..self.cover.outputs.len()));
         let texel = |at: usize| {
             let mut shares = [0_u8; MAX_LAYERS];
             shares.iter_mut().zip(&layers).for_each(|(byte, layer)| *byte = (layer[at] * 255.0 + 0.5) as u8);
-            let [east, south] = [4, 6].map(|axis| (columns[axis][at] * 2047.0 + 2048.5) as u32);
-            let hollow = (columns[7][at] / DEEPEST_HOLLOW).abs().min(1.0).sqrt().copysign(columns[7][at]);
+            let ([east, _, south], hollow) =
+                ((samples.normal(at) * 2047.0 + 2048.5).as_uvec3().to_array(), samples.0[Input::Hollow as usize][at]);
+            let hollow = (hollow / DEEPEST_HOLLOW).abs().min(1.0).sqrt().copysign(hollow);
             let [a, b, c] = bytemuck::cast(shares);
             [east | south << 12 | ((hollow * 127.0 + 128.5) as u32) << 24, a, b, c]
         };
-        Tile((0..columns[0].len()).map(texel).collect())
+        Tile((0..(TEXELS + 1).pow(2)).map(texel).collect())
     }
 }

@@ -60,7 +60,9 @@ impl<'w> Ground<'_, '_, 'w> {
 
     pub fn tree_line(&self) -> f64 {
         let given = self.reader.scene.terrain.as_ref().and_then(|terrain| terrain.tree_line);
-        given.unwrap_or(self.land.datum + (0.42 * self.land.relief()).max(450.0))
+        given
+            .or(self.land.shaping.sources.snow_line().map(|snow| 0.7 * snow))
+            .unwrap_or(self.land.datum + (0.42 * self.land.relief()).max(450.0))
     }
 
     fn natural(&self, terrain: &Terrain, soil: Soil) -> Term<'w> {
@@ -80,7 +82,10 @@ impl<'w> Ground<'_, '_, 'w> {
             Soil::Forest => {
                 // Level land is cleared for meadows.
                 let wooded = fine
-                    .affine(0.06, noise(380.0, 5, 32.0) + slope.min(22.0).affine(0.042, -0.42))
+                    .affine(
+                        0.06,
+                        noise(380.0, 5, 32.0) + Input::Lie.term(self.reader.writer).min(0.4).affine(2.3, -0.36),
+                    )
                     .smoothstep(-0.06, 0.06);
                 seen(Class::Forest, wooded * hollow.affine(2.5, alpine).smoothstep(30.0, -50.0))
                     * shore.smoothstep(0.7, 1.3)
@@ -93,13 +98,16 @@ impl<'w> Ground<'_, '_, 'w> {
                 .max(-12.0)
                 .min(12.0)
                 .affine(-0.3, fine.affine(4.0, slope) + alpine.smoothstep(-100.0, 300.0) * 11.0)
-                .smoothstep(45.0, 53.0),
+                .smoothstep(44.0, 58.0),
             Soil::Snow => {
-                let line = terrain.snow_line.unwrap_or(self.land.datum + (0.72 * self.land.relief()).max(900.0));
+                let line = terrain
+                    .snow_line
+                    .or(self.land.shaping.sources.snow_line())
+                    .unwrap_or(self.land.datum + (0.66 * self.land.relief()).max(900.0));
                 let shaded = Input::Normal.terms::<3>(self.reader.writer)[2]
                     .affine(-120.0, hollow.affine(11.0, altitude - line));
                 seen(Class::Snow, broad.affine(90.0, fine.affine(25.0, shaded)).smoothstep(-30.0, 30.0))
-                    * fine.affine(4.0, slope).smoothstep(52.0, 42.0)
+                    * fine.affine(4.0, slope).smoothstep(60.0, 42.0)
             }
             Soil::Shore => {
                 let beach = self.land.shaping.beach_height(self.reader, self.site);
@@ -174,7 +182,7 @@ impl<'w> Ground<'_, '_, 'w> {
             let dryness = mottled.at(&self.site.plan(), self.site.footprint) * writer.given(2.0 * variation);
             // Plants vary most, and snow hardly at all.
             let vivid = ((color[1] - color[2]) / (color[1] + 1e-3)).saturate();
-            let shifts = [[0.55, 0.12], [0.16, 0.1], [0.1, 0.07]];
+            let shifts = [[0.42, 0.12], [0.14, 0.11], [0.3, 0.1]];
             color = [0, 1, 2].map(|at| {
                 color[at] * (vivid.affine(shifts[at][0], shifts[at][1] * (1.0 - under.color[2])) * dryness + 1.0)
             });

@@ -2,6 +2,7 @@
 
 mod chunks;
 mod cover;
+mod habit;
 mod planting;
 mod route;
 mod shaping;
@@ -11,7 +12,8 @@ mod store;
 mod waves;
 
 pub use chunks::{Cell, Chunk, QUADS, TEXELS, Tile};
-pub use planting::{Bed, Habit, Planting, Seedling};
+pub use habit::Habit;
+pub use planting::{Bed, Planting, Seedling};
 pub use route::point_of;
 pub use shaping::Pool;
 pub use soils::{Look, soil_maps};
@@ -131,8 +133,11 @@ impl Land {
     /// Some outputs of the shape's tape, or of the cover's.
     fn program(&self, footprint: f64, of_cover: bool, outputs: Range<usize>) -> Arc<Program> {
         let tape = if of_cover { &self.cover } else { &self.shape };
-        let held =
-            || Ok::<_, Infallible>(Program::new(tape.holding(Input::Footprint as u8, footprint, outputs.clone())));
+        // Only the height itself needs doubles, unless the land is too large for floats to place its texels.
+        let rough = (of_cover || outputs.start > 0) && self.half().max_element() < 2e5 * footprint;
+        let held = || {
+            Ok::<_, Infallible>(Program::new(tape.holding(Input::Footprint as u8, footprint, outputs.clone()), rough))
+        };
         let Ok(program) = self.programs.get((footprint.to_bits(), of_cover, outputs.clone()), 128, held);
         program
     }

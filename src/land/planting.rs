@@ -3,110 +3,27 @@
 //! Over an area, each cell of a fine grid has one candidate, and each coarser grid takes over one of every four. Far
 //! beds hold only those, so the cost of a view does not grow with the size of the forest (Cook et al. 2007).
 
+use super::chunks::Samples;
 use super::route::{point_of, trace};
 use super::shaping::{lattice, run_at};
 use super::store::Store;
-use super::{Cell, Land};
+use super::{Cell, Habit, Land};
 use crate::assets::Bounds;
 use crate::graph::{Input, Program, Tape, Writer};
 use crate::scene::{Fault, KeyPath, Plant, Row, Rules, Scatter, Scene};
 use crate::weather::chance;
-use glam::{DVec2, DVec3, Quat, UVec2, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, Quat, UVec2, Vec3, Vec3Swizzles, Vec4};
 use std::sync::Arc;
 
 /// Candidates along each side of a bed.
 const BED: u32 = 32;
 const MOST_IN_A_ROW: f64 = 4e6;
 
-/// What suits a plant, or a model.
-#[derive(Clone, Copy)]
-pub struct Habit {
-    density: f64,
-    clustering: f32,
-    layers: &'static [&'static str],
-    scale: [f32; 2],
-    tint: [[f32; 3]; 2],
-    tilt: f32,
-    /// The share of its height by which a gale bends it.
-    pub flex: f32,
-    /// Below this width in pixels, copies give way to fewer and wider ones.
-    pub thins_at: f64,
-    /// At this size in pixels, the last are gone.
-    pub ends_at: f64,
-    /// It casts no shadow, and mirrors leave it out.
-    pub slight: bool,
-}
-
-impl Habit {
-    pub fn of(plant: Option<Plant>) -> Self {
-        let (tint, scale) = ([[0.8, 0.85, 0.85], [1.25, 1.15, 0.95]], [0.65, 1.2]);
-        let tree = Self {
-            density: 0.028,
-            clustering: 0.3,
-            layers: &["forest"],
-            scale,
-            tint,
-            tilt: 0.04,
-            flex: 0.11,
-            thins_at: 4.5,
-            ends_at: 0.0,
-            slight: false,
-        };
-        let low = Self { layers: &["grass"], tilt: 1.0, flex: 0.75, ends_at: 3.2, slight: true, ..tree };
-        match plant {
-            Some(Plant::Conifer) => tree,
-            Some(Plant::Broadleaf) => Self { density: 0.012, flex: 0.14, ..tree },
-            Some(Plant::Bush) => Self {
-                density: 0.008,
-                clustering: 0.85,
-                layers: &["grass", "forest"],
-                tilt: 0.4,
-                flex: 0.22,
-                ends_at: 1.5,
-                ..tree
-            },
-            Some(Plant::Rock) => {
-                let (layers, tint) = (&["grass", "forest", "scree", "shore"], [[0.75; 3], [1.15, 1.12, 1.05]]);
-                Self {
-                    density: 0.004,
-                    clustering: 0.8,
-                    layers,
-                    scale: [0.25, 2.2],
-                    tint,
-                    tilt: 1.0,
-                    flex: 0.0,
-                    thins_at: 2.5,
-                    ends_at: 1.2,
-                    ..tree
-                }
-            }
-            Some(Plant::Flower) => {
-                Self { density: 0.5, clustering: 0.9, tilt: 0.3, flex: 0.5, thins_at: 0.1, ends_at: 4.0, ..low }
-            }
-            Some(Plant::Grass) => Self {
-                density: 30.0,
-                clustering: 0.0,
-                tint: [[0.85, 0.9, 0.9], [1.2, 1.1, 1.05]],
-                thins_at: 42.0,
-                ..low
-            },
-            None => Self {
-                density: 0.01,
-                clustering: 0.0,
-                layers: &[],
-                scale: [1.0; 2],
-                tint: [[1.0; 3]; 2],
-                tilt: 0.0,
-                ends_at: 0.0,
-                ..tree
-            },
-        }
-    }
-}
-
 #[derive(Clone, Copy)]
 pub struct Seedling {
     pub position: DVec3,
+    /// The ground gives its height.
+    pub grounded: bool,
     pub turn: Quat,
     pub scale: f32,
     pub tint: Vec3,
@@ -128,7 +45,7 @@ pub struct Planting {
     settings: Arc<Scatter>,
     habit: Habit,
     seed: u64,
-    /// Gives the chance that a candidate stands, and the colour that it takes from the ground.
+    /// Gives the chance that a candidate stands, the colour that it takes from the ground, and its vigour.
     rules: Program,
     area: [DVec2; 2],
     /// Metres between the finest candidates, and over which slopes are taken.
@@ -160,16 +77,25 @@ impl Land {
         self.write(scene, &writer, |ground| {
             let (shares, mut allowed) = (ground.layers()?, ground.allowed(&settings.rules, &["scatter", name])?);
             let own = Some(habit.layers).filter(|_| by_area && settings.rules == Rules::default()).unwrap_or_default();
-            let wanted =
-                settings.layers.as_ref().map_or(own.to_vec(), |layers| layers.iter().map(String::as_str).collect());
+            let wanted = settings
+                .layers
+                .as_ref()
+                .map_or(own.to_vec(), |layers| layers.iter().map(|name| (name.as_str(), 1.0)).collect());
+            let share_of = |layer: &str| wanted.iter().find(|(name, _)| *name == layer).map(|(_, share)| *share);
             if let Some(terrain) = scene.terrain.as_ref().filter(|_| !wanted.is_empty()) {
-                let named = terrain.layer_names().into_iter().zip(&shares).filter(|(name, _)| wanted.contains(name));
-                allowed =
-                    allowed * named.fold(writer.number(0.0), |sum, (_, share)| sum + *share).smoothstep(0.25, 0.75);
+                let named = terrain
+                    .layer_names()
+                    .into_iter()
+                    .zip(&shares)
+                    .filter_map(|(name, cover)| Some((*cover, share_of(name)?)));
+                let zero = writer.number(0.0);
+                let (cover, weighted) =
+                    named.fold((zero, zero), |(all, sum), (cover, share)| (all + cover, cover.affine(share, sum)));
+                allowed = allowed * cover.smoothstep(0.25, 0.75) * weighted / cover;
             }
             if by_area {
                 let tracks = scene.terrain.iter().flat_map(|terrain| terrain.paths.values()).enumerate();
-                for (number, track) in tracks.filter(|(_, track)| !wanted.contains(&track.layer.as_str())) {
+                for (number, track) in tracks.filter(|(_, track)| share_of(&track.layer).is_none()) {
                     allowed =
                         allowed * (1.0 - ground.on_path(number, track.width.0, if habit.slight { 0.0 } else { 1.5 }));
                 }
@@ -184,7 +110,11 @@ impl Land {
             }
             let (one, of_ground) = (writer.number(1.0), settings.plant == Some(Plant::Grass));
             let color = if of_ground { ground.paint(ground.mean_paint(&shares), [one; 3])?.color } else { [one; 3] };
-            Ok(writer.finish(&[&[allowed][..], &color].concat()))
+            // Plants grow tall in patches.
+            let patch = 14.0 / habit.density.min(5.0).sqrt();
+            let vigour = ground.reader.noise(ground.site, patch, 4, stream + 1.0)
+                * f64::from(by_area && habit.flex > 0.0 && settings.plant.is_some());
+            Ok(writer.finish(&[&[allowed][..], &color, &[vigour]].concat()))
         })
     }
 
@@ -202,7 +132,7 @@ impl Land {
                 .map(|corner| if scene.terrain.is_some() { corner.clamp(whole[0], whole[1]) } else { corner });
             let footprint = (0.3 / settings.density.unwrap_or(habit.density).sqrt()).min(2.0).max(self.finest());
             let mut planting = Planting {
-                rules: Program::new(rules.holding(Input::Footprint as u8, footprint, 0..4)),
+                rules: Program::new(rules.holding(Input::Footprint as u8, footprint, 0..5), false),
                 seed: u64::from(scene.seed) << 32 | u64::from(stream),
                 settings: settings.clone(),
                 habit,
@@ -230,26 +160,21 @@ impl Land {
 }
 
 impl Planting {
-    /// The chance, the normal and the ground's colour at each place.
-    fn judge(&self, land: &Land, places: &[DVec2]) -> Vec<(f64, Vec3, Vec3)> {
-        let at = |offset: DVec2, outputs| {
-            run_at(
-                &land.program(self.footprint, false, outputs),
-                &Vec::from_iter(places.iter().map(|place| place + offset)),
-            )
-        };
-        let (here, [east, south]) =
-            (at(DVec2::ZERO, 1..3), DVec2::AXES.map(|axis| at(axis * self.footprint, 1..2).remove(0)));
-        let normal = |index: usize| {
-            DVec3::new(here[0][index] - east[index], self.footprint, here[0][index] - south[index]).normalize()
-        };
-        let normals: Vec<_> = (0..places.len()).map(normal).collect();
-        let [x, z] = [0, 1].map(|axis| Vec::from_iter(places.iter().map(|place| place[axis])));
-        let [a, b, c] = [0, 1, 2].map(|axis| Vec::from_iter(normals.iter().map(|normal| normal[axis])));
-        let found = self.rules.run(&[&x, &z, &x, &here[0], &a, &b, &c, &here[1]]);
+    /// The chance, the normal, and the ground's colour with the vigour at each place.
+    fn judge(&self, land: &Land, places: &[DVec2]) -> Vec<(f64, Vec3, Vec4)> {
+        let (program, mut samples) = (land.program(self.footprint, false, 1..3), Samples::default());
+        let around =
+            |way: DVec2| run_at(&program, &Vec::from_iter(places.iter().map(|place| place + way * self.footprint)));
+        let [here, east, south] = [DVec2::ZERO, DVec2::X, DVec2::Y].map(around);
+        for (at, place) in places.iter().enumerate() {
+            let slope =
+                |output: usize| (DVec2::new(east[output][at], south[output][at]) - here[output][at]) / self.footprint;
+            samples.push(*place, [0, 1].map(|output| (here[output][at], slope(output))));
+        }
+        let found = samples.run(&self.rules);
         (0..places.len())
             .map(|at| {
-                (found[0][at], normals[at].as_vec3(), DVec3::from([1, 2, 3].map(|part| found[part][at])).as_vec3())
+                (found[0][at], samples.normal(at).as_vec3(), [1, 2, 3, 4].map(|part| found[part][at] as f32).into())
             })
             .collect()
     }
@@ -273,10 +198,11 @@ impl Planting {
             );
             let seedling = Seedling {
                 position: if point.y.is_nan() { point.with_y(height) } else { point },
+                grounded: point.y.is_nan(),
                 turn: lean * Quat::from_rotation_y(random(1) * std::f32::consts::TAU),
                 // Small ones are the commoner.
-                scale: least * (most / least).powf(random(2)),
-                tint: Vec3::from(tints[0]).lerp(tints[1].into(), random(3)) * color,
+                scale: least * (most / least).powf(random(2).powf((-3.0 * color.w).exp2())),
+                tint: Vec3::from(tints[0]).lerp(tints[1].into(), random(3)) * color.truncate(),
                 chance: random(4),
                 lasts: f32::MAX,
                 order: 0,

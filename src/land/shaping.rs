@@ -9,7 +9,7 @@ use serde_json::json;
 use std::sync::Arc;
 
 /// A dug lake's shore wanders by this share of its radius.
-pub const WANDER: f64 = 0.25;
+const WANDER: f64 = 0.35;
 /// The rise of a beach in a metre.
 const BEACH_SLOPE: f64 = 0.05;
 /// The metres over which `hollow` compares.
@@ -59,7 +59,7 @@ impl Shaping {
         let (terrain, waters, half) = (scene.terrain.as_ref().unwrap_or(&plain), scene.waters(), shaping.sources.half);
         let heights = |shaping: &Self, places: &[DVec2], footprint: f64| {
             let tape = shaping.tape(scene)?.holding(Input::Footprint as u8, footprint, 0..1);
-            Ok::<_, Fault>(run_at(&Program::new(tape), places).remove(0))
+            Ok::<_, Fault>(run_at(&Program::new(tape, false), places).remove(0))
         };
         let mut sea = 0.0;
         if terrain.island.is_some() || terrain.coast.is_some() {
@@ -156,7 +156,7 @@ impl Shaping {
             height = inland.smoothstep(0.8 * beach, beach + rise).blend(profile, height.max(profile));
         }
         for (number, pool) in self.pools.iter().enumerate().filter(|(_, pool)| pool.depth > 0.0) {
-            let wander = reader.noise(site, pool.radius, 6, 10.0 + number as f64).max(-1.0).min(1.0);
+            let wander = (reader.noise(site, 0.9 * pool.radius, 6, 10.0 + number as f64) * 1.3).max(-1.0).min(1.0);
             // In radii, with the waterline at 1.
             let out = site.distance(pool.center) / pool.radius * wander.affine(WANDER, 1.0);
             let beach = (out - 1.0) * (pool.radius * BEACH_SLOPE);
@@ -164,7 +164,7 @@ impl Shaping {
                 .smoothstep(0.95, 0.2)
                 .affine(-pool.depth, beach.max(-0.1 * pool.depth).min(0.8) * out.smoothstep(0.2, 0.5))
                 + pool.level;
-            let dammed = height + (profile - height).max(0.0) * out.smoothstep(2.6, 1.8);
+            let dammed = height + (profile - height).max(0.0) * out.smoothstep(3.2, 2.2);
             height = out.smoothstep(1.0, 1.7).blend(profile, dammed);
         }
         for (number, (line, track)) in self.lines.iter().zip(terrain.paths.values()).enumerate() {
@@ -176,7 +176,7 @@ impl Shaping {
         Ok(height)
     }
 
-    /// Gives the height, the height that shading takes its slopes from, and the hollow.
+    /// Gives the height, the height that shading takes its slopes from, and that of the ground around.
     pub fn tape(&self, scene: &Scene) -> Result<Tape, Fault> {
         let writer = Writer::default();
         let site = Site {
@@ -189,7 +189,7 @@ impl Shaping {
             self.height(scene, Site { footprint: site.footprint.max(width), ..site }, true)?,
             self.height(scene, site, true)?,
         );
-        Ok(writer.finish(&[self.height(scene, site, false)?, shaded, around - shaded]))
+        Ok(writer.finish(&[self.height(scene, site, false)?, shaded, around]))
     }
 
     /// Metres above the nearest water. They grow with the distance from a lake.

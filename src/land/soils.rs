@@ -25,22 +25,22 @@ pub struct Look {
     pub size: f32,
     /// How strongly its picture shows when it is enlarged for distant ground.
     pub far: f32,
-    /// Its share of puddles.
-    pub puddles: f32,
+    /// Its shares of wetness and of puddles.
+    pub soaks: [f32; 2],
 }
 
 impl Look {
     pub fn of(soil: Soil) -> Self {
-        let (color, roughness, size, far, puddles) = match soil {
-            Soil::Grass => (vec3(0.088, 0.125, 0.028), 0.95, 2.4, 0.45, 0.0),
-            Soil::Forest => (vec3(0.042, 0.052, 0.02), 0.95, 3.0, 0.6, 0.0),
-            Soil::Scree => (vec3(0.22, 0.205, 0.185), 0.9, 4.0, 0.35, 0.0),
-            Soil::Rock => (vec3(0.16, 0.15, 0.14), 0.85, 7.0, 1.0, 0.5),
-            Soil::Snow => (vec3(0.82, 0.84, 0.88), 0.6, 6.0, 0.5, 0.0),
-            Soil::Shore => (vec3(0.27, 0.235, 0.175), 0.85, 2.0, 0.3, 1.0),
-            Soil::Path => (vec3(0.2, 0.16, 0.11), 0.9, 2.2, 0.35, 1.0),
+        let (color, roughness, size, far, soaks) = match soil {
+            Soil::Grass => (vec3(0.105, 0.14, 0.036), 0.95, 2.4, 0.4, [0.45, 0.0]),
+            Soil::Forest => (vec3(0.052, 0.064, 0.028), 0.95, 3.0, 0.6, [0.45, 0.0]),
+            Soil::Scree => (vec3(0.21, 0.2, 0.185), 0.9, 4.0, 0.4, [0.75, 0.0]),
+            Soil::Rock => (vec3(0.15, 0.143, 0.135), 0.85, 7.0, 1.0, [0.8, 0.5]),
+            Soil::Snow => (vec3(0.82, 0.84, 0.88), 0.6, 6.0, 0.6, [0.0; 2]),
+            Soil::Shore => (vec3(0.27, 0.235, 0.175), 0.85, 2.0, 0.3, [0.85, 0.6]),
+            Soil::Path => (vec3(0.2, 0.16, 0.11), 0.9, 2.2, 0.35, [0.9, 1.0]),
         };
-        Self { soil, texture: None, color, roughness, size, far, puddles }
+        Self { soil, texture: None, color, roughness, size, far, soaks }
     }
 
     /// From the bottom up.
@@ -93,7 +93,7 @@ fn pattern<'w>(writer: &'w Writer, soil: Soil) -> [Term<'w>; 4] {
         Soil::Forest => {
             let (moss, litter) = (fbm(4.0, 6, 0.65), fbm(110.0, 2, 0.9));
             let under = [fbm(14.0, 4, 0.7).affine(0.35, litter.affine(0.55, 1.0)), moss.affine(0.014, litter * 0.0015)];
-            (under, moss.smoothstep(0.25, -0.25).affine(2.0, -1.0), [0.32, -0.12, 0.1])
+            (under, moss.smoothstep(0.25, -0.25).affine(2.0, -1.0), [0.17, -0.08, 0.08])
         }
         Soil::Scree => {
             let dust = [fbm(60.0, 3, 0.8).affine(0.2, 0.6), fbm(5.0, 4, 0.5) * 0.004];
@@ -106,14 +106,15 @@ fn pattern<'w>(writer: &'w Writer, soil: Soil) -> [Term<'w>; 4] {
             )
         }
         Soil::Rock => {
-            let blocks = noise(bent(0.05), Basis::Cells, Sum::Plain, 4.0, 4, 0.6);
-            let cracks = noise(bent(0.05), Basis::Cracks, Sum::Plain, 4.0, 1, 0.6)
-                .smoothstep(-0.56, -0.42)
-                .max(fbm(3.0, 3, 0.6).smoothstep(-0.1, 0.3));
-            let crags = noise(at, Basis::Gradient, Sum::Ridged, 3.0, 7, 0.56);
-            let shade =
-                blocks.affine(0.14, fbm(12.0, 6, 0.8).affine(0.3, crags.affine(0.9, 0.6))) * cracks.affine(0.45, 0.55);
-            ([shade, crags.affine(0.085, blocks.affine(0.004, cracks * 0.003))], fbm(3.0, 7, 0.7), [0.2, 0.03, -0.16])
+            let blocks = noise(bent(0.035), Basis::Cells, Sum::Plain, 6.0, 5, 0.8);
+            let facets = noise(bent(0.02), Basis::Cracks, Sum::Plain, 5.0, 5, 0.56);
+            let crevices = noise(bent(0.02), Basis::Cracks, Sum::Plain, 5.0, 5, 0.9).smoothstep(-0.9, 0.15);
+            let shade = blocks.affine(0.16, fbm(16.0, 5, 0.9).affine(0.3, 1.0)) * crevices.affine(0.72, 0.4);
+            (
+                [shade, facets.affine(0.03, fbm(3.0, 7, 0.56).affine(0.035, blocks * 0.002))],
+                fbm(3.0, 7, 0.75),
+                [0.11, 0.02, -0.09],
+            )
         }
         Soil::Snow => ([fbm(20.0, 4, 0.7).affine(0.03, 1.0), fbm(4.0, 7, 0.5) * 0.016], fbm(3.0, 2, 0.5), [0.0; 3]),
         Soil::Shore | Soil::Path => {
@@ -151,7 +152,7 @@ fn pictures(look: &Look) -> Result<[Vec<[u8; 4]>; 2]> {
     if let Some(known) = cache::read::<[cache::Plain<[u8; 4]>; 2]>(key) {
         return Ok(known.map(|texels| texels.0));
     }
-    let found = run_at(&Program::new(tape), &lattice([DVec2::ZERO, DVec2::ONE], SIDE as u32));
+    let found = run_at(&Program::new(tape, true), &lattice([DVec2::ZERO, DVec2::ONE], SIDE as u32));
     let mean = |values: &mut dyn Iterator<Item = f64>| values.sum::<f64>() / (SIDE * SIDE) as f64;
     let means = [0, 1, 2, 3].map(|part| mean(&mut found[part].iter().copied()));
     let spread = mean(&mut found[3].iter().map(|height| (height - means[3]).powi(2))).sqrt().max(1e-9);

@@ -66,6 +66,11 @@ impl Sources {
         self.heights.as_ref().map(|(raster, _)| raster.size)
     }
 
+    /// The altitude of lasting snow at the heightmap's latitude, roughly.
+    pub fn snow_line(&self) -> Option<f64> {
+        Some(5400.0 * self.heights.as_ref()?.0.place.as_ref()?.latitude()?.to_radians().cos().max(0.0).powf(1.4))
+    }
+
     /// The metres between its samples.
     pub fn cell(&self) -> Option<f64> {
         self.heights.as_ref().map(|(raster, _)| (2.0 * self.half / raster.span()).min_element())

@@ -189,6 +189,11 @@ impl Passes<'_, '_> {
         let Rig { effects, lit, .. } = self.lighting.rig;
         let effects = effects - Effects::FOG_VOLUME - Effects::VEIL - Effects::REFLECTIONS - Effects::SHARP_SKY;
         match list.purpose {
+            Purpose::Mirror if self.stage.mirrors.iter().all(|mirror| mirror.of_water) => Rig {
+                effects,
+                lit: (lit | Lit::MIRRORED | Lit::IN_WATER) - Lit::CONTACT - Lit::SOFT_SUNS,
+                ..self.lighting.rig
+            },
             Purpose::Mirror => Rig { effects, lit: (lit | Lit::MIRRORED) - Lit::CONTACT, ..self.lighting.rig },
             _ => self.lighting.rig,
         }

@@ -9,6 +9,8 @@ pub struct Mirror {
     /// Above zero on the camera's side.
     pub plane: DVec4,
     pub instances: Vec<usize>,
+    /// It shows what the camera sees, and ripples hide its faults, so it takes less care.
+    pub of_water: bool,
     /// Once it is rendered, which it is only if the camera sees it.
     pub picture: OnceCell<Bindings>,
 }
@@ -33,9 +35,10 @@ pub fn join(mirrors: &mut Vec<Mirror>, world: &World, index: usize) -> usize {
         other.plane.xyz().dot(plane.xyz()) > 0.999_999 && (other.plane - plane).dot(middle).abs() < slack
     };
     let number = mirrors.iter().position(same).unwrap_or_else(|| {
-        mirrors.push(Mirror { plane, instances: Vec::new(), picture: OnceCell::new() });
+        mirrors.push(Mirror { plane, instances: Vec::new(), of_water: true, picture: OnceCell::new() });
         mirrors.len() - 1
     });
     mirrors[number].instances.push(index);
+    mirrors[number].of_water &= instance.feature.is_some();
     number
 }

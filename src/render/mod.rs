@@ -141,6 +141,9 @@ impl Renderer {
         let kept_passes = frame.pass_count;
         outdoors.view(&mut frame, world, &lighting)?;
         let puffs = puffs::Puffs::new(world, &lighting, &self.lights.slides).filter(|_| request.show.flag().is_none());
+        for (name, count) in world.scene().scatter.keys().zip(&world.scenery.planted) {
+            assembly.counters.add(&format!("scatter.{name}"), *count);
+        }
         if !world.particles.is_empty() {
             assembly.counters.add("particles", world.particles.len() as u64);
         }

@@ -12,13 +12,14 @@ use crate::world::{CLUMP_BITS, Feature, View};
 
 /// Past this many bytes of indices in one pass, dense meshes are drawn whole.
 const MAX_SIEVED_BYTES: usize = 128 << 20;
-/// The share of the clumps' triangles that is drawn in the first phase; and the fewest for which a second pays.
+/// The share of the clumps' triangles that is drawn in the first phase.
 const OCCLUDERS: f64 = 0.3;
-const WORTH_CULLING: u64 = 40_000;
+/// A second phase pays from one of their triangles to so many samples.
+const WORTH_CULLING: u64 = 25;
 
 impl DrawList {
     /// The depth past which clumps wait for the second phase.
-    fn second_phase(&self, stage: &Stage) -> f64 {
+    fn second_phase(&self, stage: &Stage, samples: u32) -> f64 {
         let clumps = self
             .items
             .iter()
@@ -30,7 +31,7 @@ impl DrawList {
             nearer += triangles;
             nearer as f64 > OCCLUDERS * total as f64
         });
-        past.filter(|_| total >= WORTH_CULLING).map_or(f64::INFINITY, |(depth, _)| depth)
+        past.filter(|_| total * WORTH_CULLING >= samples.into()).map_or(f64::INFINITY, |(depth, _)| depth)
     }
 
     /// Draws ids and depth, or depth alone, of all that is not blended. The view comes with its uniform.
@@ -57,7 +58,8 @@ impl DrawList {
     ) -> Result<()> {
         let (layout, multisampled) = (&stage.world.layout, targets.depth.desc.samples > 1);
         let is_sieved = |item: &Item| sieve::suits(frame.gpu, item.mesh(stage)) && !is_clump(stage, item);
-        let second_phase = self.second_phase(stage);
+        let second_phase =
+            self.second_phase(stage, targets.scissor[2] * targets.scissor[3] * targets.depth.desc.samples);
         let (mut draws, mut calls, mut sieved_bytes) = (Vec::new(), Vec::new(), 0);
         for (bin, own) in bins {
             let (batch, mut next) = (&stage.batches[bin.batch], bin.items.start as u32);
@@ -114,7 +116,9 @@ impl DrawList {
             }
         }
         calls.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
-        let culls = layout.scene.render.culling.occlusion && frame.gpu.draws_indirectly() && targets.scissor[2] > 0;
+        let culls = layout.scene.render.culling.occlusion
+            && frame.gpu.draws_indirectly()
+            && targets.scissor[2] * targets.scissor[3] > 0;
         let early = calls.partition_point(|((is_late, ..), _)| !(culls && *is_late));
         let (boxed, calls): (Vec<_>, Vec<Call>) = calls.into_iter().map(|(_, boxed)| (boxed.clone(), boxed.0)).unzip();
         frame.raster(name, targets, &draws, &calls[..early])?;

@@ -48,9 +48,7 @@ impl Passes<'_, '_> {
 
     pub(super) fn mirror(&mut self, mirror: &Mirror) -> Result<()> {
         let (stage, (whole, factor)) = (self.stage, self.one_tile());
-        // Ripples hide what a smaller picture loses.
-        let of_water = mirror.instances.iter().all(|index| stage.world.layout.instances[*index].feature.is_some());
-        let more = if of_water && stage.world.scene().render.samples == 1 { 2 } else { 1 };
+        let more = if mirror.of_water && stage.world.scene().render.samples == 1 { 2 } else { 1 };
         let (whole, factor) = (whole.reduced(more), factor * more);
         let view = whole.mirrored(mirror.plane);
         let panes =

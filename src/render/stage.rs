@@ -179,7 +179,9 @@ impl<'a> Stage<'a> {
                     },
                 )
             });
-            Batch { model: models[model].clone(), look, bindings, cutout_bindings, single: count == 1 }
+            // The pieces of scenery come and go, and their shaders should not.
+            let single = count == 1 && !look.features.intersects(Features::COPIES | Features::TERRAIN);
+            Batch { model: models[model].clone(), look, bindings, cutout_bindings, single }
         };
         let batches = counts.into_iter().map(batch).collect();
         let triangles =

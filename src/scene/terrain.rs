@@ -34,9 +34,9 @@ pub struct Terrain {
     pub paths: IndexMap<String, Track>,
     /// Changes to the built-in layers by name, and further ones, which lie over them.
     pub layers: IndexMap<String, Layer>,
-    /// The altitude at which forests end. Default: by the relief.
+    /// The altitude at which forests end. Default: by the latitude of the heightmap, or else by the relief.
     pub tree_line: Option<f64>,
-    /// The altitude at which snow starts. Default: by the relief.
+    /// The altitude at which snow starts. Default: likewise.
     pub snow_line: Option<f64>,
     /// How much the colour varies from region to region.
     #[schemars(extend("default" = 0.5))]

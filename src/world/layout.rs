@@ -271,12 +271,16 @@ impl Layout {
             .map(|all| all.grown(0.01 * all.radius()).transformed(&upright))
     }
 
+    /// The altitude from which the weather's heights count.
+    pub fn datum(&self) -> f64 {
+        self.land.as_ref().map_or(0.0, |land| land.datum)
+    }
+
     /// The height of the highest thing, as the weather counts heights; or 0.
     pub fn highest(&self) -> f32 {
-        let datum = self.land.as_ref().map_or(0.0, |land| land.datum);
         Some(self.bounds())
             .filter(|all| !all.is_empty())
-            .map_or(0.0, |all| (all.support(self.scene.up.vector()) - datum) as f32)
+            .map_or(0.0, |all| (all.support(self.scene.up.vector()) - self.datum()) as f32)
     }
 
     /// The indices of the instances of an object and its descendants, or of all objects; of one part, if given.

@@ -120,8 +120,8 @@ impl World {
         viewed::face_and_fade(&mut layout, &view);
         let (environment, shadows) = (lights::environment(&scene, assets)?, scene.render.shadows.enabled);
         let particles = particles::particles(&scene, &past.emitting, assets)?;
-        let (drift, datum) = (past.history.drift, layout.land.as_ref().map_or(0.0, |land| land.datum));
-        let sky = Sky::new(&scene, (&view, datum), &environment, past);
+
+        let sky = Sky::new(&scene, (&view, layout.datum()), &environment, past);
         let key = match &sky {
             Some(sky) => sky.key_light(shadows, layout.highest()),
             None => environment.sun.map(|(toward, lux)| Light::sun(-toward, lux, shadows)),
@@ -134,7 +134,7 @@ impl World {
         let exposure = scene.render.exposure.map_or(natural, |given| given.multiplier());
         lamps::limit_ranges(&mut lights, scene.render.lights.cutoff, exposure);
         viewed::choose_detail(&mut layout, &view, in_sequence, assets);
-        let scenery = Scenery::new(&mut layout, &view, &lights, drift, assets)?;
+        let scenery = Scenery::new(&mut layout, &view, &lights, sky.as_ref(), assets)?;
         if scene.ground.enabled {
             add_ground(&mut layout, &view, tour, assets)?;
         }
@@ -195,7 +195,7 @@ impl World {
         let triangles = |instance: &Instance| layout.mesh(instance).faces();
         Counts {
             triangles: objects().map(triangles).map(u64::from).sum(),
-            instances: objects().count() as u64 + self.scenery.planted,
+            instances: objects().count() as u64,
             lights: (layout.scene.lights.len() + layout.lights.len()) as u64,
         }
     }

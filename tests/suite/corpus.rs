@@ -89,3 +89,59 @@ fn every_metar_loads_and_agrees_with_python_metar() {
         }
     }
 }
+
+/// With its own reader: the middle of each sample of an SRTM tile is a pixel.
+#[test]
+#[ignore = "needs the corpus"]
+fn depth_from_above_matches_the_elevation_files() {
+    let named =
+        |name: &str| files("terrain", &["hgt", "tif", "tiff"]).into_iter().find(|file| file.ends_with(name)).unwrap();
+    let tile = std::fs::read(named("N43E006.hgt")).unwrap();
+    let srtm: Vec<f32> = tile.as_chunks::<2>().0.iter().map(|bytes| i16::from_be_bytes(*bytes).into()).collect();
+    let decoded =
+        tiff::decoder::Decoder::new(std::fs::File::open(named("rmnp-dem.tif")).unwrap()).unwrap().read_image();
+    let Ok(tiff::decoder::DecodingResult::U16(rockies)) = decoded else { panic!("it has 16 bits") };
+    let rockies: Vec<f32> = rockies.into_iter().map(f32::from).collect();
+    // The metres between samples are geodesic distances on WGS 84, from pyproj.
+    let cases = [
+        ("N43E006.hgt", &srtm, [1201, 1201], [67.3972, 92.5854]),
+        ("N43E006.tiff", &srtm, [1201, 1201], [67.3972, 92.5854]),
+        ("rmnp-dem.tif", &rockies, [152, 187], [233.608, 234.298]),
+    ];
+    for (name, samples, size, spacing) in cases {
+        let camera = serde_json::json!({ "height": 40_000, "position": [0, 5000, 0] });
+        let view = map_view(serde_json::json!({ "heightmap": named(name), "size": null }));
+        let depth =
+            Folder::with(&merged(&view, serde_json::json!({ "camera": camera, "size": [160, 200] }))).aov("depth", "");
+        for (index, pixel) in depth.pixels.iter().enumerate() {
+            let metres = [(index % 160) as f64 - 79.5, (index / 160) as f64 - 99.5].map(|pixels| pixels * 200.0);
+            let [x, y] = [0, 1].map(|axis| metres[axis] / spacing[axis] + (size[axis] - 1) as f64 / 2.0);
+            let row = |y: usize| [0, 1].map(|step| f64::from(samples[y * size[0] + x as usize + step]));
+            let [above, below] = [0, 1].map(|step| row(y as usize + step)).map(|[a, b]| a + (b - a) * x.fract());
+            assert_near(5000.0 - pixel[0], above + (below - above) * y.fract(), 0.25);
+        }
+    }
+}
+
+/// Rock and snow above the tree line are far brighter than forest, so the picture matches the heights best where it belongs.
+#[test]
+#[ignore = "needs the corpus"]
+fn the_landsat_picture_lands_on_the_peaks() {
+    let named = |name: &str| files("terrain", &["tif"]).into_iter().find(|file| file.ends_with(name)).unwrap();
+    let view = map_view(
+        serde_json::json!({ "heightmap": named("rmnp-dem.tif"), "aerial": named("rmnp-rgb.tif"), "size": null }),
+    );
+    let folder = Folder::with(&merged(
+        &view,
+        serde_json::json!({ "camera": { "height": 32_000, "position": [0, 5000, 0] }, "size": [128, 128] }),
+    ));
+    let (color, depth) = (folder.aov("albedo", ""), folder.aov("depth", ""));
+    let agreement = |[east, south]: [usize; 2]| {
+        let pairs = (4..124)
+            .flat_map(|y| (4..124).map(move |x| (x, y)))
+            .map(|(x, y)| (depth.at(x, y)[0] < 1500.0, color.at(x + east - 4, y + south - 4)[0] > 0.3));
+        pairs.filter(|(high, bright)| high == bright).count() as f64 / 14400.0
+    };
+    assert!(agreement([4, 4]) > 0.8, "{}", agreement([4, 4]));
+    assert!([[1, 4], [7, 4], [4, 1], [4, 7]].into_iter().all(|shift| agreement(shift) < agreement([4, 4])));
+}

@@ -243,3 +243,26 @@ pub fn floor(more: Value) -> Value {
     });
     merged(&base, more)
 }
+
+/// A terrain 64 m square from straight above, north up, at a pixel to a metre and 1 km up. White light shows its colours.
+pub fn map_view(terrain: Value) -> Value {
+    json!({
+        "size": [64, 64], "environment": { "color": [1, 1, 1] }, "render": { "ao": false, "tonemap": "none" },
+        "camera": { "projection": "orthographic", "height": 64, "position": [0, 1000, 0], "target": [0, 0, 0], "up": [0, 0, -1] },
+        "terrain": merged(&json!({ "size": [64, 64], "variation": 0 }), terrain),
+    })
+}
+
+impl Folder {
+    /// One further output of `scene.json`, as floats.
+    #[track_caller]
+    pub fn aov(&self, name: &str, flags: &str) -> Image {
+        self.render(&format!("-o {{aov}}.exr --set output.bit_depth=32 --aov {name} {flags}"));
+        self.image(&format!("{name}.exr"))
+    }
+}
+
+/// Where the pixel of a [`map_view`] with this index lies, east and south.
+pub fn on_map(index: usize) -> [f64; 2] {
+    [index % 64, index / 64].map(|pixel| pixel as f64 - 31.5)
+}

@@ -54,6 +54,11 @@ impl Place {
         Some(Self { system: System::Degrees, name: "WGS 84 (EPSG:4326)".into(), first, step, columns: side })
     }
 
+    /// Of its first sample, in degrees, if its system says.
+    pub fn latitude(&self) -> Option<f64> {
+        (!matches!(self.system, System::Other(_))).then(|| self.system.unproject(self.first).y)
+    }
+
     /// Metres east and south between neighbouring samples, at the middle of a raster of this size.
     pub fn spacing(&self, size: [u32; 2]) -> DVec2 {
         let middle = self.first + self.step * (DVec2::from(size.map(f64::from)) - 1.0) / 2.0;

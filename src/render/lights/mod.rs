@@ -145,7 +145,12 @@ impl Lights {
                 let in_air = (light.from_sky || purpose == Purpose::Shelter)
                     && rig.effects.intersects(Effects::FOG_VOLUME | Effects::SPRITES)
                     || !world.particles.is_empty();
-                let cascades = casters::sun_cascades(stage, light, casters, [in_air, !stage.mirrors.is_empty()]);
+                let cascades = casters::sun_cascades(
+                    stage,
+                    light,
+                    casters,
+                    [in_air, stage.mirrors.iter().any(|mirror| !mirror.of_water)],
+                );
                 suns::describe_cascades(sun, &cascades, &world.view, wanted.len() as u32);
                 for &cascades::Cascade { view, used, .. } in cascades.iter().rev() {
                     wanted.push(Wanted { view, casters, used, purpose, place: (wanted.len() as u32, [0; 2]) });

@@ -31,6 +31,8 @@ bitflags::bitflags! {
         const DECAL_NORMALS = 1 << 19;
         /// The view is not the camera's.
         const MIRRORED = 1 << 20;
+        /// And reads the cascades that the camera would.
+        const IN_WATER = 1 << 21;
     }
 }
 

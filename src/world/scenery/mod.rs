@@ -13,7 +13,7 @@ pub use scatter::{CLUMP_BITS, CopyData, species_of};
 pub use terrain::Patch;
 pub use water::WatersData;
 
-use super::{Instance, Layout, Light, View};
+use super::{Instance, Layout, Light, Sky, View};
 use crate::assets::{Assets, Bounds, Model};
 use crate::error::Result;
 use crate::land::Land;
@@ -45,8 +45,8 @@ pub struct Scenery {
     pub waters: Option<(WatersData, Arc<Model>)>,
     /// The camera is under water.
     pub submerged: bool,
-    /// About how many copies the scene has, drawn or not.
-    pub planted: u64,
+    /// About how many copies each scatter has, drawn or not.
+    pub planted: Vec<u64>,
 }
 
 /// Adds scenery to a layout.
@@ -58,6 +58,8 @@ struct Builder<'a> {
     assets: &'a Assets,
     /// Metres east and south that the air has moved.
     drift: DVec2,
+    snow: f64,
+    drawn: terrain::Drawn,
     scenery: Scenery,
 }
 
@@ -70,10 +72,21 @@ impl Builder<'_> {
 }
 
 impl Scenery {
-    pub fn new(layout: &mut Layout, view: &View, lights: &[Light], drift: DVec2, assets: &Assets) -> Result<Self> {
+    pub fn new(layout: &mut Layout, view: &View, lights: &[Light], sky: Option<&Sky>, assets: &Assets) -> Result<Self> {
         let Some(land) = layout.land.clone() else { return Ok(Self::default()) };
+        let (drift, snow) = sky.map(|sky| (sky.past.history.drift, sky.surface[2])).unwrap_or_default();
         let sight = Sight::new(layout, &land, view, lights);
-        let mut builder = Builder { layout, land: &land, view, sight, assets, drift, scenery: Self::default() };
+        let mut builder = Builder {
+            layout,
+            land: &land,
+            view,
+            sight,
+            assets,
+            drift,
+            snow,
+            drawn: Default::default(),
+            scenery: Self::default(),
+        };
         builder.add_terrain()?;
         builder.add_water();
         builder.add_scatter()?;

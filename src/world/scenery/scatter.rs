@@ -69,6 +69,8 @@ struct Crowd<'a> {
     widens_from: f64,
     ends: f64,
     casts: bool,
+    /// The share of its height that stands out of the snow.
+    unburied: f64,
     /// Of each form's largest variant.
     triangles: Vec<u32>,
 }
@@ -150,7 +152,8 @@ impl Crowd<'_> {
             return;
         }
         let [wider, taller] = self.widening(pixel);
-        let scales = [wider * kept, taller * kept.sqrt()].map(|factor| factor * scale * whole);
+        let girth = f64::from(1.0 + self.habit.girth * (seedling.chance * 419.0).fract());
+        let scales = [wider * kept * girth, taller * kept.sqrt() * self.unburied].map(|factor| factor * scale * whole);
         let (axis, half) = ((seedling.turn * Vec3::Y).as_dvec3(), species.bounds.half_size());
         let radius =
             half.x * scales[0] * (1.0 + self.breeze.reach()) + self.breeze.reach() * species.bounds.max.y * scales[1];
@@ -207,9 +210,14 @@ impl Crowd<'_> {
     }
 
     /// Clump by clump, and the nearest first.
-    fn arrange(&self, bed: &Bed) -> Vec<Placed> {
+    fn arrange(&self, bed: &Bed, mut ground: impl FnMut(glam::DVec2) -> Option<f64>) -> Vec<Placed> {
         let mut placed = Vec::with_capacity(bed.seedlings.len());
-        bed.seedlings.iter().for_each(|seedling| self.place(seedling, &mut placed));
+        for seedling in &bed.seedlings {
+            // Far ground has lost its bumps, and what stands on it follows.
+            let height =
+                seedling.grounded.then(|| ground(seedling.position.xz())).flatten().unwrap_or(seedling.position.y);
+            self.place(&Seedling { position: seedling.position.with_y(height), ..*seedling }, &mut placed);
+        }
         placed.sort_by_cached_key(|it| (it.key, it.distance.to_bits()));
         placed
     }
@@ -245,6 +253,8 @@ impl Builder<'_> {
             ..Material::default()
         };
         impostor.factors = crate::assets::Factors { color: Vec3::ONE, alpha: 1.0, cutoff: 0.5, ..outer.factors };
+        // It does not shade itself.
+        impostor.factors.backlight *= 0.45;
         if outer.has(crate::scene::Slot::Metallic) {
             (impostor.factors.metallic, impostor.factors.roughness) = (0.0, 0.7 * outer.factors.roughness);
         }
@@ -298,9 +308,12 @@ impl Builder<'_> {
             widens_from,
             ends: settings.distance.map_or(f64::INFINITY, |distance| distance.0),
             casts,
+            unburied: if habit.slight { 1.0 - 0.95 * self.snow } else { 1.0 },
             triangles: triangles.chain(impostor.iter().map(|_| 2)).collect(),
         };
-        let arranged: Vec<_> = crowd.beds(self.land, &planting).par_iter().map(|bed| crowd.arrange(bed)).collect();
+        let (drawn, land) = (&self.drawn, self.land);
+        let arranged: Vec<_> =
+            crowd.beds(self.land, &planting).par_iter().map(|bed| crowd.arrange(bed, drawn.heights(land))).collect();
         let (triangles, source) = (crowd.triangles, self.layout.model_index(&species.source));
         for run in arranged.iter().flat_map(|placed| placed.chunk_by(|a, b| a.key == b.key)) {
             let key = run[0].key;
@@ -319,7 +332,7 @@ impl Builder<'_> {
                 }
             }
         }
-        self.scenery.planted += planting.total;
+        self.scenery.planted.push(planting.total);
         Ok(())
     }
 

@@ -5,9 +5,10 @@ use super::{Builder, Feature};
 use crate::assets::{Bounds, Kind, Material};
 use crate::cache::Key;
 use crate::error::{Error, Result};
-use crate::land::{Cell, Chunk, Look, QUADS, Tile, soil_maps};
+use crate::land::{Cell, Chunk, Land, Look, QUADS, Tile, soil_maps};
 use crate::scene::ShadowMode;
-use glam::{DAffine3, DVec2, IVec2, Vec3, Vec3Swizzles, Vec4};
+use glam::{DAffine3, DVec2, DVec3, IVec2, Vec3, Vec3Swizzles, Vec4};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// A cell splits before it spans more pixels than this.
@@ -34,6 +35,52 @@ struct Leaf {
     /// Its own, and its parent's.
     chunks: [Arc<Chunk>; 2],
     bounds: Bounds,
+}
+
+/// The heights of the triangles that a frame has.
+#[derive(Default)]
+pub struct Drawn {
+    vertices: HashMap<Cell, Vec<(DVec3, bool)>>,
+}
+
+fn grid() -> impl Iterator<Item = IVec2> {
+    (0..=QUADS as i32).flat_map(|y| (0..=QUADS as i32).map(move |x| IVec2::new(x, y)))
+}
+
+fn vertex_at(at: IVec2) -> usize {
+    at.y as usize * (QUADS + 1) + at.x as usize
+}
+
+impl Drawn {
+    /// A function that is quickest for places near one another.
+    pub fn heights<'a>(&'a self, land: &'a Land) -> impl FnMut(DVec2) -> Option<f64> + 'a {
+        let mut last: Option<&[(DVec3, bool)]> = None;
+        move |place| {
+            let within = |vertices: &[(DVec3, bool)]| {
+                let [first, last] = [0, vertices.len() - 1].map(|end| vertices[end].0.xz());
+                Some((place - first) / (last - first))
+                    .filter(|share| share.min_element() >= 0.0 && share.max_element() < 1.0)
+            };
+            if last.and_then(within).is_none() {
+                let cell = |level| Cell { level, at: ((place + land.half()) / land.sides(level)).as_uvec2() };
+                last = (0..=land.last_level()).find_map(|level| self.vertices.get(&cell(level))).map(Vec::as_slice);
+            }
+            let (vertices, at) = (last?, within(last?)? * QUADS as f64);
+            let (corner, share) = (at.as_ivec2(), at - at.as_ivec2().as_dvec2());
+            let [first, beside, last] = [IVec2::ZERO, if share.x > share.y { IVec2::X } else { IVec2::Y }, IVec2::ONE]
+                .map(|step| vertices[vertex_at(corner + step)].0.y);
+            Some(first + (beside - first) * share.max_element() + (last - beside) * share.min_element())
+        }
+    }
+
+    /// From the camera.
+    fn positions(&self, cell: Cell, eye: DVec3) -> Vec<Vec3> {
+        let vertices = &self.vertices[&cell];
+        // On the edge toward a coarser chunk, a vertex joins its neighbour: one within an edge would leave pinholes.
+        let joins =
+            |at: IVec2| (at.min_element() == 0 || at.max_element() == QUADS as i32) && vertices[vertex_at(at)].1;
+        grid().map(|at| (vertices[vertex_at(if joins(at) { at & !1 } else { at })].0 - eye).as_vec3()).collect()
+    }
 }
 
 impl Builder<'_> {
@@ -71,7 +118,7 @@ impl Builder<'_> {
                 let corners = [0, 1].map(|end| land.place_in(cell, IVec2::splat(end), 1));
                 let [min, max] = [0, 1].map(|end| corners[end].extend(chunk.range[end]).xzy());
                 // Finer chunks find peaks between its samples.
-                let slack = glam::DVec3::Y * (0.03 * (max.x - min.x) + 0.3 * (max.y - min.y));
+                let slack = DVec3::Y * (0.03 * (max.x - min.x) + 0.3 * (max.y - min.y));
                 let bounds = Bounds { min: min - slack, max: max + slack };
                 if !self.sight.matters(bounds, max.y - land.bounds.min.y) {
                     continue;
@@ -91,24 +138,17 @@ impl Builder<'_> {
         cell.level.checked_sub(1).map_or(DVec2::ZERO, |level| self.easing(level))
     }
 
-    /// From the camera.
-    fn vertices(&self, Leaf { cell, chunks: [own, parent], .. }: &Leaf, lift: f64) -> Vec<Vec3> {
+    /// Each vertex, and whether it has eased all the way.
+    fn vertices(&self, Leaf { cell, chunks: [own, parent], .. }: &Leaf, lift: f64) -> Vec<(DVec3, bool)> {
         let (side, easing, eye) = (QUADS as i32, self.eased_by(*cell), self.sight.eye);
-        let height = |chunk: &Chunk, at: IVec2| chunk.heights[(at.y * (side + 1) + at.x) as usize];
-        let eased = |at: IVec2| {
-            let place = self.land.place_in(*cell, at, QUADS);
-            let share = easing.x * (place.distance_squared(eye.xz()) + lift * lift).sqrt() + easing.y;
-            (place, share.clamp(0.0, 1.0))
-        };
+        let height = |chunk: &Chunk, at: IVec2| chunk.heights[vertex_at(at)];
         let vertex = |at: IVec2| {
-            // On the edge toward a coarser chunk, it joins its neighbour: a vertex within an edge would leave pinholes.
-            let joins = (at.min_element() == 0 || at.max_element() == side) && eased(at).1 == 1.0;
-            let at = if joins { at & !1 } else { at };
-            let ((place, share), in_parent) = (eased(at), (cell.at & 1).as_ivec2() * side + at);
+            let (place, in_parent) = (self.land.place_in(*cell, at, QUADS), (cell.at & 1).as_ivec2() * side + at);
+            let share = (easing.x * (place.distance_squared(eye.xz()) + lift * lift).sqrt() + easing.y).clamp(0.0, 1.0);
             let coarse = (height(parent, in_parent / 2) + height(parent, (in_parent + 1) / 2)) / 2.0;
-            (place.extend(height(own, at) * (1.0 - share) + coarse * share).xzy() - eye).as_vec3()
+            (place.extend(height(own, at) * (1.0 - share) + coarse * share).xzy(), share == 1.0)
         };
-        (0..=side).flat_map(|y| (0..=side).map(move |x| vertex(IVec2::new(x, y)))).collect()
+        grid().map(vertex).collect()
     }
 
     pub(super) fn add_terrain(&mut self) -> Result<()> {
@@ -121,14 +161,18 @@ impl Builder<'_> {
         }
         let cells: Vec<_> = leaves.iter().map(|leaf| leaf.cell.at.extend(leaf.cell.level)).collect();
         let key = land.key.and(Key::new(&format!("{:?}", (eye, self.sight.pixel)))).with(bytemuck::cast_slice(&cells));
-        let model = self.assets.grids(key, QUADS, || leaves.iter().map(|leaf| self.vertices(leaf, lift)).collect());
+        self.drawn = Drawn { vertices: leaves.iter().map(|leaf| (leaf.cell, self.vertices(leaf, lift))).collect() };
+        let model =
+            self.assets.grids(key, QUADS, || leaves.iter().map(|leaf| self.drawn.positions(leaf.cell, eye)).collect());
 
         let mut material = Material { kind: Kind::Terrain, ..Material::default() };
         material.extras.images.push(("soil_maps", self.layout.model_index(&soil_maps(&looks)?), 0));
         self.layout.attach(&mut material, land.shader(&scene).map_err(Error::input)?);
         let first = self.layout.materials.len();
         self.layout.materials.extend([Material { shadow: ShadowMode::Only, ..material.clone() }, material]);
-        let texels = |look: &Look| [look.color.extend(look.roughness).into(), [look.size, look.far, look.puddles, 0.0]];
+        let texels = |look: &Look| {
+            [look.color.extend(look.roughness).into(), [look.size, look.far, look.soaks[0], look.soaks[1]]]
+        };
         self.scenery.soils = looks.iter().flat_map(texels).collect();
 
         let shown: Vec<_> = leaves.iter().map(|leaf| self.sight.shows(leaf.bounds)).collect();
