@@ -7,7 +7,7 @@ use std::process::Command;
 const FRAMES: usize = 12;
 
 /// A name, a script, and more flags.
-const JOBS: [(&str, &str, &str); 25] = [
+const JOBS: [(&str, &str, &str); 30] = [
     ("ball", "ball()", ""),
     ("ball-fast", "ball()", "--quality fast"),
     ("ball-high", "ball()", "--quality high"),
@@ -45,6 +45,11 @@ const JOBS: [(&str, &str, &str); 25] = [
         "outdoors('hazy') weather.transition { to = 'storm', start = 0, duration = 0.55 } set('duration', 0.5)",
         "",
     ),
+    ("valley", include_str!("valley.lua"), "--set weather=rain"),
+    ("valley-10m", include_str!("valley.lua"), "--set weather=rain --arg trees=10000000"),
+    ("valley-sunny", include_str!("valley.lua"), "--set weather.clouds.cumulus=0.3"),
+    ("valley-shower", include_str!("valley.lua"), "--set weather.clouds.cumulus=0.6 --set weather.rain=6"),
+    ("valley-dense", include_str!("valley.lua"), "--set weather=rain --set scatter.trees.count=10000000"),
 ];
 
 const LIBRARY: &str = r#"

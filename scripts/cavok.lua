@@ -240,3 +240,93 @@ function read_json(name) end
 ---@param options? {header?: boolean, delimiter?: string}
 ---@return table[]
 function read_csv(name, options) end
+
+---The land. Its fields are settings, such as "terrain.shape".
+terrain = {}
+
+---The height of the ground at a place on the map, or under a point.
+---@param x number|number[]
+---@param z? number With `up` "z", this is y.
+---@return number
+function terrain.height(x, z) end
+
+---The direction that the ground faces there.
+---@param x number|number[]
+---@param z? number
+---@return Vector
+function terrain.normal(x, z) end
+
+---@class Node
+---@operator add(Graph): Node
+---@operator sub(Graph): Node
+---@operator mul(Graph): Node
+---@operator div(Graph): Node
+---@operator pow(Graph): Node
+---@operator unm: Node
+
+---@alias Graph Node|number|string|Graph[] A node, a number, a name or a colour.
+
+---@class Octaves
+---@field size Graph Metres across the largest features.
+---@field seed? integer
+---@field octaves? integer
+---@field gain? Graph
+---@field lacunarity? Graph
+
+---@class Noise: Octaves
+---@field type? "gradient"|"value"|"cellular"|"cracks"|"cells"
+
+---@class Picture
+---@field file string
+---@field size number[] Metres east and south.
+---@field center? number[]
+---@field repeat? boolean
+---@field channel? "color"|"red"|"green"|"blue"|"alpha"
+
+---Function graphs: their nodes and inputs.
+---@class graph
+---@field x Node
+---@field y Node
+---@field z Node
+---@field position Node
+---@field time Node
+---@field altitude Node
+---@field slope Node
+---@field aspect Node
+---@field hollow Node
+---@field shore Node
+---@field base Node
+---@field aerial Node
+---@field color Node
+---@field roughness Node
+---@field noise fun(options: Noise): Node
+---@field fbm fun(options: Noise): Node
+---@field ridged fun(options: Noise): Node
+---@field multifractal fun(options: Noise): Node
+---@field erode fun(options: Octaves|{input: Graph, depth?: Graph}): Node
+---@field warp fun(options: Octaves|{input: Graph, amount: Graph}): Node
+---@field shift fun(options: {input: Graph, by: Graph}): Node
+---@field add fun(a: Graph, b: Graph): Node
+---@field subtract fun(a: Graph, b: Graph): Node
+---@field multiply fun(a: Graph, b: Graph): Node
+---@field divide fun(a: Graph, b: Graph): Node
+---@field power fun(a: Graph, b: Graph): Node
+---@field min fun(a: Graph, b: Graph): Node
+---@field max fun(a: Graph, b: Graph): Node
+---@field abs fun(input: Graph): Node
+---@field floor fun(input: Graph): Node
+---@field sqrt fun(input: Graph): Node
+---@field sin fun(input: Graph): Node
+---@field cos fun(input: Graph): Node
+---@field clamp fun(input: Graph, from?: Graph, to?: Graph): Node
+---@field smoothstep fun(input: Graph, from?: Graph, to?: Graph): Node
+---@field mix fun(from: Graph, to: Graph, input: Graph): Node
+---@field curve fun(input: Graph, points: [number, Graph][]): Node
+---@field gradient fun(input: Graph, points: [number, Graph][]): Node
+---@field channel fun(input: Graph, index: integer): Node
+---@field distance fun(options: {center?: number[]}): Node
+---@field image fun(options: Picture): Node
+---@field heightmap fun(options: Picture): Node
+---@field use fun(name: string, set?: table<string, Graph>): Node
+---@field region fun(options: {input: Graph, center?: number[], radius: Graph, edge: Graph, set: table<string, Graph>}): Node
+graph = {}

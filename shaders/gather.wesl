@@ -1,5 +1,6 @@
-// Lists the groups of one batch, so that shading runs with every lane busy. A thread takes 4x2 pixels,
-// which spares seven of eight atomics. The list's order varies, but each entry writes only its own texel.
+// Lists the groups of one batch, so that shading runs with every lane busy. A thread takes 4x2 pixels.
+// The list's order varies, but each entry writes only its own texel. Mesa rounds a cube map's tap by whether any of
+// the lanes beside it is at a corner, so each workgroup fills whole sets of lanes, in an order that does not vary there.
 import package::lib::geometry::batch;
 import package::lib::groups::{groups, pack_entry, sample_id};
 import package::lib::table::table_place;
@@ -10,7 +11,14 @@ struct Counter {
     one: u32,
     another_one: u32,
     entries: atomic<u32>,
+    // Without those that repeat one.
+    groups: atomic<u32>,
 }
+
+const LANES: u32 = 16;
+
+var<workgroup> listed: atomic<u32>;
+var<workgroup> first_slot: u32;
 
 var<storage, read_write> counter: Counter;
 var list_out: texture_storage_2d<r32uint, write>;
@@ -32,7 +40,7 @@ fn pixel_of(corner: vec2u, bit: u32) -> vec2u {
 }
 
 @compute @workgroup_size(8, 16)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
+fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_index) local: u32) {
     let wanted = batch.covered.xy + thread.xy * vec2u(4, 2);
     let corner = min(wanted, batch.covered.zw - vec2u(4, 2));
     var found = select(0, tagged(corner) | (tagged(corner + vec2u(0, 1)) << 4), all(corner == wanted));
@@ -41,17 +49,22 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let number = sample_id(pixel_of(corner, bit), bit >> 3) >> batch.key_bits;
         found ^= u32(number < batch.numbers.x || number >= batch.numbers.y) << bit;
     }
-    if found == 0 { return; }
-
     let count = countOneBits(found);
-    var slot = atomicAdd(&counter.entries, count);
-    let workgroups = (slot + count + 255) / 256;
-    if workgroups > (slot + 255) / 256 {
-        atomicMax(&counter.workgroups, workgroups);
+    var slot = 0u;
+    if found != 0 { slot = atomicAdd(&listed, count); }
+    workgroupBarrier();
+    let total = atomicLoad(&listed);
+    let padded = (total + LANES - 1) & ~(LANES - 1);
+    if local == 0 && total > 0 {
+        first_slot = atomicAdd(&counter.entries, padded);
+        atomicMax(&counter.workgroups, (first_slot + padded + 255) / 256);
+        atomicAdd(&counter.groups, total);
     }
-    for (; found != 0; found &= found - 1) {
+    workgroupBarrier();
+    let end = first_slot + select(slot + count, padded, count > 0 && slot + count == total);
+    for (slot += first_slot; slot < end; slot++) {
         let bit = firstTrailingBit(found);
         textureStore(list_out, table_place(slot), vec4(pack_entry(pixel_of(corner, bit), bit >> 3)));
-        slot++;
+        found = select(found, found & (found - 1), (found & (found - 1)) != 0);
     }
 }

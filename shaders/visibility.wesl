@@ -104,6 +104,7 @@ fn kept_samples(corner: Corner) -> u32 {
     let pixel = vec2u(corner.position.xy);
     @if(ALPHA) {
         var alpha = corner.mask.z;
+        var cutoffs = vec4(1.0);
         @if(OPACITY_MAP) {
             let texel = textureSample(opacity_maps, opacity_sampler, corner.mask.xy, u32(corner.mask.w + 0.5));
             alpha *= select(texel[OPACITY_CHANNEL % 4], median(texel), OPACITY_CHANNEL == 4);
@@ -111,9 +112,11 @@ fn kept_samples(corner: Corner) -> u32 {
         @if(IMPOSTOR) {
             let covers = vec2(textureSample(impostor_colors, cover_sampler, corner.mask.xy, u32(corner.copy.x + 0.5)).a, textureSample(impostor_colors, cover_sampler, corner.mask.xy, u32(corner.copy.y + 0.5)).a);
             alpha *= mix(covers.x, covers.y, corner.copy.z);
+            // Half way between two pictures, what only one of them covers takes half of the samples.
+            @if(MULTISAMPLED) { cutoffs += vec4(-0.6, 0.2, 0.6, -0.2) * corner.copy.z * abs(covers.x - covers.y); }
         }
         @if(MASK) {
-            kept = at_samples(alpha) >= vec4(1.0);
+            kept = at_samples(alpha) >= cutoffs;
             alpha = 1.0;
         }
         @if(HALF) { kept &= vec4(alpha * corner.terms.x >= 0.5); }

@@ -53,13 +53,15 @@ fn facing_the_eye(plain: Copy, axes: mat4x3f, variant: f32) -> Copy {
     let toward = unit(vec3(seen.x, max(seen.y, 0.0), seen.z + 1e-6 * length(seen)));
     let run = length(toward.xz);
     let right = vec3(toward.z, 0.0, -toward.x) / run;
-    copy.quad = linear * mat3x3(right, cross(right, toward) * (toward.y + run), toward);
     let among = vec2(angle_of(toward.x, toward.z) / TAU * AZIMUTHS + AZIMUTHS, min(angle_of(toward.y, run) / ELEVATION_STEP, ELEVATIONS - 1.0));
     let first = round(among);
     let off = among - first;
     let second = first + select(vec2(0.0, sign(off.y)), vec2(sign(off.x), 0.0), abs(off.x) > abs(off.y));
     let layers = vec2(first.x, second.x) % AZIMUTHS + (vec2(first.y, second.y) + variant * ELEVATIONS) * AZIMUTHS;
     copy.frames = vec3(layers, saturate((max(abs(off.x), abs(off.y)) - 0.3) * 2.5));
+    let rises = vec2(first.y, second.y) * ELEVATION_STEP;
+    let height = dot(sin(rises) + cos(rises), vec2(1.0 - copy.frames.z, copy.frames.z));
+    copy.quad = linear * mat3x3(right, cross(right, toward) * height, toward);
     return copy;
 }
 

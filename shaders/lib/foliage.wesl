@@ -1,6 +1,7 @@
 // What a copy of a scatter adds to its material.
 @if(IMPOSTOR) import package::lib::copies::{impostor_colors, impostor_shapes};
 import package::lib::geometry::Instance;
+import package::lib::lighting::sun_filter;
 import package::lib::math::unit;
 import package::lib::sampling::{Place, clamping_sampler, one_tap, uv_set};
 import package::lib::surface::Surface;
@@ -20,7 +21,9 @@ fn as_copy(plain: Surface, instance: Instance, at: Place) -> Surface {
         surface.normal = unit(mat3x3(at.object[0], at.object[1], at.object[2]) * shape.xyz);
         surface.smooth_normal = surface.normal;
         // Shadows are looked up where the leaf would be.
-        surface.position += instance.copy.quad[2] * (shape.w / 0.7);
+        surface.position += instance.copy.quad[2] * (shape.w / 0.7) + surface.normal * (0.25 * length(instance.copy.quad[0]));
+        // Its leaves would shade one another.
+        @if(FOLIAGE) { sun_filter = 0.72; }
     }
     // Each leaf and blade catches the light in its own way.
     @if(FOLIAGE && !IMPOSTOR) { surface.normal = unit(surface.normal + 0.55 * surface.face_normal); }

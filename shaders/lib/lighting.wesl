@@ -31,7 +31,7 @@ struct Lights {
 }
 
 var<uniform> lights: Lights;
-// What waves make of the suns' light on its way down.
+// What waves or leaves make of the suns' light, beside its shadows.
 var<private> sun_filter: f32 = 1.0;
 
 // `pixel` is the metres that one spans.
@@ -94,7 +94,7 @@ fn direct_light(surface: Surface, response: Response, occluded: f32) -> vec3f {
     @if(PLAIN_SUNS_PRESENT) for (var index = SHADOWED_SUNS; index < SHADOWED_SUNS + PLAIN_SUNS; index++) {
         light += sun_light(lights.suns[index], surface, response, clouded);
     }
-    @if(WATERS) { light *= sun_filter; }
+    @if(WATERS || IMPOSTOR) { light *= sun_filter; }
     @if(LAMP_SHADOWS) for (var index = cluster.shadowed; index < cluster.shaped; index++) {
         let lamp = lamp_at(listed(index));
         let toward = unit(lamp.position - surface.position);

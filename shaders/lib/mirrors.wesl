@@ -34,11 +34,14 @@ fn in_mirror(surface: Surface, normal: vec3f, roughness: f32, otherwise: vec3f) 
     let level = log2(max(alpha * path * mirror.density / pixel_size(surface.depth + path) * (0.8 + 1.7 * cosine), 1.0));
     // The lobe is longest in the plane of incidence.
     let along = (mirror.normal - way * cosine) * alpha;
+    var start = surface.position;
+    // Past a shore the picture has nothing, which must not blur into it.
+    @if(WATER) { start += mirror.normal * (1.2 * exp2(level) * pixel_size(surface.depth + path) / mirror.density); }
     var sum = vec4(0.0);
     for (var tap = -2.5; tap < 3.0; tap += 1.0) {
         let leaning = unit(way + along * tap * (0.7 + 0.1 * tap * tap));
         let above = leaning - mirror.normal * min(dot(leaning, mirror.normal), 0.0);
-        sum += textureSampleLevel(mirror_picture, trilinear_sampler, mirror_uv(surface.position + above * path), level) / 6.0;
+        sum += textureSampleLevel(mirror_picture, trilinear_sampler, mirror_uv(start + above * path), level) / 6.0;
     }
     let share = smoothstep(0.98, 0.999, dot(surface.smooth_normal, mirror.normal)) * smoothstep(0.8, 0.5, roughness);
     return otherwise * (1.0 - sum.a * share) + sum.rgb * share;

@@ -77,7 +77,7 @@ fn submerged(dry: Surface) -> Surface {
     for (var needed = strength > 0.0; needed; needed = false) {
         let long = band_at(bands[0], entry * 0.6, width);
         let lines = exp2(-3.2 * abs(vec2(long.z, band_at(bands[1], entry * 0.4 + 0.07 * long.xy, width).z)));
-        sun_filter = mix(1.0, 0.3 + 0.75 * (lines.x + lines.y) + 2.2 * lines.x * lines.y, strength);
+        sun_filter *= mix(1.0, 0.3 + 0.75 * (lines.x + lines.y) + 2.2 * lines.x * lines.y, strength);
     }
     return surface;
 }
@@ -148,7 +148,7 @@ fn as_water(calm: Surface, material: Material, pixel: vec2f) -> Surface {
     // The facets that lean away at a slant are hidden, so those that show lean toward the eye.
     let heading = unit(vec3(on_the_map(calm.to_eye).xz, 0.0)).xy;
     let away = dot(slope, heading) - 0.35 * facing;
-    slope -= heading * (max(away, 0.0) + 0.45 * sqrt(unseen) * exp2(-4.0 * facing * inverseSqrt(unseen + 1e-9))) * f32(dot(calm.face_normal, lights.up) > 0.0);
+    slope -= heading * (0.8 * max(away, 0.0) + 0.88 * sqrt(unseen) * exp2(-2.6 * facing * inverseSqrt(unseen + 1e-9))) * f32(dot(calm.face_normal, lights.up) > 0.0);
 
     var surface = calm;
     surface.normal = unit(calm.face_normal - off_the_map(vec3(slope.x, 0.0, slope.y)));
@@ -157,8 +157,8 @@ fn as_water(calm: Surface, material: Material, pixel: vec2f) -> Surface {
     let lace = wave_at(vec4(0.21, 0.13, 1.0, 0.0), place + 0.5 * slope, width).x + wave_at(vec4(-0.031, 0.047, 1.0, 0.0), place - 0.03 * waters.drift, width).x;
     let surf = 0.012 * material.parameters[1].y * min(waters.wind, 8.0) / 3.0;
     let washed = 1.3 - (depth - 2.5 * surf * sum.z / max(waters.slope, 1e-3) * 0.1) / (min(surf, 0.7) + 0.01);
-    let broken = (sum.z / max(waters.slope, 1e-3) - 3.6 + 2.4 * smoothstep(5.0, 22.0, waters.wind)) * 0.9;
-    let whitecaps = 4e-6 * pow(waters.wind, 3.4) * saturate(4.0 * width / material.parameters[1].y);
+    let broken = (sum.z / max(waters.slope, 1e-3) - 3.4 + 2.9 * smoothstep(4.0, 22.0, waters.wind)) * 0.9;
+    let whitecaps = 1.5e-6 * pow(waters.wind, 3.4) * saturate(6.0 * width / material.parameters[1].y);
     let foam = saturate(material.parameters[1].x * max(smoothstep(0.35, 1.3, min(max(washed, broken), 1.0) + 0.22 * lace), whitecaps) + 0.2 * length(rings));
 
     // It bends what is under it by less where that is shallow.

@@ -122,6 +122,15 @@ fn frame(subjects: &[Subject], number: usize, half: Vec3, size: UVec2) -> [Vec<[
     let mut samples =
         vec![Sample { depth: f32::MIN, color: Vec3::ZERO, normal: Vec3::ZERO }; 4 * size.element_product() as usize];
     subjects.iter().for_each(|subject| draw(subject, view, toward * half, 2 * size, &mut samples));
+    // A crown is darker under what stands out of it.
+    let (row, is_crown) = (2 * size.x as usize, subjects.iter().any(|subject| subject.material.foliage));
+    for index in (0..samples.len()).take_while(|_| is_crown) {
+        let overhangs = |rows: &usize| {
+            samples.get(index + rows * row).is_some_and(|above| above.depth > samples[index].depth + 0.06)
+        };
+        let shade = 1.05 - 0.11 * [2, 4, 7, 11, 16].into_iter().filter(overhangs).count() as f32;
+        samples[index].color *= shade;
+    }
     let sum = |samples: &mut dyn Iterator<Item = &Sample>| {
         let hits = samples.filter(|sample| sample.depth > f32::MIN);
         hits.fold([Vec4::ZERO; 2], |[color, shape], hit| {
@@ -131,7 +140,6 @@ fn frame(subjects: &[Subject], number: usize, half: Vec3, size: UVec2) -> [Vec<[
     // Empty texels take the mean, which filtering then draws in at the edges.
     let [all_color, all_shape] = sum(&mut samples.iter()).map(|all| all * 1e-3 / samples.len() as f32);
     let texel = |index: usize| {
-        let row = 2 * size.x as usize;
         let first = 2 * index / row * 2 * row + 2 * index % row;
         let [color, shape] = sum(&mut [0, 1, row, row + 1].iter().map(|step| &samples[first + step]));
         let [mean, shape] = [color + all_color, shape + all_shape].map(|sum| sum / (color.w + all_color.w).max(1e-12));

@@ -95,8 +95,7 @@ impl Land {
         let mut land = Self { key, shaping, shape, cover, bounds, datum: 0.0, programs, chunks, tiles, plantings };
         if scene.terrain.is_some() {
             let survey = land.survey(SURVEY);
-            let afloat = |point: &DVec3| land.water_at(point.xz()).map_or(point.y, |pool| point.y.max(pool.level));
-            land.datum = survey.iter().map(afloat).fold(f64::MAX, f64::min);
+            land.datum = survey.iter().map(|point| land.afloat(*point)).fold(f64::MAX, f64::min);
             let Bounds { min, max } = Bounds::of(survey);
             land.bounds = Bounds { min: (-half).extend(min.y).xzy(), max: half.extend(max.y).xzy() };
         }
@@ -150,6 +149,15 @@ impl Land {
 
     pub fn height(&self, place: DVec2) -> f64 {
         self.heights(&[place])[0]
+    }
+
+    /// Of the ground, or of any water over it.
+    pub fn surface(&self, place: DVec2) -> f64 {
+        self.afloat(place.extend(self.height(place)).xzy())
+    }
+
+    fn afloat(&self, ground: DVec3) -> f64 {
+        self.water_at(ground.xz()).map_or(ground.y, |pool| ground.y.max(pool.level))
     }
 
     /// Over some metres each way, or over the finest triangles.

@@ -55,9 +55,9 @@ pub struct Assembly {
     pub dump: Option<Dump>,
 }
 
-/// A counter's fourth word.
+/// A counter's last word.
 fn count_of(counter: Readback) -> Result<u64> {
-    counter.with(|bytes| bytemuck::cast_slice::<u8, u32>(bytes)[3].into())
+    counter.with(|bytes| bytemuck::cast_slice::<u8, u32>(bytes).last().map_or(0, |count| (*count).into()))
 }
 
 impl Assembly {

@@ -16,7 +16,7 @@ pub struct Visibility {
 pub struct Shaded {
     /// See `lib/groups.wesl`.
     pub groups: Texture,
-    /// Four words for each bin, the last of which counts the surfaces shaded.
+    /// Five words for each bin, the last of which counts the surfaces shaded.
     pub counters: Vec<Buffer>,
 }
 
@@ -40,7 +40,9 @@ pub fn shade(
 ) -> Result<Shaded> {
     let (samples, padded) = (visibility.ids.desc.samples, Rect::whole(visibility.size).aligned(GATHER_BLOCK).max);
     let words = |size| frame.texture(TextureDesc::storage(size, wgpu::TextureFormat::R32Uint));
-    let (groups, entries) = (words(padded), words(table_size((padded[0] * padded[1] * samples) as usize)));
+    // Each workgroup of `gather.wesl` may repeat a few entries.
+    let most = padded[0] * padded[1] * samples + padded[0].div_ceil(32) * padded[1].div_ceil(32) * 16;
+    let (groups, entries) = (words(padded), words(table_size(most as usize)));
     let shared = bindings.clone().and(&list.bindings).bind("ids", &visibility.ids).bind("depths", &visibility.depth);
     let shared =
         shared.bind("groups", &groups).bind("groups_out", &groups).bind("list", &entries).bind("list_out", &entries);
@@ -50,7 +52,7 @@ pub fn shade(
     let (gather, mut counters) = (gather_variant(list.bins.len() > MAX_BINS, samples > 1), Vec::new());
     for bin in &list.bins {
         let ((variant, own), counter) =
-            (stage.shading(bin.batch, lit, samples > 1, false), frame.upload(&[[0_u32, 1, 1, 0]]));
+            (stage.shading(bin.batch, lit, samples > 1, false), frame.upload(&[[0_u32, 1, 1, 0, 0]]));
         let bindings = shared.clone().and(&own).bind("batch", &bin.uniform).bind("counter", &counter);
         let blocks = [0, 1].map(|axis| bin.covered.size()[axis] / GATHER_BLOCK[axis]);
         frame.compute("classify", &gather, &bindings, Work::Over(blocks))?;

@@ -49,9 +49,9 @@ pub struct Camera {
     pub margin: f64,
     /// Rides with an object: `position` and `target` become offsets from it.
     pub follow: Option<Follow>,
-    /// The heights of `position` and of a `target` point count from the terrain under each.
+    /// The heights of `position` and of a `target` point count from the ground or water under each.
     pub on_terrain: bool,
-    /// It rises to stay this many metres above the terrain.
+    /// It rises to stay this many metres above the ground and water.
     pub clearance: Option<Positive>,
     /// One of a model's own cameras.
     #[schemars(extend("x-excludes" = [

@@ -108,7 +108,7 @@ pub fn solve(layout: &Layout, framed: impl FnOnce() -> Vec<DVec3>) -> Result<Vie
         None => Subject::new(framed()),
     });
     let ground = |point: DVec3| {
-        layout.land.as_ref().map_or(0.0, |land| land.height((scene.up.upright().transpose() * point).xz()))
+        layout.land.as_ref().map_or(0.0, |land| land.surface((scene.up.upright().transpose() * point).xz()))
     };
     let placed = |offset: [f64; 3]| {
         let point = anchor.transform_point3(offset.into());

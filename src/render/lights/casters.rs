@@ -4,7 +4,7 @@ use super::cascades::{self, Cascade};
 use crate::assets::Bounds;
 use crate::render::coverage::{Coverage, Purpose};
 use crate::render::stage::Stage;
-use crate::world::Light;
+use crate::world::{Feature, Light, View};
 use glam::DAffine3;
 
 /// Flat casters are each compared with every instance, up to this many.
@@ -88,4 +88,18 @@ pub fn sun_cascades(stage: &Stage, light: &Light, casters: &[usize], [in_air, ev
     let is_soft = light.has_soft_shadows(settings);
     let border = f64::from(settings.resolution) * if everywhere { 1.0 } else { 0.09 * f64::from(is_soft) };
     cascades::fit(camera, axes, all, &receivers, settings, border.max(8.0))
+}
+
+/// The casters that matter to a cascade which is read from some depth on. Scatter leaves it if it is smaller than a
+/// texel, or if its shadows fall nearer than that.
+pub fn of_cascade(stage: &Stage, casters: &[usize], map: &View, from: f64) -> Vec<usize> {
+    let (world, up) = (stage.world, stage.world.scene().up.vector());
+    let stretch = map.forward().dot(world.view.forward()).max(0.0) / (-map.forward().dot(up)).max(0.02);
+    let matters = |index: &usize| {
+        let instance = &world.layout.instances[*index];
+        let Some(Feature::Clump { size, .. }) = instance.feature else { return true };
+        let size = f64::from(size);
+        size * map.focal.x > 0.7 && world.view.depth_range(instance.bounds).1 + 2.0 * size * stretch > from
+    };
+    casters.iter().copied().filter(matters).collect()
 }

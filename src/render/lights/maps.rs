@@ -38,7 +38,7 @@ pub struct ShadowMaps {
 pub struct Wanted<'a> {
     pub view: View,
     /// The instances that may cast into it.
-    pub casters: &'a [usize],
+    pub casters: std::borrow::Cow<'a, [usize]>,
     /// The texels that will be read.
     pub used: Rect,
     pub purpose: Purpose,

@@ -145,14 +145,16 @@ impl Lights {
                 let in_air = (light.from_sky || purpose == Purpose::Shelter)
                     && rig.effects.intersects(Effects::FOG_VOLUME | Effects::SPRITES)
                     || !world.particles.is_empty();
-                let cascades = casters::sun_cascades(
-                    stage,
-                    light,
-                    casters,
-                    [in_air, stage.mirrors.iter().any(|mirror| !mirror.of_water)],
-                );
+                let everywhere = stage.mirrors.iter().any(|mirror| !mirror.of_water);
+                let cascades = casters::sun_cascades(stage, light, casters, [in_air, everywhere]);
                 suns::describe_cascades(sun, &cascades, &world.view, wanted.len() as u32);
-                for &cascades::Cascade { view, used, .. } in cascades.iter().rev() {
+                for (index, &cascades::Cascade { view, used, .. }) in cascades.iter().enumerate().rev() {
+                    // Cascades overlap where they blend.
+                    let from = index
+                        .checked_sub(1)
+                        .filter(|_| !everywhere)
+                        .map_or(f64::MIN, |finer| 0.8 * cascades[finer].split);
+                    let casters = casters::of_cascade(stage, casters, &view, from).into();
                     wanted.push(Wanted { view, casters, used, purpose, place: (wanted.len() as u32, [0; 2]) });
                 }
             }
@@ -196,7 +198,7 @@ impl Lights {
             }));
             wanted.extend(faces.into_iter().flatten().map(|(view, corner)| Wanted {
                 view,
-                casters,
+                casters: casters.into(),
                 used: Rect::whole(view.size),
                 purpose: Purpose::Shadow,
                 place: (0, corner),

@@ -26,11 +26,12 @@ use std::sync::Arc;
 pub enum Feature {
     /// Among the scenery's patches.
     Patch(usize),
-    /// Some of the scenery's copies. Those that fade are drawn in only some samples.
+    /// Some of the scenery's copies. Those that fade are drawn in only some samples. `size` is the largest's, in metres.
     Clump {
         first: u32,
         count: u32,
         fading: bool,
+        size: f32,
     },
     Water,
 }

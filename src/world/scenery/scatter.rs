@@ -54,6 +54,7 @@ struct ClumpKey {
 struct Placed {
     key: ClumpKey,
     distance: f32,
+    size: f32,
     bounds: Bounds,
     data: CopyData,
 }
@@ -203,6 +204,7 @@ impl Crowd<'_> {
             placed.push(Placed {
                 key,
                 distance: distance as f32,
+                size: (species.size() * scales[0].max(scales[1])) as f32,
                 bounds,
                 data: CopyData { share: if fading { share as f32 } else { 2.0 }, ..data },
             });
@@ -322,6 +324,7 @@ impl Builder<'_> {
                     first: self.scenery.copies.len() as u32,
                     count: clump.len() as u32,
                     fading: key.fading,
+                    size: clump.iter().fold(0.0, |most, placed| placed.size.max(most)),
                 };
                 self.scenery.copies.extend(clump.iter().map(|placed| placed.data));
                 let bounds = clump.iter().map(|placed| placed.bounds).collect();

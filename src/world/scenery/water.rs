@@ -12,6 +12,8 @@ use std::f64::consts::TAU;
 /// Metres: the shortest waves, and the ratio from one band to the next. As in `lib/water.wesl`.
 const SHORTEST: f64 = 0.11;
 const RATIO: f64 = 2.7;
+/// The waves that break. Longer ones have too little slope to show.
+const LONGEST: f64 = 24.0;
 const BANDS: usize = 7;
 const GRAVITY: f64 = 9.81;
 /// The directions that waves can take. The wind blends two, so that they do not swing round as it turns.
@@ -87,7 +89,8 @@ impl Builder<'_> {
                 (water.color.rgb(), 1.333, 0.0, Vec3::ZERO);
             let swell = if pool.reach.is_infinite() { 9.0 } else { 0.7 };
             factors.parameters[..6].copy_from_slice(
-                &[&absorption(water).to_array()[..], &[water.waves, water.foam, peak.max(swell) as f32]].concat(),
+                &[&absorption(water).to_array()[..], &[water.waves, water.foam, peak.clamp(swell, LONGEST) as f32]]
+                    .concat(),
             );
             material.reflection = (water.reflections && around.is_none()).then_some(Reflection::Planar);
             let (model, placed) = match pool.reach.is_finite() {
