@@ -69,6 +69,24 @@ function animate(path, source, options) end
 ---@param callback fun(frame: integer, time: number)
 function on_frame(callback) end
 
+---Calls a function last in each frame that is needed. Its numbers follow from the seed and the frame alone, and what
+---it sets lasts for that frame. It must keep no state.
+---@param callback fun(frame: integer, time: number)
+function randomize(callback) end
+
+---@class random
+---@field uniform fun(low?: number|number[], high?: number|number[]): any A number, or for two lists a list.
+---@field log_uniform fun(low: number, high: number): number
+---@field normal fun(mean?: number, deviation?: number): number
+---@field integer fun(low: integer, high: integer): integer
+---@field chance fun(probability?: number): boolean
+---@field choice fun(items: any[], weights?: number[]): any
+---@field shuffled fun(items: any[]): any[]
+---@field direction fun(): Vector
+---@field orientation fun(): number[] A quaternion.
+---@field color fun(): string
+random = {}
+
 ---@class Luminance
 ---@field mean number
 ---@field median number
@@ -93,6 +111,7 @@ function on_frame(callback) end
 ---@field height integer
 ---@field histogram integer[] Pixels at each of 256 levels of luma.
 ---@field pixel fun(self: Frame, x: integer, y: integer): Pixel From 0, at the top left.
+---@field pick fun(self: Frame, x: integer, y: integer): Picked? Needs an output of ground truth.
 ---@field region fun(self: Frame, x: integer, y: integer, width: integer, height: integer): Analysis
 
 ---@class Pixel Displayed values from 0 to 1, also as [1] to [4].
@@ -101,9 +120,22 @@ function on_frame(callback) end
 ---@field b number
 ---@field a number
 ---@field luminance number
----@field depth? number With the depth, normal or id output.
----@field normal? Vector With the depth, normal or id output.
----@field id? integer With the id output.
+---@field depth? number This and the rest come with any output of ground truth.
+---@field distance? number
+---@field position? Vector
+---@field normal? Vector
+---@field id? integer
+---@field class? integer
+---@field albedo? Vector With that output.
+
+---@class Picked
+---@field object string
+---@field id integer
+---@field class? string
+---@field position Vector
+---@field normal Vector
+---@field depth number
+---@field distance number
 
 ---@class Analysis
 ---@field luminance table<"mean"|"median"|"min"|"p1"|"p5"|"p25"|"p75"|"p95"|"p99"|"max"|"clipped"|"black", number>
@@ -128,7 +160,8 @@ function analyze(image, options) end
 ---@field start? number Of a sequence. Default: 0.
 ---@field duration? number Of a sequence. Default: to the end of the timeline.
 ---@field size? [integer, integer]
----@field aovs? ("depth"|"normal"|"id"|"flow"|"flow_back"|"debug"|string)[]
+---@field aovs? ("depth"|"distance"|"normal"|"position"|"albedo"|"id"|"class"|"flow"|"flow_back"|"boxes"|"debug"|string)[]
+---@field sensor? string The one camera or lidar to render. Default: a capture for each.
 ---@field set? table<string, any> Settings for this capture, keyed by dotted path.
 ---@field check? fun(frame: Frame): boolean?, string? Fails the run by raising an error or returning false.
 

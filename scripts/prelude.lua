@@ -213,6 +213,15 @@ local function with_methods(frame, probe)
     local pixel = probe(x, y)
     return table.move({ pixel.r, pixel.g, pixel.b, pixel.a }, 1, 4, 1, pixel)
   end)
+  frame.pick = method(function(x, y)
+    local pixel = probe(x, y)
+    if pixel.id == nil then error("pick: the capture has no ground truth; add one, such as aovs = { \"id\" }", 3) end
+    if pixel.id == 0 then return nil end
+    return {
+      object = frame.ids[tostring(pixel.id)], id = pixel.id, class = frame.classes[tostring(pixel.class)],
+      position = pixel.position, normal = pixel.normal, depth = pixel.depth, distance = pixel.distance,
+    }
+  end)
   frame.region = method(function(...) return analyze(frame, { region = { ... } }) end)
   return frame
 end

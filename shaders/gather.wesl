@@ -4,6 +4,7 @@
 import package::lib::geometry::batch;
 import package::lib::groups::{groups, pack_entry, sample_id};
 import package::lib::table::table_place;
+@if(UNGROUPED) import package::lib::view::view;
 
 struct Counter {
     // The arguments of the shading dispatch.
@@ -23,8 +24,12 @@ var<workgroup> first_slot: u32;
 var<storage, read_write> counter: Counter;
 var list_out: texture_storage_2d<r32uint, write>;
 
-fn word_at(pixel: vec2u, x: u32) -> u32 {
-    return textureLoad(groups, pixel + vec2(x, 0), 0).x;
+// UNGROUPED pixels have one sample, and no pass has made their words.
+fn word_at(first: vec2u, x: u32) -> u32 {
+    let pixel = first + vec2(x, 0);
+    @if(!UNGROUPED) return textureLoad(groups, pixel, 0).x;
+    @if(UNGROUPED) let id = sample_id(min(pixel, view.size - 1), 0);
+    @if(UNGROUPED) return select(0, ((id & ((1u << batch.bin_bits) - 1)) + 1) << 2, id != 0 && all(pixel < view.size));
 }
 
 // Bit 8 * sample + x is set for each sample of four pixels that has the batch's tag.

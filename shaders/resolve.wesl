@@ -3,7 +3,7 @@
 import package::lib::environment::{environment, equirect, equirect_sampler, equirect_uv, prefiltered, trilinear_sampler};
 @if(BLENDED) import package::lib::fragments::{Layer, heads, sorted_layers};
 import package::lib::gloss::{bounce_at, bounced_light, gloss_at};
-import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths};
+import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths, sample_id};
 @if(SKY || LENS_DROPS) import package::lib::heavens::{lens_drops, moon_disc, sky_image, sun_disc};
 import package::lib::math::{gradient_noise, max3};
 import package::lib::response::linear_sampler;
@@ -150,7 +150,8 @@ fn pixel_color(pixel: vec2u) -> vec4f {
     @if(GEOMETRY) {
         let at = pixel - resolve.corner;
         var bytes = vec4u(0);
-        @if(OPAQUE) { bytes = sample_bytes(textureLoad(groups, at, 0).x); }
+        @if(OPAQUE && MULTISAMPLED) { bytes = sample_bytes(textureLoad(groups, at, 0).x); }
+        @if(OPAQUE && !MULTISAMPLED) { bytes = select(bytes, vec4(BACKGROUND_TAG << 2), sample_id(at, 0) == 0); }
         var found = mat2x4f();
         @if(BOUNCE) let size = vec2f(textureDimensions(bounce));
         @if(BOUNCE) { found[0] = vec4((in_frame(pixel) * resolve.bounce_placement.xy + resolve.bounce_placement.zw) * size - 0.5, size - 1.0); }

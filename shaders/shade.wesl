@@ -1,7 +1,7 @@
-// Shades the groups of one batch; with FRAGMENTS, its blended fragments; with TRUTH, writes depth, normal and object;
-// with RAYS, describes what the rays of a bake hit.
+// Shades the groups of one batch; with FRAGMENTS, its blended fragments; with RAYS, describes what the rays of a bake
+// or BEAMS hit. With TRUTH it writes the ground truth too, and with UNSHADED that alone.
 @if(OUTDOORS) import package::lib::air::{haze_along, haze_before, load_air, to_local};
-@if(RAYS) import package::lib::bakes::{Spot, pack_spot};
+@if(RAYS && !BEAMS) import package::lib::bakes::{Spot, pack_spot};
 @if(COPIES) import package::lib::copies::copy_with;
 @if(SHOW) import package::lib::debug::shown;
 @if(DECALS) import package::lib::decals::with_decals;
@@ -36,8 +36,10 @@ var fragment_colors_out: texture_storage_2d<rgba32uint, write>;
 var bounce_weights_out: texture_storage_2d_array<rg32uint, write>;
 var gloss_out: texture_storage_2d_array<rgba32uint, write>;
 var spots_out: texture_storage_2d<rgba32uint, write>;
-var<storage, read_write> normals_and_depths: array<vec4f>;
-var<storage, read_write> objects: array<u32>;
+var<storage, read_write> depths_and_objects: array<vec2u>;
+var<storage, read_write> normals: array<vec4f>;
+// Alpha is 0 in a hole that only rays find.
+var<storage, read_write> albedos: array<vec4f>;
 // See `world/flow.rs`.
 var<storage, read_write> hits: array<vec4u>;
 
@@ -130,20 +132,22 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     @if(MULTISAMPLED && !FRAGMENTS) { sample = vec2f(entry.xy) + 0.5 + vec2(dot(first, SAMPLE_X), dot(first, SAMPLE_Y)); }
     var surface = surface_at(instance, number - instance.number_offset, pixel, sample);
     @if(MIRRORED) { surface.position += view.from_camera; }
+    @if(TRUTH) let address = entry.y * view.size.x + entry.x;
+    @if(TRUTH) {
+        depths_and_objects[address] = vec2(bitcast<u32>(surface.depth), instance.object);
+        @if(NORMALS) { normals[address] = vec4(surface.normal, surface.depth); }
+        @if(HITS) { hits[address] = vec4(owner + 1, number - instance.number_offset, bitcast<vec2u>(surface.weights)); }
+    }
     @if(SOFT_SUNS || SOFT_LAMPS || CONTACT) { shadow_noise = fract(gradient_noise(vec2f((entry.xy + view.origin) & vec2(1023))) + view.right.w); }
     @if(DECALS && !NO_DECALS && !SHADOW_CATCHER) { surface = with_decals(surface); }
+    @if(ALBEDO && !BEAMS) { albedos[address] = vec4(surface.color.rgb, 1.0); }
+    @if(BEAMS) { albedos[address] = surface.color; }
     @if(WATER && FRAGMENTS) { surface = as_water(surface, material_at(instance.material), pixel); }
     @if(WATERS && !WATER && !UNLIT && !SHADOW_CATCHER && !MIRRORED) { surface = submerged(surface); }
     @if((WET || SNOW) && !UNLIT && !SHADOW_CATCHER && !WATER) { surface = weathered(surface); }
 
     var glow = 0.0;
-    @if(TRUTH) {
-        let address = entry.y * view.size.x + entry.x;
-        normals_and_depths[address] = vec4(surface.normal, surface.depth);
-        objects[address] = instance.object;
-        @if(HITS) { hits[address] = vec4(owner + 1, number - instance.number_offset, bitcast<vec2u>(surface.weights)); }
-    }
-    @if(RAYS) {
+    @if(RAYS && !BEAMS) {
         let distance = length(surface.position - pixel_ray(pixel).origin);
         let response = response_of(surface);
         var spot = Spot(distance, response.diffuse + response.multiple + response.single, false, surface.smooth_normal, vec3(0.0), 0.0);
@@ -159,8 +163,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         @if(SUBTRACT && !SHOW) { cover = saturate(4.0 * max3(-layer[0])); }
         textureStore(fragment_colors_out, table_place(index), pack_layer(Layer(layer[0], layer[1], cover)));
     }
-    @if(!TRUTH && !RAYS && !FRAGMENTS && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }
-    @if(!TRUTH && !RAYS && !FRAGMENTS && (!SHADOW_CATCHER || SHOW)) {
+    @if(!UNSHADED && !RAYS && !FRAGMENTS && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }
+    @if(!UNSHADED && !RAYS && !FRAGMENTS && (!SHADOW_CATCHER || SHOW)) {
         let color = clamp(seen(surface, pixel)[0], vec3(0.0), vec3(1e9));
         let scale = max(ceil(max3(color) / 1048576.0) * 32.0 * f32(max3(color) > 32768.0), 1.0);
         textureStore(radiance, entry.xy, entry.z, vec4(color / scale, scale));

@@ -7,11 +7,13 @@ const INSTANCE_LINK: u32 = 13;
 const WAY_BACK: u32 = 14u << 28;
 const NO_LINK: u32 = 15u << 28;
 const STACK: u32 = 64;
-// Flags of an instance.
+// Flags of an instance. Its group is above them.
 const HOUSES_A_LAMP: u32 = 1;
 const TWO_SIDED: u32 = 2;
 
 var bvh: texture_2d<u32>;
+// Unless 0, BEAMS meet only the instances of this group.
+var<private> only_group: u32;
 
 struct Hit {
     distance: f32,
@@ -73,7 +75,9 @@ fn cast_ray(start: vec3f, heading: vec3f, reach: f32, shadow: bool, ignored: u32
             let at = vec3(dot(offset, across), dot(direction, swept), dot(edges[1], swept)) / facing;
             var meets = facing != 0.0 && min(min(at.x, at.y), 1.0 - at.x - at.y) > -1e-5 && at.z > 0.0 && at.z < hit.distance;
             let opacity = bitcast<f32>(within.z);
-            if shadow {
+            @if(FRONTS) { meets &= facing > 0.0 || (within.w & TWO_SIDED) != 0; }
+            @if(BEAMS) { hit = Hit(select(hit.distance, at.z, meets), select(hit.instance, within.y + 1, meets), select(hit.triangle, corner.w + within.z, meets), false, 1.0); }
+            @if(!BEAMS) if shadow {
                 hit.through *= 1.0 - opacity * f32(meets);
             } else {
                 meets &= opacity >= select(hash4(vec3(seed, corner.w, within.y)).x, 0.5, seed == 0);
@@ -83,7 +87,7 @@ fn cast_ray(start: vec3f, heading: vec3f, reach: f32, shadow: bool, ignored: u32
         }
         let record = select(0, address, kind == INSTANCE_LINK);
         let entered = table_words(bvh, record + 3);
-        let enters = kind == INSTANCE_LINK && (entered.w & ignored) == 0;
+        let enters = kind == INSTANCE_LINK && (entered.w & ignored) == 0 && (only_group == 0 || entered.w >> 2 == only_group);
         if enters || link == WAY_BACK {
             let rows = mat3x4(table_floats(bvh, record), table_floats(bvh, record + 1), table_floats(bvh, record + 2));
             origin = select(start, vec4(start, 1.0) * rows, enters);

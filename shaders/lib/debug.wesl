@@ -12,7 +12,7 @@ import package::lib::view::view;
 fn shown(surface: Surface, pixel: vec2f) -> vec3f {
     let facing = saturate(dot(surface.smooth_normal, surface.to_eye));
     var color = vec3(facing);
-    @if(SHOW_ALBEDO) { color = surface.color.rgb; }
+    @if(SHOW_BASE_COLOR) { color = surface.color.rgb; }
     @if(SHOW_ROUGHNESS) { color = vec3(surface.roughness); }
     @if(SHOW_METALLIC) { color = vec3(surface.metallic); }
     @if(SHOW_EMISSIVE) { color = surface.emissive * view.exposure; }

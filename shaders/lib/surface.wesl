@@ -134,10 +134,15 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) ->
     let all_three = mat2x3(1.0, 0.0, -1.0, 0.0, 1.0, -1.0) * weights;
     let gaps = abs(all_three[0] + vec3(0.0, 0.0, 1.0)) * inverseSqrt(all_three[1] * all_three[1] + all_three[2] * all_three[2] + 1e-20);
     surface.edge_distance = min(gaps.x, min(gaps.y, gaps.z));
-    surface.depth = dot(surface.position, view.forward);
-    surface.to_eye = -normalize(pixel_ray(pixel).direction);
+    // From the triangle's plane, since its weights are too coarse for one that is far wider than it is distant.
+    let ray = pixel_ray(pixel);
+    @if(TRUTH) { surface.depth = dot(a.position - ray.origin, wound) / dot(ray.direction, wound); }
+    @if(TRUTH) let weighted = dot(surface.position - ray.origin, ray.direction) / dot(ray.direction, ray.direction);
+    @if(TRUTH) { surface.depth = select(weighted, surface.depth, abs(surface.depth - weighted) <= 1e-5 * (max3(abs(a.position)) + 1.0 / shrink)); }
+    @if(!TRUTH) { surface.depth = dot(surface.position, view.forward); }
+    surface.to_eye = -normalize(ray.direction);
     at.normal = wound * handedness(instance);
-    var side = select(1.0, -1.0, dot(at.normal, a.position - pixel_ray(pixel).origin) > 0.0);
+    var side = select(1.0, -1.0, dot(at.normal, a.position - ray.origin) > 0.0);
     surface.face_normal = at.normal * side;
     var bend = 0.0;
     @if(!FLAT) {
@@ -164,6 +169,7 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) ->
     surface.roughness = material.roughness * texels.roughness;
     @if(GLOSSINESS_MAP) { surface.roughness = 1.0 - (1.0 - material.roughness) * texels.glossiness; }
     surface.occlusion = mix(1.0, texels.occlusion, material.occlusion_strength);
+    @if(COPIES && !OCCLUSION_MAP) { surface.occlusion = material.occlusion_strength; }
     @if(EMISSIVE) { surface.emissive = material.emissive * material.emissive_strength * texels.emissive; }
     var normal = at.normal;
     @if(NORMAL_MAP) { normal = leaned(normal, texels.normal, material.normal_scale); }
@@ -185,10 +191,10 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) ->
     @if(CUSTOM) { surface = customised(surface, material, at, vertex_color); }
 
     // The rasteriser has cut what it could read.
-    @if(MASK) { surface.color.a = 1.0; }
-    @if(SOFT_MASK) { surface.color.a = step(material.cutoff, surface.color.a); }
-    @if(FRAGMENTS) { surface.opacity = material.opacity; }
-    @if(DISTANCE_FADE) { surface.opacity *= saturate((length(surface.position) - material.distance_fade.x) / (material.distance_fade.y - material.distance_fade.x)); }
+    @if(MASK && !BEAMS) { surface.color.a = 1.0; }
+    @if(SOFT_MASK || (MASK && BEAMS)) { surface.color.a = step(material.cutoff, surface.color.a); }
+    @if(FRAGMENTS || BEAMS) { surface.opacity = material.opacity; }
+    @if(DISTANCE_FADE && !BEAMS) { surface.opacity *= saturate((length(surface.position) - material.distance_fade.x) / (material.distance_fade.y - material.distance_fade.x)); }
     @if(PROXIMITY_FADE) { surface.proximity = material.proximity_fade; }
     surface.color.a *= surface.opacity;
     surface.metallic = saturate(surface.metallic);

@@ -1,4 +1,5 @@
-@if(RAYS) import package::lib::bakes::bake_ray;
+@if(RAYS && !BEAMS) import package::lib::bakes::bake_ray;
+@if(BEAMS) import package::lib::beams::beam_at;
 
 // Positions are relative to the view's own, so that floats are precise where the camera is.
 struct View {
@@ -36,7 +37,12 @@ struct Ray {
     direction: vec3f,
 }
 
-@if(RAYS)
+@if(BEAMS)
+fn pixel_ray(pixel: vec2f) -> Ray {
+    return Ray(beam_at(vec2u(pixel)).origin, beam_at(vec2u(pixel)).direction);
+}
+
+@if(RAYS && !BEAMS)
 fn pixel_ray(pixel: vec2f) -> Ray {
     return Ray(bake_ray(vec2u(pixel))[0], bake_ray(vec2u(pixel))[1]);
 }

@@ -51,6 +51,14 @@ impl Bounds {
         std::array::from_fn(|i| DVec3::select(glam::bvec3(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
     }
 
+    /// How far along a ray it enters the box, from 0, and leaves it.
+    pub fn crossing(self, start: DVec3, way: DVec3) -> Option<[f64; 2]> {
+        let [first, second] = [self.min, self.max]
+            .map(|corner| (corner - start) / way.map(|part| if part == 0.0 { 1e-300 } else { part }));
+        Some([first.min(second).max_element().max(0.0), first.max(second).min_element()])
+            .filter(|[enters, leaves]| enters <= leaves)
+    }
+
     /// The greatest `dot(point, direction)` in the box.
     pub fn support(self, direction: DVec3) -> f64 {
         self.center().dot(direction) + self.half_size().dot(direction.abs())

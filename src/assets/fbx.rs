@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use ufbx::{MaterialMap, Scene, SceneRoot};
 
 /// Files name others as they lay on their author's disk: with backslashes, in any case, or by an absolute path.
-fn locate(model: &Path, name: &str) -> PathBuf {
+pub(super) fn locate(model: &Path, name: &str) -> PathBuf {
     let (folder, name) = (model.parent().unwrap_or(model), name.trim().trim_matches('"').replace('\\', "/"));
     let in_any_case = |relative: &str| {
         relative.split('/').try_fold(folder.to_path_buf(), |folder, part| {
@@ -59,7 +59,8 @@ fn parse(path: &Path, bytes: &[u8], names_only: bool) -> Result<(SceneRoot, Vec<
         ignore_missing_external_files: true,
         open_file_cb: ufbx::OpenFileCb::Mut(&mut open),
         file_format: if is_obj(path) { ufbx::FileFormat::Obj } else { ufbx::FileFormat::Fbx },
-        index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
+        // Some faces of an OBJ may lack UVs or normals that others have.
+        index_error_handling: ufbx::IndexErrorHandling::NoIndex,
         inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
         target_camera_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         generate_missing_normals: true,
@@ -72,6 +73,9 @@ fn parse(path: &Path, bytes: &[u8], names_only: bool) -> Result<(SceneRoot, Vec<
     let scene = scene.map_err(|error| {
         format!("it is damaged or truncated: {} {}", error.description, error.info()).trim_end().to_string()
     })?;
+    if scene.meshes.iter().any(|mesh| mesh.vertex_position.indices.contains(&u32::MAX)) {
+        return Err("it is damaged or truncated: a face has an index that is out of range".into());
+    }
     Ok((scene, libraries))
 }
 
@@ -108,11 +112,10 @@ fn source(maps: &mut Maps, path: &Path, map: &MaterialMap, is_color: bool) -> Re
         Placement { transform, sampling: Sampling { wrap, nearest: false }, ..Placement::default() },
         file_of(path, texture),
     );
-    maps.source(shown(&file), placement, is_color, || match file.is_file() {
-        _ if !texture.content.is_empty() => Ok(Ok(texture.content.to_vec())),
-        true => crate::text::read_bytes(&file, 4 << 30).map(Ok).map_err(|error| error.message),
-        false => Ok(Err(file.clone())),
-    })
+    match texture.content.is_empty() {
+        true => maps.file(&file, placement, is_color),
+        false => maps.source(shown(&file), placement, is_color, || Ok(Ok(texture.content.to_vec()))),
+    }
 }
 
 fn material(maps: &mut Maps, path: &Path, given: &ufbx::Material) -> Result<Material, String> {
@@ -164,13 +167,17 @@ fn material(maps: &mut Maps, path: &Path, given: &ufbx::Material) -> Result<Mate
 }
 
 /// An attribute's value at each of some corners.
-fn at_corners<T: Copy + Sync, U: Send>(
+fn at_corners<T: Copy + Default + Sync, U: Send>(
     corners: &[usize],
     indices: &[u32],
     values: &[T],
     convert: impl Fn(T) -> U + Sync,
 ) -> Vec<U> {
-    corners.par_iter().with_min_len(1 << 15).map(|corner| convert(values[indices[*corner] as usize])).collect()
+    corners
+        .par_iter()
+        .with_min_len(1 << 15)
+        .map(|corner| convert(values.get(indices[*corner] as usize).copied().unwrap_or_default()))
+        .collect()
 }
 
 /// The triangles, the lines or the points of one material of a mesh.
@@ -190,6 +197,7 @@ fn elements(mesh: &ufbx::Mesh, part: &ufbx::MeshPart, topology: Topology, in_srg
     };
     let given = |exists: bool| if exists { &corners[..] } else { &[] };
     let smooth = !mesh.generated_normals || topology == Topology::Triangles && mesh.face_smoothing.contains(&true);
+    let smooth = smooth && corners.iter().all(|corner| mesh.vertex_normal.indices.get(*corner) != Some(&u32::MAX));
     let (positions, normals, uvs, colors) =
         (&mesh.vertex_position, &mesh.vertex_normal, &mesh.vertex_uv, &mesh.vertex_color);
     let (single, flipped) =

@@ -87,6 +87,13 @@ impl Maps {
     }
 
     /// Of the images, as they are encoded.
+    pub fn file(&mut self, file: &Path, placement: Placement, is_color: bool) -> Result<Option<Source>, String> {
+        self.source(shown(file), placement, is_color, || match file.is_file() {
+            true => crate::text::read_bytes(file, 4 << 30).map(Ok).map_err(|error| error.message),
+            false => Ok(Err(file.into())),
+        })
+    }
+
     pub fn bytes(&self) -> usize {
         self.images.values().flatten().map(|image| image.bytes.len()).sum()
     }

@@ -137,6 +137,9 @@ pub struct Material {
     /// Its normals are those of a crown, on both sides.
     #[serde(skip)]
     pub foliage: bool,
+    /// It casts no shadow, and is in no ground truth.
+    #[serde(skip)]
+    pub helper: bool,
     /// Mirrors leave it out.
     #[serde(skip)]
     pub slight: bool,

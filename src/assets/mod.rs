@@ -2,6 +2,7 @@
 
 mod bounds;
 mod clips;
+mod collada;
 mod deform;
 mod detail;
 pub mod elevation;
@@ -31,7 +32,9 @@ mod stl;
 pub mod studio;
 mod surface_shader;
 mod texture;
+mod urdf;
 mod usd;
+mod xml;
 
 pub use bounds::Bounds;
 pub use clips::{Animated, Clip, Mix};
@@ -42,7 +45,7 @@ pub use extent::outermost;
 pub use material::*;
 pub use mesh::{Attributes, Geometry, Mesh};
 pub use model::{Contents, Looks, MODEL_EXTENSIONS, Model, Part, conversion_advice};
-pub use nodes::{Lamp, Lens, Local, Tree};
+pub use nodes::{Joint, Lamp, Lens, Local, Tree};
 pub use relief::Relief;
 pub use slides::{PUFFS, Slide, SlideSource};
 pub use species::{Limb, Origin, Species};
@@ -104,7 +107,7 @@ pub struct Assets {
     heights: Shelf<(PathBuf, u8), Result<Arc<Heights>>>,
     shaders: Shelf<PathBuf, Result<Arc<SurfaceShader>>>,
     slides: Shelf<SlideSource, Result<Arc<Slide>>>,
-    shapes: Shelf<Shape, Arc<Model>>,
+    shapes: Shelf<(Shape, Option<u32>), Arc<Model>>,
     /// Meshes that may be new in every frame.
     passing: Shelf<Key, Arc<Model>>,
     /// By model and mesh.
@@ -151,7 +154,7 @@ impl Assets {
                 textures,
                 warnings,
                 looks,
-                ..Model::of_geometry(shapes::geometry(Shape::Plane, 0.0))
+                ..Model::of_geometry(shapes::geometry(Shape::Plane, 0.0, None))
             }))
         })
     }
@@ -172,12 +175,23 @@ impl Assets {
     }
 
     /// See [`shapes::geometry`].
-    pub fn shape(&self, shape: Shape, barrel: f32) -> Arc<Model> {
-        let make = || Arc::new(Model::of_geometry(shapes::geometry(shape, barrel)));
+    pub fn shape(&self, shape: Shape, barrel: f32, segments: Option<u32>) -> Arc<Model> {
+        let make = || Arc::new(Model::of_geometry(shapes::geometry(shape, barrel, segments)));
         match shape {
-            Shape::Capsule => self.passing.get(Key::new("capsule").with(&barrel.to_le_bytes()), make),
-            _ => self.shapes.get(shape, make),
+            Shape::Capsule => self
+                .passing
+                .get(Key::new("capsule").with(bytemuck::bytes_of(&[barrel.to_bits(), segments.unwrap_or(0)])), make),
+            _ => self.shapes.get((shape, segments), make),
         }
+    }
+
+    /// The meshes of some models, one after another, so that they are shaded together.
+    pub fn joined(&self, models: &[&Arc<Model>]) -> Arc<Model> {
+        let key = models.iter().fold(Key::new("joined"), |key, model| key.with(&model.id.to_le_bytes()));
+        let meshes =
+            models.iter().flat_map(|model| (0..model.geometry.meshes.len()).map(|mesh| model.geometry.extract(mesh)));
+
+        self.passing.get(key, || Arc::new(Model::of_geometry(Geometry::join(meshes))))
     }
 
     /// The arrays must have passed `scene::check`.

@@ -4,7 +4,7 @@ use super::clips::Clip;
 use super::maps::Maps;
 use super::mesh_data::MeshData;
 use super::nodes::{Lamp, Lens, Node, Skin, Tree};
-use super::{Geometry, Material, Texture, fbx, gltf, ply, stl, unique_id, usd};
+use super::{Geometry, Material, Texture, collada, fbx, gltf, ply, stl, unique_id, urdf, usd};
 use crate::cache::{self, Key};
 use crate::error::{Error, Result, Warning, shown};
 use crate::scene::ModelSource;
@@ -18,12 +18,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Extensions of the files that [`Model::load`] reads.
-pub const MODEL_EXTENSIONS: [&str; 10] = ["gltf", "glb", "obj", "fbx", "stl", "ply", "usd", "usda", "usdc", "usdz"];
+pub const MODEL_EXTENSIONS: [&str; 12] =
+    ["gltf", "glb", "obj", "fbx", "dae", "urdf", "stl", "ply", "usd", "usda", "usdc", "usdz"];
 /// Formats that it does not, and a program that exports glTF from them.
 const CONVERTERS: [(&[&str], &str); 3] = [
     (&["blend", "abc"], "Blender"),
     (&["step", "stp", "iges", "igs", "brep", "fcstd"], "FreeCAD"),
-    (&["dae", "3ds", "3mf", "x3d", "wrl", "off", "dxf", "lwo"], "`assimp export`"),
+    (&["3ds", "3mf", "x3d", "wrl", "off", "dxf", "lwo"], "`assimp export`"),
 ];
 /// Device textures hold 2^28 texels, and the geometry of a model lives in one.
 const MAX_TEXELS: usize = 1 << 28;
@@ -39,6 +40,8 @@ pub struct Model {
     pub(super) content: std::sync::OnceLock<Key>,
     pub geometry: Geometry,
     pub parts: Vec<Part>,
+    /// A robot's collision shapes, which only helpers show.
+    pub collisions: Vec<Part>,
     pub tree: Tree,
     pub looks: Looks,
     pub skins: Vec<Skin>,
@@ -79,12 +82,15 @@ pub struct Contents {
     pub ignored_extensions: Vec<String>,
 }
 
-fn extension(path: &Path) -> String {
+pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// What to do about a model in a format that is known, but not read.
 pub fn conversion_advice(path: &Path) -> Option<String> {
+    if extension(path) == "xacro" {
+        return Some("expand its macros first, with `xacro FILE > robot.urdf`".into());
+    }
     let (_, program) = CONVERTERS.iter().find(|(extensions, _)| extensions.contains(&extension(path).as_str()))?;
     Some(format!("cavok does not read this format; convert it to .glb with {program}"))
 }
@@ -120,7 +126,7 @@ impl Model {
         Ok(model)
     }
 
-    fn read(source: &ModelSource, bytes: Vec<u8>, maps: &mut Maps) -> Result<Self, String> {
+    pub(super) fn read(source: &ModelSource, bytes: Vec<u8>, maps: &mut Maps) -> Result<Self, String> {
         let mesh = match extension(&source.file.0).as_str() {
             _ if bytes.starts_with(b"version https://git-lfs") => {
                 return Err("this is a Git LFS pointer; run `git lfs pull` to fetch the model".into());
@@ -131,6 +137,8 @@ impl Model {
             }
             "obj" | "fbx" => return fbx::load(&source.file.0, &bytes, maps),
             "usd" | "usda" | "usdc" | "usdz" => return usd::load(&source.file.0, maps),
+            "dae" => return collada::load(&source.file.0, &bytes, true, maps),
+            "urdf" => return urdf::load(&source.file.0, &bytes, maps),
             "stl" => stl::read(&bytes)?,
             _ => ply::read(&bytes)?,
         };
@@ -143,6 +151,8 @@ impl Model {
         match extension(path).as_str() {
             "obj" | "fbx" => fbx::dependencies(path, bytes),
             "gltf" | "glb" => gltf::dependencies(path, bytes),
+            "dae" => collada::dependencies(path, bytes),
+            "urdf" => urdf::dependencies(path, bytes),
             "usd" | "usda" | "usdc" | "usdz" => usd::dependencies(path, bytes),
             _ => Vec::new(),
         }
@@ -159,7 +169,7 @@ impl Model {
 
     /// Models are what the device keeps.
     pub fn of_textures(textures: Vec<Texture>) -> Self {
-        Self { textures, ..Self::of_geometry(super::shapes::geometry(crate::scene::Shape::Plane, 0.0)) }
+        Self { textures, ..Self::of_geometry(super::shapes::geometry(crate::scene::Shape::Plane, 0.0, None)) }
     }
 
     pub(super) fn of_mesh(mesh: MeshData, maps: &mut Maps) -> Result<Self, String> {

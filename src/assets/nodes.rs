@@ -15,6 +15,18 @@ pub struct Node {
     pub morphs: Vec<String>,
     pub camera: Option<usize>,
     pub light: Option<usize>,
+    pub joint: Option<Joint>,
+}
+
+/// How a robot's link moves from its rest.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Joint {
+    pub name: String,
+    /// Along its axis; or else it turns about that.
+    pub slides: bool,
+    pub axis: DVec3,
+    /// The joint that it follows, a factor and an offset.
+    pub mimic: Option<(String, f64, f64)>,
 }
 
 /// What a clip may change of a node.
@@ -75,6 +87,14 @@ impl Tree {
 
     pub fn find(&self, name: &str) -> Option<usize> {
         self.order.iter().copied().find(|node| self.nodes[*node].name.as_deref() == Some(name))
+    }
+
+    pub fn joints(&self) -> impl Iterator<Item = &Joint> {
+        self.nodes.iter().filter_map(|node| node.joint.as_ref())
+    }
+
+    pub fn joint(&self, name: &str) -> Option<&Joint> {
+        self.joints().find(|joint| joint.name == name)
     }
 
     pub fn rest(&self) -> Vec<Local> {

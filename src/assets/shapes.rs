@@ -20,7 +20,8 @@ pub fn level_of_detail(radius: f64) -> usize {
 }
 
 /// Round shapes have radius 1. A capsule's caps are `barrel` apart; other heights and sides are 1.
-pub fn geometry(shape: Shape, barrel: f32) -> Geometry {
+/// Without `segments`, they have a mesh for each level of detail.
+pub fn geometry(shape: Shape, barrel: f32, segments: Option<u32>) -> Geometry {
     match shape {
         Shape::Plane => Geometry::pack(faces(&[(Vec3::Y, Vec3::X)], 0.0)),
         Shape::Box => {
@@ -28,7 +29,10 @@ pub fn geometry(shape: Shape, barrel: f32) -> Geometry {
             Geometry::pack(faces(&[&sides[..], &[(Vec3::Y, Vec3::X), (Vec3::NEG_Y, Vec3::X)]].concat(), 0.5))
         }
         _ => {
-            Geometry::join(SEGMENTS.map(|segments| Geometry::pack(lathe(&profiles(shape, barrel, segments), segments))))
+            let levels = if segments.is_some() { segments.as_slice() } else { &SEGMENTS };
+            Geometry::join(
+                levels.iter().map(|&segments| Geometry::pack(lathe(&profiles(shape, barrel, segments), segments))),
+            )
         }
     }
 }
@@ -72,7 +76,7 @@ fn profiles(shape: Shape, barrel: f32, segments: u32) -> Vec<Profile> {
             vec![radii.map(|radius| (vec2(radius, 0.5 - radius), Vec2::ONE.normalize())).into(), base]
         }
         _ => {
-            let rings = segments / 4;
+            let rings = segments.div_ceil(4);
             let point = |ring: u32, shift: f32| {
                 let (across, along) = (ring as f32 / rings as f32 * PI / 2.0).sin_cos();
                 let normal = vec2(if ring == 2 * rings { 0.0 } else { across }, along);
@@ -124,7 +128,7 @@ mod tests {
 
     /// By the divergence theorem, which also proves the mesh closed and wound outward.
     fn volume(shape: Shape, barrel: f32) -> f32 {
-        let geometry = geometry(shape, barrel);
+        let geometry = geometry(shape, barrel, None);
         (0..geometry.meshes[0].faces())
             .map(|face| geometry.corners(0, face))
             .map(|[a, b, c]| (a + 1.0).dot((b + 1.0).cross(c + 1.0)) / 6.0)

@@ -9,6 +9,7 @@ mod init;
 mod inspect;
 mod merge;
 mod render;
+mod stream;
 mod test;
 mod watch;
 
@@ -37,6 +38,8 @@ const EXIT_CODES: &str =
 enum Command {
     /// Render a scene, a model or a script
     Render(Box<render::Arguments>),
+    /// Read a line of changes from stdin, render a frame, answer with a line, and repeat
+    Stream(stream::Arguments),
     /// Compare two images; exit 1 if they differ visibly
     Compare(compare::Arguments),
     /// Render every capture of some scenes, and compare each with its baseline
@@ -64,6 +67,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Render(arguments) => render::run(&arguments),
+        Command::Stream(arguments) => stream::run(arguments),
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Approve(arguments) => approve::run(&arguments),

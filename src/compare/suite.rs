@@ -67,6 +67,7 @@ impl Suite {
 
     fn plan(&self, job: &Job) -> Result<Plan> {
         let mut plan = Plan::new(job)?;
+        plan.frames.retain(|frame| frame.files[0].0 == crate::scene::Aov::Color);
         if let Some(glob) = self.capture.as_ref().map(globset::Glob::compile_matcher) {
             plan.frames.retain(|frame| glob.is_match(&plan.project.description.captures[frame.capture].name));
         }

@@ -308,8 +308,7 @@ impl<'a> Frame<'a> {
         (0..desc.levels).zip(crate::assets::mipmaps::sizes(desc.size)).map(level).collect()
     }
 
-    /// Starts the device on what is recorded. The host stays at most one submission ahead within a frame.
-    pub fn submit(&mut self) -> Result<()> {
+    fn recorded(&mut self) -> wgpu::CommandBuffer {
         if !self.queries.is_empty() {
             let (count, set_bytes) = (2 * self.passes.len() as u32 + 2, u64::from(STAMPS) * 8);
             let stamps =
@@ -327,18 +326,30 @@ impl<'a> Frame<'a> {
         }
         self.passes.clear();
         let encoder = std::mem::replace(&mut self.encoder, self.gpu.device.create_command_encoder(&Default::default()));
-        let commands = encoder.finish();
-        let submission = self.gpu.submit(Some(commands))?;
+        encoder.finish()
+    }
+
+    /// Starts the device on what is recorded. The host stays at most one submission ahead within a frame.
+    pub fn submit(&mut self) -> Result<()> {
+        let submission = self.gpu.submit(Some(self.recorded()))?;
         self.gpu.pool.borrow_mut().end_submission();
         self.previous.replace(submission).map_or(Ok(()), |previous| self.gpu.wait(previous))
     }
 
-    /// Submits the rest. The function that it returns waits for the frame.
+    /// Submits the rest, perhaps along with later frames. The function that it returns waits for the frame.
     pub fn finish(mut self) -> Result<impl FnOnce(&Gpu) -> Result<Vec<PassTime>> + use<>> {
-        self.submit()?;
-        self.gpu.pool.borrow_mut().end_frame();
-        let (last, timers) = (self.previous.expect("just submitted"), self.timers);
-        Ok(move |gpu: &Gpu| gpu.wait(last).and_then(|()| timers.read(gpu)))
+        let ticket = self.gpu.hold(self.recorded())?;
+        if let Some(previous) = self.previous {
+            self.gpu.submit_held().and_then(|()| self.gpu.wait(previous))?;
+        }
+        let timers = self.timers;
+        Ok(move |gpu: &Gpu| {
+            if ticket.get().is_none() {
+                gpu.release()?;
+            }
+            gpu.wait(ticket.get().ok_or_else(|| Error::system("the device refused its work"))?.clone())?;
+            timers.read(gpu)
+        })
     }
 }
 

@@ -24,6 +24,7 @@ use std::time::{Duration, Instant};
 /// Uploads pass through this much memory, again and again. Fresh pages cost more than the copy does.
 const STAGING_BYTES: usize = 6 << 20;
 
+type Ticket = Rc<std::cell::OnceCell<wgpu::SubmissionIndex>>;
 type PipelineKey = (Variant, Option<RasterState>);
 
 pub struct Gpu {
@@ -34,6 +35,11 @@ pub struct Gpu {
     failure: Arc<OnceLock<String>>,
     pipelines: RefCell<HashMap<PipelineKey, Rc<Pipeline>>>,
     pool: RefCell<pool::Pool>,
+    /// Whole frames that wait for the next submission, and where that will be noted.
+    held: RefCell<(Vec<wgpu::CommandBuffer>, Ticket)>,
+    frames_held: Cell<usize>,
+    /// How many frames go into one submission.
+    pub frames_at_once: Cell<usize>,
     /// Bytes written since the last submission.
     staged: Cell<usize>,
     /// Spent on linking shaders and creating pipelines.
@@ -48,8 +54,20 @@ impl Gpu {
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
         device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("it was lost: {message}"))));
-        let (pipelines, pool, staged, shader_time) = Default::default();
-        Ok(Self { adapter: device::describe(&adapter), device, queue, failure, pipelines, pool, staged, shader_time })
+        let (pipelines, pool, held, frames_held, frames_at_once, staged, shader_time) = Default::default();
+        Ok(Self {
+            adapter: device::describe(&adapter),
+            device,
+            queue,
+            failure,
+            pipelines,
+            pool,
+            held,
+            frames_held,
+            frames_at_once,
+            staged,
+            shader_time,
+        })
     }
 
     pub fn limits(&self) -> wgpu::Limits {
@@ -67,10 +85,37 @@ impl Gpu {
 
     fn submit(&self, commands: Option<wgpu::CommandBuffer>) -> Result<wgpu::SubmissionIndex> {
         self.check()?;
-        let submission = self.queue.submit(commands);
+        let (held, ticket) = self.held.take();
+        let submission = self.queue.submit(held.into_iter().chain(commands));
         self.staged.set(0);
         self.check()?;
-        submission.ok_or_else(|| Error::system("the device refused its work"))
+        let submission = submission.ok_or_else(|| Error::system("the device refused its work"))?;
+        Ok(ticket.get_or_init(|| submission).clone())
+    }
+
+    /// Takes the last commands of a frame.
+    fn hold(&self, commands: wgpu::CommandBuffer) -> Result<Ticket> {
+        self.held.borrow_mut().0.push(commands);
+        self.frames_held.set(self.frames_held.get() + 1);
+        let ticket = self.held.borrow().1.clone();
+        if self.frames_held.get() >= self.frames_at_once.get() {
+            self.release()?;
+        }
+        Ok(ticket)
+    }
+
+    /// A write lands before a whole submission, so this must come before any to what the held frames may read.
+    fn submit_held(&self) -> Result<()> {
+        if self.held.borrow().0.is_empty() { Ok(()) } else { self.submit(None).map(drop) }
+    }
+
+    /// Between frames: submits those that are held, and lets the pool reuse what they wrote.
+    fn release(&self) -> Result<()> {
+        self.submit_held()?;
+        self.frames_held.set(0);
+        self.pool.borrow_mut().end_submission();
+        self.pool.borrow_mut().end_frame();
+        Ok(())
     }
 
     fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
@@ -113,6 +158,8 @@ impl Gpu {
 
     /// Fills a small 3D texture from tightly packed texels.
     pub fn write_volume(&self, texture: &Texture, bytes: &[u8]) {
+        // A failure shows at the next check.
+        let _ = self.submit_held();
         let (raw, rows) = (texture.view.texture(), texture.desc.size[1]);
         let bytes_per_row = Some(bytes.len() as u32 / (rows * texture.desc.layers));
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(rows) };
@@ -129,6 +176,9 @@ impl Gpu {
         [width, height]: [u32; 2],
         bytes: &[u8],
     ) -> Result<()> {
+        if !self.pool.borrow().holds(texture) {
+            self.submit_held()?;
+        }
         if self.staged.get() + bytes.len() > STAGING_BYTES {
             self.wait(self.submit(None)?)?;
         }

@@ -77,6 +77,11 @@ impl Pool {
         Buffer { size, raw: shelf[index].resource.clone() }
     }
 
+    /// Such a texture serves once in each submission, if the host writes it.
+    pub fn holds(&self, texture: &Texture) -> bool {
+        self.textures.iter().any(|pooled| Rc::ptr_eq(&pooled.resource.view, &texture.view))
+    }
+
     pub fn end_submission(&mut self) {
         self.submission += 1;
         // What is still held may serve in the new submission too, however soon it is then dropped.

@@ -13,6 +13,7 @@ macro_rules! modules {
 
 const MODULES: &[(&str, &str)] = &modules![
     "bake",
+    "beams",
     "classify",
     "culling",
     "dump",
@@ -34,6 +35,7 @@ const MODULES: &[(&str, &str)] = &modules![
     "lib/air",
     "lib/areas",
     "lib/bakes",
+    "lib/beams",
     "lib/brdf",
     "lib/bvh",
     "lib/clouds",

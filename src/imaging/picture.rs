@@ -23,6 +23,12 @@ pub struct Picture {
     pub objects: Vec<u32>,
     /// To the next frame, and to the one before. Until a frame is developed, the bits of a `world::flow::Hit`.
     pub flows: Vec<[f32; 4]>,
+    pub albedos: Vec<[f32; 4]>,
+    /// In the world, and then the distance.
+    pub positions: Vec<[f32; 4]>,
+    /// The first is the depth with a sensor's noise.
+    pub sensed: Vec<[f32; 4]>,
+    pub classes: Vec<u32>,
 }
 
 /// A colour that tells neighbouring numbers apart. 0 is black.
@@ -34,19 +40,45 @@ pub fn label_color(label: u32) -> [u8; 4] {
 
 /// Copies `part` into `rect` of an image, which is made if it is empty.
 pub fn paste<T: bytemuck::Pod>(image: &mut Vec<T>, size: [u32; 2], rect: Rect, part: &[T]) {
+    paste_with(image, size, rect, part, |pixel| pixel);
+}
+
+pub fn paste_with<T: bytemuck::Pod, U: Copy>(
+    image: &mut Vec<T>,
+    size: [u32; 2],
+    rect: Rect,
+    part: &[U],
+    convert: impl Fn(U) -> T,
+) {
     if part.is_empty() || rect.size() == size {
-        return image.extend_from_slice(part);
+        return image.extend(part.iter().copied().map(convert));
     }
     if image.is_empty() {
         *image = bytemuck::zeroed_vec(size[0] as usize * size[1] as usize);
     }
     let rows = image.chunks_mut(size[0] as usize).skip(rect.min[1] as usize).zip(part.chunks(rect.size()[0] as usize));
-    rows.for_each(|(row, part)| row[rect.min[0] as usize..][..part.len()].copy_from_slice(part));
+    rows.for_each(|(row, part)| {
+        row[rect.min[0] as usize..].iter_mut().zip(part).for_each(|(to, from)| *to = convert(*from))
+    });
 }
 
 impl Picture {
     pub fn new(size: [u32; 2], display: Display) -> Self {
-        Self { size, display, linear: Vec::new(), surfaces: Vec::new(), objects: Vec::new(), flows: Vec::new() }
+        let ([linear, surfaces, flows, albedos, positions, sensed], [objects, classes]) = Default::default();
+        Self { size, display, linear, surfaces, objects, flows, albedos, positions, sensed, classes }
+    }
+
+    /// Its forms beside the displayed one.
+    pub fn forms(&self) -> ([&[[f32; 4]]; 6], [&[u32]; 2]) {
+        (
+            [&self.linear, &self.surfaces, &self.flows, &self.albedos, &self.positions, &self.sensed],
+            [&self.objects, &self.classes],
+        )
+    }
+
+    pub fn forms_mut(&mut self) -> ([&mut Vec<[f32; 4]>; 6], [&mut Vec<u32>; 2]) {
+        let Self { linear, surfaces, flows, albedos, positions, sensed, objects, classes, .. } = self;
+        ([linear, surfaces, flows, albedos, positions, sensed], [objects, classes])
     }
 
     pub fn of_bytes(size: [u32; 2], pixels: impl IntoIterator<Item = [u8; 4]>) -> Self {
@@ -118,15 +150,11 @@ impl Picture {
             Display::Shallow(pixels) => Display::Shallow(part(self, pixels, rect)),
             Display::Deep(pixels) => Display::Deep(part(self, pixels, rect)),
         };
-        let (linear, surfaces) = (part(self, &self.linear, rect), part(self, &self.surfaces, rect));
-        Self {
-            size: rect.size(),
-            display,
-            linear,
-            surfaces,
-            objects: part(self, &self.objects, rect),
-            flows: part(self, &self.flows, rect),
-        }
+        let mut cropped = Self::new(rect.size(), display);
+        let ((floats, labels), own) = (cropped.forms_mut(), self.forms());
+        floats.into_iter().zip(own.0).for_each(|(form, whole)| *form = part(self, whole, rect));
+        labels.into_iter().zip(own.1).for_each(|(form, whole)| *form = part(self, whole, rect));
+        cropped
     }
 
     /// The box around the pixels that pass a test.

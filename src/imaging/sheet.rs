@@ -52,10 +52,9 @@ impl Grid {
                 (Display::Deep(whole), Display::Deep(part)) => paste(whole, self.size, rect, part),
                 _ => unreachable!("the cells of a sheet share their bit depth"),
             }
-            paste(&mut sheet.linear, self.size, rect, &cell.linear);
-            paste(&mut sheet.surfaces, self.size, rect, &cell.surfaces);
-            paste(&mut sheet.flows, self.size, rect, &cell.flows);
-            paste(&mut sheet.objects, self.size, rect, &cell.objects);
+            let ((floats, labels), own) = (sheet.forms_mut(), cell.forms());
+            floats.into_iter().zip(own.0).for_each(|(whole, part)| paste(whole, self.size, rect, part));
+            labels.into_iter().zip(own.1).for_each(|(whole, part)| paste(whole, self.size, rect, part));
             rects.push(rect);
 
             let (room, em) = (vec2(self.cell[0] as f32, self.caption as f32), self.caption as f32 * 0.56);

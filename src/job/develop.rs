@@ -1,5 +1,6 @@
 //! From renders to a frame's pictures: highlights, overlays, cropping and sheets.
 
+use super::truth::{self, Labels};
 use crate::error::{Result, Warning};
 use crate::imaging::{self, Picture, Supplies, sheet};
 use crate::scene::{Aov, Background, Overlay};
@@ -14,8 +15,6 @@ pub struct Take<T> {
     pub world: World,
     pub label: String,
     pub color: T,
-    /// If depths and ids are rendered.
-    pub terrain_id: Option<u32>,
     /// To crop by, where the environment fills the picture.
     pub matte: Option<T>,
     pub highlights: Vec<(Overlay, T)>,
@@ -28,7 +27,7 @@ impl<T> Take<T> {
         let highlights =
             self.highlights.into_iter().map(|(overlay, each)| Ok((overlay, convert(each)?))).collect::<Result<_>>()?;
         let views = self.views.into_iter().map(|(aov, each)| Ok((aov, convert(each)?))).collect::<Result<_>>()?;
-        Ok(Take { world: self.world, label: self.label, color, terrain_id: self.terrain_id, matte, highlights, views })
+        Ok(Take { world: self.world, label: self.label, color, matte, highlights, views })
     }
 }
 
@@ -60,19 +59,6 @@ fn finish(take: &mut Take<Picture>, supplies: &Supplies, warnings: &mut Vec<Warn
     }
 }
 
-fn trace_flows(Take { world, color, .. }: &mut Take<Picture>) {
-    if !world.scene().output.has_flow() {
-        return;
-    }
-    color.flows.resize(color.area(), [0.0; 4]);
-    let ways = world.neighbours.each_ref().map(|other| other.as_ref().map(|other| world.flow(other)));
-    for (index, (pixel, [.., depth])) in color.flows.iter_mut().zip(&color.surfaces).enumerate() {
-        let hit = bytemuck::cast(*pixel);
-        *pixel =
-            bytemuck::cast(ways.each_ref().map(|way| way.as_ref().map_or([0.0; 2], |flow| flow(index, hit, *depth))));
-    }
-}
-
 fn debug_sheet(color: &Picture, views: &HashMap<Aov, Picture>) -> Picture {
     let nearness =
         |depth: f32| glam::Vec3::splat(if depth > 0.0 { depth.powi(-2) } else { 0.0 }).extend(1.0).to_array();
@@ -101,12 +87,12 @@ fn debug_sheet(color: &Picture, views: &HashMap<Aov, Picture>) -> Picture {
         .compose(&cells.iter().map(|(name, cell)| (name.clone(), cell)).collect::<Vec<_>>())
 }
 
-pub fn develop(mut takes: Vec<Take<Picture>>, supplies: &Supplies) -> Developed {
+pub fn develop(mut takes: Vec<Take<Picture>>, supplies: &Supplies, labels: &Labels) -> Developed {
     let (scene, mut warnings) = (takes[0].world.scene().clone(), Vec::new());
-    for Take { world, color, terrain_id, .. } in &mut takes {
-        terrain_id.inspect(|id| world.refine_terrain(&mut color.surfaces, &color.objects, *id));
+    for Take { world, color, .. } in &mut takes {
+        truth::complete(world, color, labels);
+        imaging::add_noise(color, world.scene().camera.noise, world.scene().chance());
     }
-    takes.iter_mut().for_each(trace_flows);
     let content = takes.iter_mut().map(|take| finish(take, supplies, &mut warnings)).fold(Rect::EMPTY, Rect::union);
     let (padding, whole) = (scene.output.crop.padding, Rect::whole(scene.size.0));
     let crop = (scene.output.crop.enabled && !content.is_empty()).then(|| content.grown(padding).within(whole));

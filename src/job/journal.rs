@@ -81,8 +81,9 @@ impl Journal {
         append().map_err(|cause| Error::writing(&path, cause))
     }
 
-    /// Writes the report. If it covers only part of the scene, the journal keeps the frames that it leaves out.
-    pub fn close(self, report: &Report, is_partial: bool) -> Result<()> {
+    /// Writes the report. If it covers only part of the scene, the journal keeps the frames that it leaves out,
+    /// which this returns.
+    pub fn close(self, report: &Report, is_partial: bool) -> Result<Vec<FrameEntry>> {
         let path = journal_of(&self.report);
         let mut others = Vec::new();
         if is_partial {
@@ -93,13 +94,14 @@ impl Journal {
             let mut latest: indexmap::IndexMap<_, _> =
                 earlier.map(|entry| ((entry.capture.clone(), entry.frame), entry)).collect();
             report.frames.iter().for_each(|entry| drop(latest.swap_remove(&(entry.capture.clone(), entry.frame))));
-            others = latest.values().filter_map(|entry| serde_json::to_string(entry).ok()).collect();
+            others = latest.into_values().collect();
         }
         output::write_json(&self.report, report)?;
         if others.is_empty() {
             let _ = std::fs::remove_file(path);
-            return Ok(());
+            return Ok(others);
         }
-        output::write(&path, others.join("\n").as_bytes())
+        let lines: Vec<_> = others.iter().filter_map(|entry| serde_json::to_string(entry).ok()).collect();
+        output::write(&path, lines.join("\n").as_bytes()).map(|()| others)
     }
 }

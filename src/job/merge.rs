@@ -102,6 +102,7 @@ pub fn merge(folders: &[PathBuf], output: Option<PathBuf>) -> Result<Merged> {
     (whole.shard, whole.warnings) = (None, warnings.into_iter().collect());
     whole.frames = captures.into_values().flat_map(BTreeMap::into_values).flatten().collect();
     output::write_json(&path, &whole)?;
+    output::write_coco(&whole.frames, &path)?;
     if missing.is_empty() {
         let _ = std::fs::remove_file(super::journal::journal_of(&path));
     }

@@ -1,10 +1,14 @@
 //! Jobs: what a run is asked for, its plan, and its frame loop.
 
+mod annotate;
+mod conflicts;
 mod develop;
 mod emitters;
 mod formats;
 mod inputs;
 mod journal;
+mod lens;
+mod live;
 mod merge;
 mod past;
 mod plan;
@@ -12,11 +16,16 @@ mod project;
 mod run;
 mod schedule;
 mod selection;
+mod sensors;
 mod session;
 mod shoot;
 mod spool;
+mod sweep;
+mod truth;
 mod worlds;
+mod write;
 
+pub use live::Live;
 pub use merge::merge;
 pub use plan::{Plan, PlannedFrame};
 pub use selection::{FrameSet, Shard};
@@ -32,7 +41,7 @@ use std::path::PathBuf;
 /// What to render, and where to. Each field is a flag of `cavok render`.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Job {
-    /// A scene (.json), a model (glTF, OBJ, FBX, USD, STL, PLY) or a script (.lua)
+    /// A scene (.json), a model (glTF, OBJ, FBX, USD, COLLADA, URDF, STL, PLY) or a script (.lua)
     #[arg(value_name = "SCENE|MODEL|SCRIPT")]
     pub input: PathBuf,
     /// Run this script after the scene's own
@@ -74,7 +83,7 @@ pub struct Job {
     /// Renders averaged into each frame
     #[arg(long, value_name = "N")]
     pub samples: Option<u32>,
-    /// Extra outputs: depth, normal, id, or a debug output such as albedo, shadow or wireframe
+    /// Extra outputs: ground truth such as depth, normal, id or boxes, or a debug output such as shadow or wireframe
     #[arg(long = "aov", value_name = "NAMES", value_delimiter = ',')]
     pub aovs: Vec<String>,
     /// Also write every debug output, as one labelled sheet
@@ -97,7 +106,7 @@ pub struct Job {
     pub progress: Reporting,
 }
 
-fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
+pub fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
     let sides = text
         .split_once(['x', 'X', '×'])
         .and_then(|(width, height)| Some([width.trim().parse().ok()?, height.trim().parse().ok()?]));

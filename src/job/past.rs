@@ -33,8 +33,8 @@ struct Cursor {
 /// Steps the weather of each capture and sheet cell. Frames that come in order each go on from the last.
 #[derive(Default)]
 pub struct Chronicle {
-    cursors: HashMap<usize, Cursor>,
-    capture: usize,
+    /// By capture and cell.
+    cursors: HashMap<(usize, usize), Cursor>,
 }
 
 impl Chronicle {
@@ -52,10 +52,8 @@ impl Chronicle {
                 .resolver
                 .outdoors(Changes { time: frame as f64 / project.fps, ..changes }, project.edits(capture, edit))
         };
-        if std::mem::replace(&mut self.capture, capture) != capture {
-            self.cursors.clear();
-        }
-        let cursor = self.cursors.entry(cell).or_insert_with(|| {
+
+        let cursor = self.cursors.entry((capture, cell)).or_insert_with(|| {
             let scene = at(0);
             Cursor { frame: 0, history: History::start(&scene), scene }
         });

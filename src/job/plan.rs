@@ -8,7 +8,7 @@ use super::schedule::{self, Evaluated, Slot};
 use super::spool::{Spool, Ticket};
 use super::{Job, formats};
 use crate::assets::SlideSource;
-use crate::error::{Error, Origin, Result, shown};
+use crate::error::{Error, Origin, Result};
 use crate::imaging::Supplies;
 use crate::output::{self, FrameEntry, Naming, Report, Subject, digest};
 use crate::scene::{self, Aov, Edit, Fault, Format, KeyPath, Scene};
@@ -25,7 +25,7 @@ pub struct PlannedFrame {
     pub time: f64,
     pub still: bool,
     pub changes: Ticket,
-    /// The colour image first.
+    /// The colour image or the points first.
     pub files: Vec<(Aov, PathBuf, Format)>,
     /// What the weather has left behind, for each cell of its sheet. Empty if there is no weather.
     pub pasts: Vec<crate::weather::History>,
@@ -62,13 +62,72 @@ pub struct Plan {
     pub inputs: Inputs,
     pub spool: Spool,
     tour_digests: HashMap<usize, String>,
+    /// Of the frames that others read, by capture and cell.
+    scene_digests: HashMap<(usize, usize, Ticket), String>,
     chronicle: Chronicle,
+    naming: Naming,
+    /// Its frames come one at a time, and none is resumed.
+    pub is_live: bool,
 }
 
 impl Plan {
-    pub fn new(job: &Job) -> Result<Self> {
+    /// With no frames yet.
+    fn empty(job: &Job, project: Project, timeline: Evaluated, spool: Spool) -> Result<Self> {
         let place = job.output.as_deref().unwrap_or("out/".as_ref());
         let naming = if job.literal_output { Naming::images_in(place) } else { Naming::parse(place)? };
+        let stem = job.shard.map_or("report".into(), |shard| format!("report.{}-of-{}", shard.index, shard.count));
+        let report = job.report.clone().or_else(|| naming.report(&stem));
+        let (frames, needs, tour_digests, scene_digests, chronicle, selected, job, earlier, inputs) =
+            Default::default();
+        let is_live = false;
+        Ok(Self {
+            project,
+            frames,
+            report,
+            selected,
+            job,
+            earlier,
+            timeline,
+            chronicle,
+            needs,
+            inputs,
+            spool,
+            tour_digests,
+            scene_digests,
+            naming,
+            is_live,
+        })
+    }
+
+    /// Of a timeline that has no end. See [`Self::advance`].
+    pub fn live(job: &Job) -> Result<Self> {
+        let mut project = Project::load(job)?;
+        project.description.varies_weather = true;
+        schedule::chosen_captures(&job.captures, &project.description.captures)?;
+        let timeline = Evaluated::new(&project, 0);
+        Ok(Self { is_live: true, ..Self::empty(job, project, timeline, Spool::recent())? })
+    }
+
+    /// Makes it the plan of the next frame alone, for the captures that match the globs, or else the job's.
+    pub fn advance(&mut self, job: &Job, frame: u64, globs: Option<Vec<String>>) -> Result<()> {
+        let chosen =
+            schedule::chosen_captures(globs.as_ref().unwrap_or(&job.captures), &self.project.description.captures)?;
+        self.timeline.advance(&self.project, &self.spool, frame)?;
+        (self.frames, self.needs.models, self.needs.environments, self.needs.slides) = Default::default();
+        let (time, none) = (frame as f64 / self.project.fps, globs.is_some_and(|globs| globs.is_empty()));
+        for capture in (0..chosen.len()).filter(|capture| chosen[*capture] && !none) {
+            let (changes, fps) = (self.timeline.at(time), self.project.fps);
+            let scene = self.scene(capture, changes, None)?;
+            self.timeline.lookback = self.timeline.lookback.max(scene.lookback().min(scene::MAX_LOOKBACK));
+            if scene.lidar().is_none_or(|lidar| lidar.sweeps_in(frame, fps)) {
+                self.add((capture, frame, time, false), scene, &Default::default(), &mut History::default())?;
+            }
+        }
+        self.check_outputs(job)
+    }
+
+    pub fn new(job: &Job) -> Result<Self> {
+        job.output.iter().filter(|_| !job.literal_output).try_for_each(|place| Naming::parse(place).map(drop))?;
         let (project, spool) = (Project::load(job)?, Spool::new());
         let schedules =
             project.description.captures.iter().map(|capture| project.schedule(capture)).collect::<Result<Vec<_>>>()?;
@@ -79,27 +138,11 @@ impl Plan {
         let timeline = schedule::evaluate(&project, &schedules, slots, &spool)?;
         let with_data = inputs.of_files(&project.script.inputs()?);
 
-        let stem = job.shard.map_or("report".into(), |shard| format!("report.{}-of-{}", shard.index, shard.count));
-        let report = job.report.clone().or_else(|| naming.report(&stem));
-        let mut history = report.as_deref().filter(|_| job.resume).map(History::read).unwrap_or_default();
+        let mut plan = Self { inputs, ..Self::empty(job, project, timeline, spool)? };
+        let mut history = plan.report.as_deref().filter(|_| job.resume).map(History::read).unwrap_or_default();
         let flags = json!([sources, job.args, job.sets, job.size, job.quality, job.samples, job.aovs, job.debug]);
-        let (selected, earlier) = (schedule::describe(&project, &all), history.report.take());
-        let (frames, needs, tour_digests, chronicle) = Default::default();
-        let job_digest = digest(flags.to_string().as_bytes());
-        let mut plan = Self {
-            project,
-            frames,
-            report,
-            selected,
-            job: job_digest,
-            earlier,
-            timeline,
-            chronicle,
-            needs,
-            inputs,
-            spool,
-            tour_digests,
-        };
+        (plan.selected, plan.earlier) = (schedule::describe(&plan.project, &all), history.report.take());
+        plan.job = digest(flags.to_string().as_bytes());
         for run in slots.chunk_by(|a, b| a.0 == b.0) {
             // A stream depends on which frames it holds, and a check on the scripts.
             let check = plan.project.description.captures[run[0].0].check.map(|_| &with_data);
@@ -107,7 +150,8 @@ impl Plan {
             let first = plan.frames.len();
             for slot in run {
                 crate::signal::check()?;
-                plan.add(*slot, plan.timeline.at(slot.2), &naming, &context, &mut history)?;
+                let scene = plan.scene(slot.0, plan.timeline.at(slot.2), None)?;
+                plan.add(*slot, scene, &context, &mut history)?;
             }
             plan.check_stream(first, job)?;
         }
@@ -118,11 +162,11 @@ impl Plan {
     fn add(
         &mut self,
         (capture, frame, time, still): Slot,
-        changes: Ticket,
-        naming: &Naming,
+        scene: Scene,
         context: &[String; 2],
         history: &mut History,
     ) -> Result<()> {
+        let changes = self.timeline.at(time);
         let mut planned = PlannedFrame {
             capture,
             frame,
@@ -134,20 +178,18 @@ impl Plan {
             inputs: String::new(),
             done: None,
         };
-        let scene = self.scene(capture, changes, None)?;
-        let subject = Subject { capture: &self.capture(&planned).name, frame, still, format: scene.output.format };
-        for aov in [Aov::Color].into_iter().chain(scene.output.aovs.iter().copied()).collect::<IndexSet<_>>() {
-            let (path, format) = naming.file(subject, aov);
-            planned.files.push((aov, path, format));
-        }
+        let name = &self.capture(&planned).name;
+        let subject =
+            Subject { capture: name, frame, still, format: scene.output.format, truth: scene.output.truth_format };
+        planned.files = formats::files(&scene, &self.naming, subject);
         let is_stream = planned.files[0].2.is_stream();
-        let ids = scene.output.aovs.iter().any(|aov| matches!(aov, Aov::Id | Aov::Debug));
-        let ids = ids
-            .then(|| self.spool.get(changes).map(|changes| self.project.resolver.object_ids(&changes, &scene)))
-            .transpose()?;
+        let ids = formats::needs_truth(&scene).then(|| self.labels(&planned, &scene)).transpose()?;
+        let ids = ids.as_ref().map(|(ids, classes)| {
+            digest(format!("{:?}", classes.names).as_bytes()) + &digest(bytemuck::cast_slice(ids))
+        });
         let mut parts = json!([
             env!("CAVOK_BUILD"),
-            subject.capture,
+            name,
             frame,
             time,
             self.file_names(&planned),
@@ -167,15 +209,37 @@ impl Plan {
         let has_weather = scenes.iter().any(|scene| scene.weather.is_some());
         for (cell, (scene, (_, edit))) in scenes.iter().zip(&cells).enumerate() {
             scene::check(scene)
-                .and_then(|()| formats::check(scene, &planned))
+                .and_then(|()| formats::check(scene, &planned, self.is_live))
                 .map_err(|fault| self.explain(fault, &planned))?;
-            parts += &self.inputs.of_scene(scene);
-            parts += if Tour::default().missing(scene).is_empty() { "" } else { self.tour_digest(capture)? };
             if has_weather {
                 let run = (capture, cell, edit.as_ref());
-                planned.pasts.push(self.chronicle.history(&self.project, &self.timeline.knots, run, scene));
-                parts += &json!(planned.pasts.last()).to_string();
+                planned.pasts.push(match self.spool.get(changes)?.sampled {
+                    true => crate::weather::History::settled(scene),
+                    false => self.chronicle.history(&self.project, &self.timeline.knots, run, scene),
+                });
             }
+            let unforeseen = [
+                (
+                    scene.output.has_flow() && !self.timeline.flows && !self.is_live,
+                    &["output", "aovs"][..],
+                    "ask for `flow`",
+                ),
+                (
+                    scene.lookback() > self.timeline.lookback,
+                    &[],
+                    "give trails their `duration` and lidars their `rate`",
+                ),
+            ];
+            if let Some((_, path, advice)) = unforeseen.into_iter().find(|(is, ..)| *is) {
+                let message = format!("{advice} in the scene or a capture, not in `on_frame`");
+                return Err(self.explain(Fault::new(KeyPath::of(path), message), &planned));
+            }
+            if self.is_live {
+                continue;
+            }
+            parts += &self.inputs.of_scene(scene);
+            parts += &json!(planned.pasts.last()).to_string();
+            parts += if Tour::default().missing(scene).is_empty() { "" } else { self.tour_digest(capture)? };
             // Particles hang on the first frame's emitters, and on every change since.
             let mut emitting = self.timeline.emitting.range(..=frame.max(1));
             if let Some((_, (first, chain))) = emitting.next() {
@@ -184,16 +248,15 @@ impl Plan {
                 parts += emitting.next_back().map_or(chain, |(_, (_, chain))| chain);
                 parts += &self.inputs.of_scene(&start);
             }
-            if scene.output.has_flow() && !self.timeline.flows {
-                let fault = Fault::new(
-                    KeyPath::of(&["output", "aovs"]),
-                    "ask for `flow` in the scene or a capture, not in `on_frame`",
-                );
-                return Err(self.explain(fault, &planned));
-            }
             let beside = self.neighbours(&planned, scene).into_iter().flatten();
-            for other in self.motion(&planned, scene).into_iter().flatten().chain(beside) {
-                parts += &self.inputs.of_scene(&self.scene(capture, other, edit.as_ref())?);
+            let earlier = self.timeline.before(frame, time, scene.lookback()).into_iter().map(|(_, ticket)| ticket);
+            for other in self.motion(&planned, scene).into_iter().flatten().chain(beside).chain(earlier) {
+                let key = (capture, cell, other);
+                if !self.scene_digests.contains_key(&key) {
+                    let own = self.inputs.of_scene(&self.scene(capture, other, edit.as_ref())?);
+                    self.scene_digests.insert(key, own);
+                }
+                parts += &self.scene_digests[&key];
             }
         }
         planned.inputs = digest(parts.as_bytes());
@@ -224,6 +287,13 @@ impl Plan {
 
     pub fn scene(&self, capture: usize, changes: Ticket, cell: Option<&Edit>) -> Result<Scene> {
         Ok(self.project.resolver.scene(self.spool.get(changes)?, self.project.edits(capture, cell)))
+    }
+
+    /// The ids of a frame's objects and labels, and their classes.
+    pub fn labels(&self, frame: &PlannedFrame, scene: &Scene) -> Result<(Vec<u32>, scene::Classes)> {
+        let ids = self.project.resolver.object_ids(&self.spool.get(frame.changes)?, scene);
+        let classes = self.project.resolver.classes(scene, &ids).map_err(|fault| self.explain(fault, frame))?;
+        Ok((ids, classes))
     }
 
     /// The frames that tell how the camera moves, if anything falls that the motion would streak.
@@ -266,7 +336,7 @@ impl Plan {
 
     /// A frame's files by output, as the report names them.
     pub fn file_names(&self, frame: &PlannedFrame) -> IndexMap<String, String> {
-        let report = self.report.as_deref().unwrap_or(Path::new("report.json"));
+        let report = self.report.as_deref().filter(|_| !self.is_live).unwrap_or(Path::new("report.json"));
         frame.files.iter().map(|(aov, path, _)| (aov.name(), output::relative_to_report(path, report))).collect()
     }
 
@@ -286,76 +356,6 @@ impl Plan {
             .supplies
             .load_for(scene)
             .map_err(|(name, error)| error.at(self.project.origins.find(&KeyPath::of(&["overlays", &name]))))
-    }
-
-    /// The frames from `first` on are one capture's. A stream is written whole, by one process.
-    fn check_stream(&mut self, first: usize, job: &Job) -> Result<()> {
-        let Some(format) = self.frames[first..].iter().map(|frame| frame.files[0].2).find(|format| format.is_stream())
-        else {
-            return Ok(());
-        };
-        if job.shard.is_some() && format != Format::Raw {
-            return Err(Error::input(
-                "shards cannot share an animation or a video; render images, and join them afterwards",
-            ));
-        }
-        let form = |frame: &PlannedFrame| {
-            let scene = self.scene(frame.capture, frame.changes, None)?;
-            Result::Ok((
-                formats::picture_size(&scene),
-                frame.files[0].2,
-                format == Format::Webm && scene.is_transparent(),
-            ))
-        };
-        // On stdout, all captures make one stream.
-        let opening = form(&self.frames[if format == Format::Raw { 0 } else { first }])?;
-        for frame in &self.frames[first..] {
-            if form(frame)? != opening {
-                let message =
-                    "the size, the format and WebM's transparency cannot change within an animation or a video";
-                return Err(self.explain(Fault::new(KeyPath::default(), message), frame));
-            }
-        }
-        if self.frames[first..].iter().any(|frame| frame.done.is_none()) {
-            self.frames[first..].iter_mut().for_each(|frame| frame.done = None);
-            if matches!(format, Format::Mp4 | Format::Webm) && !job.dry_run {
-                output::require_ffmpeg()?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Refuses two outputs with one name, and an output that is an input.
-    pub fn input_files(&self) -> IndexSet<PathBuf> {
-        self.inputs.paths().filter_map(|input| input.canonicalize().ok()).collect()
-    }
-
-    pub fn check_not_among(inputs: &IndexSet<PathBuf>, output: &Path) -> Result<()> {
-        match output.exists() && output.canonicalize().is_ok_and(|path| inputs.contains(&path)) {
-            true => Err(Error::input(format!("the output {} would overwrite an input", shown(output)))),
-            false => Ok(()),
-        }
-    }
-
-    fn check_outputs(&self, job: &Job) -> Result<()> {
-        let inputs = self.input_files();
-        // The frames of one capture may share a stream.
-        let of_frames = self.frames.iter().flat_map(|frame| {
-            frame
-                .files
-                .iter()
-                .filter(|file| file.2 != Format::Raw)
-                .map(|(_, path, format)| (path, format.is_stream().then_some(frame.capture)))
-        });
-        let mut owners = HashMap::new();
-        for (path, stream) in of_frames.chain(self.report.iter().chain(&job.trace).map(|path| (path, None))) {
-            if owners.insert(output::tidy(path), stream).is_some_and(|owner| stream.is_none() || owner != stream) {
-                let advice = "name a folder, or use {capture} and {frame:04} in the name";
-                return Err(Error::input(format!("two outputs would be written to {}; {advice}", shown(path))));
-            }
-            Self::check_not_among(&inputs, path)?;
-        }
-        Ok(())
     }
 
     /// What `--dry-run` prints.

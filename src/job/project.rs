@@ -120,7 +120,8 @@ impl Project {
         };
         let (script, mut description) = Script::run(request)?;
         overrides.iter().for_each(|(path, origin, _)| origins.record(path, origin));
-        if description.captures.is_empty() {
+        let unnamed = description.captures.is_empty();
+        if unnamed {
             description.captures.push(Capture {
                 name: "main".into(),
                 span: Span::Whole,
@@ -134,7 +135,7 @@ impl Project {
         description.varies_weather |= !transitions.is_empty();
         let end = transitions.iter().map(|each| each.start + each.duration).fold(description.end, f64::max);
         let duration = description.settings.read::<Option<f64>>("duration").unwrap_or(end);
-        Ok(Self {
+        let mut project = Self {
             script,
             description,
             resolver,
@@ -144,12 +145,18 @@ impl Project {
             folder: folder_of(&input),
             fps,
             duration,
-        })
+        };
+        project.split_by_sensor(unnamed).map(|()| project)
     }
 
     /// What lies over the timeline in a capture. `cell` is the edit of one cell of a contact sheet, which wins.
     pub fn edits<'a>(&'a self, capture: usize, cell: Option<&'a Edit>) -> impl Iterator<Item = &'a Edit> {
         self.description.captures[capture].edits.iter().chain(&self.overrides).chain(cell)
+    }
+
+    /// A capture's scene before the timeline changes it.
+    pub fn base(&self, capture: usize) -> scene::Scene {
+        self.resolver.scene(Default::default(), self.edits(capture, None))
     }
 
     pub fn schedule(&self, capture: &Capture) -> Result<Schedule> {

@@ -1,25 +1,30 @@
 //! The frame loop. While the device renders one frame, the next is evaluated and the last is encoded.
 
-use super::develop::{Take, develop};
 use super::journal::Journal;
 use super::plan::Plan;
+use super::shoot::{self, Shot};
+use super::truth::Labels;
 use super::worlds::Worlds;
-use super::{Job, Outcome, shoot};
+use super::write::{Exposed, Written, write};
+use super::{Job, Outcome, annotate, lens, sweep};
 use crate::error::{Error, Kind, Result, Warning, shown};
 use crate::gpu::{Gpu, PassTime};
-use crate::imaging::{Histogram, Picture, Supplies};
-use crate::output::{self, FrameEntry, Lane, OutdoorsEntry, Stream, StreamFrame, StreamSettings, Trace};
-use crate::render::{Pending, Rendered, Renderer};
-use crate::scene::{Aov, Format, KeyPath, Scene};
+use crate::imaging::Picture;
+use crate::output::{self, FrameEntry, Lane, Stream, StreamSettings, Trace};
+use crate::render::{Pending, Rendered, Renderer, Request};
+use crate::scene::{Aov, Classes, KeyPath, Scene};
 use crate::terminal::{self, Progress};
 use std::collections::VecDeque;
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Instant;
 
 /// Pixels that may wait for an encoder.
 const QUEUED_PIXELS: usize = 32 << 20;
+
+/// Small frames go to the device together, up to so many pixels, frames, and instances in each.
+const BATCH_PIXELS: usize = 1 << 18;
+const MOST_AT_ONCE: usize = 16;
+const LIGHT_INSTANCES: usize = 4096;
 
 /// Mesa ends a thread's loops after 65,535 turns, and a lamp takes up to nine of them.
 const CROWDED_LAMPS: u64 = 4096;
@@ -31,17 +36,9 @@ pub type Ahead = Box<dyn FnOnce(&Gpu) -> Result<Vec<PassTime>>>;
 struct Started {
     index: usize,
     entry: FrameEntry,
-    takes: Vec<Take<Pending>>,
-}
-
-/// A frame whose images are written.
-struct Written {
-    entry: FrameEntry,
-    scene: Arc<Scene>,
-    picture: Picture,
-    streamed: Option<StreamFrame>,
-    warnings: Vec<Warning>,
-    span: (Lane, Instant, Instant),
+    shots: Vec<Shot<Pending>>,
+    request: Request,
+    classes: Classes,
 }
 
 pub struct Run<'a> {
@@ -107,40 +104,83 @@ impl<'a> Run<'a> {
     }
 
     fn render_all(&mut self, worlds: &mut Worlds, renderer: &mut Renderer) -> Result<()> {
-        let mut previous = None;
+        let mut started = VecDeque::new();
         for index in (0..self.plan.frames.len()).filter(|index| self.plan.frames[*index].done.is_none()) {
-            let started = crate::signal::check().and_then(|()| self.start(worlds, renderer, index));
-            previous.take().map_or_else(|| worlds.verify_textures(), |previous| self.finish(renderer, previous))?;
-            previous = Some(started?);
+            let is_lidar = self.plan.frames[index].files[0].0 == Aov::Points;
+            let mut result = crate::signal::check();
+            if !is_lidar {
+                result =
+                    result.and_then(|()| self.start(worlds, renderer, index)).map(|frame| started.push_back(frame));
+            }
+            if started.len() <= 1 {
+                worlds.verify_textures()?;
+            }
+            // The device works on one submission while the host fills the next.
+            let ahead = if is_lidar || result.is_err() { 0 } else { 2 * renderer.gpu.frames_at_once.get().max(1) - 1 };
+            while started.len() > ahead {
+                self.finish(renderer, started.pop_front().expect("there is one"))?;
+            }
+            result?;
+            if is_lidar {
+                self.sweep(worlds, renderer, index)?;
+            }
         }
-        previous.map_or(Ok(()), |last| self.finish(renderer, last))
+        started.into_iter().try_for_each(|frame| self.finish(renderer, frame))
     }
 
-    fn start(&mut self, worlds: &mut Worlds, renderer: &mut Renderer, index: usize) -> Result<Started> {
-        let (plan, began) = (self.plan, Instant::now());
-        let frame = &plan.frames[index];
-        let mut entry = FrameEntry {
-            capture: plan.capture(frame).name.clone(),
+    fn entry(&self, index: usize) -> FrameEntry {
+        let (plan, frame) = (self.plan, &self.plan.frames[index]);
+        let capture = plan.capture(frame).name.clone();
+        FrameEntry {
+            capture,
             frame: frame.frame,
             time: frame.time,
             files: plan.file_names(frame),
             ..FrameEntry::default()
-        };
-        let mut takes = Vec::new();
-        for (label, world) in worlds.worlds(plan, frame)? {
-            let (scene, report) = (world.scene(), &mut self.outcome.report);
-            let request = shoot::request(plan, frame, scene)?;
-            if takes.is_empty() {
-                let names = scene.objects.keys().cloned().chain(scene.labels()).enumerate();
-                let shown = request
-                    .object_ids
-                    .iter()
-                    .zip(names)
-                    .filter(|(_, (index, _))| scene.ground.enabled || *index != scene.objects.len());
-                let ids = shown.map(|(id, (_, name))| (id.to_string(), name));
-                entry.ids = (!request.object_ids.is_empty()).then(|| ids.collect());
-                (entry.camera, entry.exposure) = ((&world.view).into(), world.exposure);
-                entry.outdoors = world.sky.as_ref().map(|sky| OutdoorsEntry::new(sky, &world)).unwrap_or_default();
+        }
+    }
+
+    /// Hands a frame of so many pixels to an encoder, once one is free.
+    fn encode(
+        &mut self,
+        index: usize,
+        pixels: usize,
+        work: impl FnOnce() -> Result<Written> + Send + 'static,
+    ) -> Result<()> {
+        while self.encoding.len()
+            >= rayon::current_num_threads()
+                .max(BATCH_PIXELS / pixels.max(1))
+                .min(4 * MOST_AT_ONCE)
+                .min(QUEUED_PIXELS / pixels.max(1))
+                .max(1)
+        {
+            self.collect()?;
+        }
+        let (sender, receiver) = mpsc::channel();
+        rayon::spawn_fifo(move || drop(sender.send(work())));
+        self.encoding.push_back((index, receiver));
+        Ok(())
+    }
+
+    fn sweep(&mut self, worlds: &mut Worlds, renderer: &mut Renderer, index: usize) -> Result<()> {
+        let (frame, mut entry, began) = (&self.plan.frames[index], self.entry(index), Instant::now());
+        let (swept, files) = (sweep::take(self.plan, frame, (worlds, renderer), &mut entry)?, frame.files.clone());
+        self.outcome.report.scene = self.outcome.report.scene.max(swept.world.counts());
+        self.span(&format!("sweep {} {}", entry.capture, entry.frame), began);
+        self.encode(index, swept.points.len(), move || sweep::write(&swept, &files, entry))
+    }
+
+    fn start(&mut self, worlds: &mut Worlds, renderer: &mut Renderer, index: usize) -> Result<Started> {
+        let (plan, began, mut entry) = (self.plan, Instant::now(), self.entry(index));
+        let (frame, mut shots, mut first) = (&plan.frames[index], Vec::new(), None);
+        for cell in worlds.worlds(plan, frame)? {
+            let (world, report) = (&cell.world, &mut self.outcome.report);
+            let (scene, (request, classes)) = (world.scene(), shoot::request(plan, frame, world.scene())?);
+            if shots.is_empty() {
+                let picked = request.truth && plan.capture(frame).check.is_some();
+                let named = picked || [Aov::Id, Aov::Boxes].into_iter().any(|aov| scene.output.wants(aov));
+                entry.describe(world, if named { &request.object_ids } else { &[] });
+                entry.classes = (picked || scene.output.wants(Aov::Class)).then(|| classes.named());
                 entry.counters.add("texture_bytes", world.texture_bytes());
             }
             report.scene = report.scene.max(world.counts());
@@ -150,26 +190,52 @@ impl<'a> Run<'a> {
                     format!("the faintest {} of the models' own lights are past the limits", world.lights_left_out);
                 self.warn(Warning::new("too-many-lights", message))?;
             }
-            takes.push(shoot::start(renderer, &request, label, world)?);
+            // The land and its plants are too large to keep for many frames.
+            let is_light = world.layout.instances.len() < LIGHT_INSTANCES && !scene.has_land() && cell.faces.is_empty();
+            let at_once = if is_light { (BATCH_PIXELS / world.view.area()).clamp(1, MOST_AT_ONCE) } else { 1 };
+            renderer.gpu.frames_at_once.set(at_once);
+            shots.push(shoot::start(renderer, &request, cell)?);
+            first.get_or_insert((request, classes));
         }
         self.span(&format!("prepare {} {}", entry.capture, entry.frame), began);
-        Ok(Started { index, entry, takes })
+        let (request, classes) = first.expect("a frame has a cell");
+        Ok(Started { index, entry, shots, request, classes })
     }
 
-    fn finish(&mut self, renderer: &Renderer, Started { index, mut entry, takes }: Started) -> Result<()> {
+    fn finish(
+        &mut self,
+        renderer: &mut Renderer,
+        Started { index, mut entry, shots, request, classes }: Started,
+    ) -> Result<()> {
         let (began, mut pictures) = (Instant::now(), Vec::new());
         if let Some(wait) = self.ahead.take() {
             entry.add_passes(wait(&renderer.gpu)?, false);
         }
-        for take in takes {
-            let mut is_color = true;
-            pictures.push(take.try_map(|pending| {
-                let Rendered { picture, passes, counters } = renderer.finish(pending)?;
-                entry.add_passes(passes, !is_color);
-                counters.0.iter().filter(|_| is_color).for_each(|(name, count)| entry.counters.add(name, *count));
-                is_color = false;
-                Ok(picture)
-            })?);
+        for Shot { whole, takes } in shots {
+            let mut finished = Vec::new();
+            for take in takes {
+                let mut is_color = true;
+                finished.push(take.try_map(|pending| {
+                    let Rendered { picture, passes, counters } = renderer.finish(pending)?;
+                    entry.add_passes(passes, !is_color);
+                    counters.0.iter().filter(|_| is_color).for_each(|(name, count)| entry.counters.add(name, *count));
+                    is_color = false;
+                    Ok(picture)
+                })?);
+            }
+            let (take, passes) = match whole {
+                Some(whole) => lens::join(renderer, whole, finished, &request)?,
+                None => (finished.remove(0), Vec::new()),
+            };
+            entry.add_passes(passes, false);
+            pictures.push(take);
+        }
+        let (first, mut boxes) = (&pictures[0], None);
+        if first.world.scene().output.wants(Aov::Boxes) {
+            let (found, passes) =
+                annotate::annotate(renderer, &first.world, &first.color, (&request.object_ids, &classes))?;
+            entry.add_passes(passes, false);
+            boxes = Some(found);
         }
         self.span("wait for the device", began);
         self.trace.iter_mut().for_each(|trace| trace.passes(&entry, Instant::now()));
@@ -196,14 +262,10 @@ impl<'a> Run<'a> {
             );
             self.warn(Warning::new("crowded-lamps", message))?;
         }
-        while self.encoding.len() >= rayon::current_num_threads().min(QUEUED_PIXELS / pictures[0].color.area()).max(1) {
-            self.collect()?;
-        }
-        let (files, supplies, (sender, receiver)) =
-            (self.plan.frames[index].files.clone(), self.plan.needs.supplies.clone(), mpsc::channel());
-        rayon::spawn_fifo(move || drop(sender.send(write(entry, pictures, &files, &supplies))));
-        self.encoding.push_back((index, receiver));
-        Ok(())
+        let (frame, pixels) = (&self.plan.frames[index], pictures[0].color.area());
+        let labels = Labels { ids: request.object_ids, classes, picked: self.plan.capture(frame).check.is_some() };
+        let (files, supplies) = (frame.files.clone(), self.plan.needs.supplies.clone());
+        self.encode(index, pixels, move || write(entry, Exposed { takes: pictures, labels, boxes }, &files, &supplies))
     }
 
     /// Waits for the oldest frame that is being encoded, then checks and reports it.
@@ -221,7 +283,7 @@ impl<'a> Run<'a> {
         if let (Some(streamed), (_, path, format)) = (streamed, &frame.files[0]) {
             let (quality, alpha) = (scene.output.video_quality, scene.is_transparent() && format.has_alpha());
             if self.stream.is_none() {
-                let settings = StreamSettings { format: *format, size: picture.size, fps: scene.fps, quality, alpha };
+                let settings = StreamSettings { format: *format, size: entry.size, fps: scene.fps, quality, alpha };
                 self.stream = Some((Stream::open(path, settings)?, self.outcome.report.frames.len()));
             }
             self.stream.iter_mut().zip([streamed]).try_for_each(|((stream, _), frame)| stream.push(frame))?;
@@ -252,7 +314,13 @@ impl<'a> Run<'a> {
     }
 
     /// The budgets that a frame exceeds, and what its capture's `check` objects to.
-    fn failures(&self, index: usize, entry: &FrameEntry, scene: &Scene, picture: Picture) -> Result<Vec<Error>> {
+    fn failures(
+        &self,
+        index: usize,
+        entry: &FrameEntry,
+        scene: &Scene,
+        picture: Option<Picture>,
+    ) -> Result<Vec<Error>> {
         let (plan, budgets, count) = (self.plan, scene.budgets, |name| entry.counters.get(name) as f64);
         let uses = [
             ("triangles", budgets.triangles, count("visible_triangles")),
@@ -269,7 +337,7 @@ impl<'a> Run<'a> {
         };
         let mut failures: Vec<_> = uses.into_iter().filter_map(exceeded).collect();
         let frame = &plan.frames[index];
-        if let Some(check) = plan.capture(frame).check {
+        if let Some((check, picture)) = plan.capture(frame).check.zip(picture) {
             let mut settings = plan.project.description.settings.with_changes(plan.spool.get(frame.changes)?);
             settings.apply_all(&plan.capture(frame).edits);
             failures.extend(plan.project.script.check(check, serde_json::json!(entry), picture, settings).err());
@@ -280,45 +348,4 @@ impl<'a> Run<'a> {
             .map(|failure| Error { message: format!("{place}: {}", failure.message), ..failure })
             .collect())
     }
-}
-
-/// Develops a frame and writes its images, on an encoder's thread.
-fn write(
-    mut entry: FrameEntry,
-    takes: Vec<Take<Picture>>,
-    files: &[(Aov, PathBuf, Format)],
-    supplies: &Supplies,
-) -> Result<Written> {
-    let (began, scene) = (Instant::now(), takes[0].world.scene().clone());
-    let (mut developed, mut streamed) = (develop(takes, supplies), None);
-    let save = || {
-        for (aov, path, format) in files {
-            let picture = developed.views.get(aov).unwrap_or(&developed.color);
-            if format.is_stream() {
-                streamed = Some(StreamFrame::new(picture, *format));
-                continue;
-            }
-            let alpha = scene.is_transparent() && *aov == Aov::Color;
-            let bytes = output::encode(picture, *aov, *format, &scene.output, alpha)
-                .map_err(|cause| Error::writing(path, cause))?;
-            output::write(path, &bytes)?;
-            entry.digests.insert(aov.name(), output::digest(&bytes));
-        }
-        Result::Ok(())
-    };
-    let (saved, histogram) = rayon::join(save, || Histogram::of(&developed.color.display));
-    saved?;
-    (entry.size, entry.luminance) = (developed.color.size, histogram.luminance());
-    if let Some(rect) = developed.crop {
-        entry.crop = Some(rect.to_region());
-        entry.camera.intrinsics.cx -= f64::from(rect.min[0]);
-        entry.camera.intrinsics.cy -= f64::from(rect.min[1]);
-    }
-    if histogram.percentile(1.0) == 0.0 && entry.counters.get("shaded_surfaces") > 0 {
-        let message =
-            format!("capture `{}` has frames that are all black; check the lights and the exposure", entry.capture);
-        developed.warnings.push(Warning::new("black-picture", message));
-    }
-    let span = (Lane::Encoder(rayon::current_thread_index().unwrap_or(0)), began, Instant::now());
-    Ok(Written { entry, scene, picture: developed.color, streamed, warnings: developed.warnings, span })
 }

@@ -7,6 +7,7 @@ use super::{FrameSet, Job};
 use crate::error::{Error, Origin, Result, suggestion};
 use crate::scene::{Changes, Scene};
 use crate::script::{Capture, Moment};
+use crate::weather::frames_between_knots;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::{BTreeMap, HashMap};
 
@@ -16,9 +17,9 @@ const TOUR_STOPS: u64 = 33;
 /// A capture, a frame, its time, and whether it is a still.
 pub type Slot = (usize, u64, f64, bool);
 
-fn chosen_captures(job: &Job, captures: &[Capture]) -> Result<Vec<bool>> {
-    let mut chosen = vec![job.captures.is_empty(); captures.len()];
-    for pattern in &job.captures {
+pub fn chosen_captures(globs: &[String], captures: &[Capture]) -> Result<Vec<bool>> {
+    let mut chosen = vec![globs.is_empty(); captures.len()];
+    for pattern in globs {
         let glob = globset::Glob::new(pattern).map(|glob| glob.compile_matcher()).ok();
         let matches = |capture: &Capture| {
             capture.name == *pattern || glob.as_ref().is_some_and(|glob| glob.is_match(&capture.name))
@@ -34,13 +35,17 @@ fn chosen_captures(job: &Job, captures: &[Capture]) -> Result<Vec<bool>> {
 }
 
 pub fn select(job: &Job, project: &Project, schedules: &[Schedule]) -> Result<Vec<Slot>> {
-    let chosen = chosen_captures(job, &project.description.captures)?;
+    let chosen = chosen_captures(&job.captures, &project.description.captures)?;
     let mut slots = Vec::new();
     for (capture, schedule) in schedules.iter().enumerate().filter(|(index, _)| chosen[*index]) {
         match schedule {
             Schedule::Still { frame, time } => slots.push((capture, *frame, *time, true)),
             Schedule::Sequence(frames) => {
-                slots.extend(frames.clone().map(|frame| (capture, frame, frame as f64 / project.fps, false)))
+                let lidar = project.base(capture).lidar().cloned();
+                let frames = frames.clone().filter(|frame| {
+                    *frame == frames.start || lidar.as_ref().is_none_or(|it| it.sweeps_in(*frame, project.fps))
+                });
+                slots.extend(frames.map(|frame| (capture, frame, frame as f64 / project.fps, false)))
             }
         }
     }
@@ -66,6 +71,10 @@ pub struct Evaluated {
     last_frame: u64,
     /// Whether a capture asks for motion vectors.
     pub flows: bool,
+    /// The earlier frames that sweeps and trails may read.
+    pub lookback: u64,
+    /// Whether a capture has emitters from the start.
+    always_emits: bool,
 }
 
 /// The next frame and the one before, where the timeline has them.
@@ -74,6 +83,66 @@ fn neighbours(frame: u64, last: u64) -> [Option<u64>; 2] {
 }
 
 impl Evaluated {
+    /// With no moment yet.
+    pub fn new(project: &Project, last_frame: u64) -> Self {
+        let bases: Vec<_> = (0..project.description.captures.len()).map(|capture| project.base(capture)).collect();
+        let (tickets, tour, knots, emitting) = Default::default();
+        Self {
+            tickets,
+            tour,
+            knots,
+            emitting,
+            fps: project.fps,
+            last_frame,
+            flows: bases.iter().any(|scene| scene.output.has_flow()),
+            lookback: bases.iter().map(Scene::lookback).max().unwrap_or(0),
+            always_emits: bases.iter().any(|scene| !scene.emitters.is_empty()),
+        }
+    }
+
+    /// Frames must come in order. The changes are kept whole only if they are `shown`.
+    fn note(
+        &mut self,
+        (project, spool): (&Project, &Spool),
+        moment: Moment,
+        changes: Changes,
+        shown: bool,
+    ) -> Result<()> {
+        if let Some(frame) = moment.frame.filter(|_| self.always_emits || changes.settings.contains_key("emitters")) {
+            let kept = changes.only(&["emitters", "objects", "weather", "sky", "up"]);
+            let chain = serde_json::json!([self.emitting.last_key_value().map(|(_, (_, chain))| chain), kept]);
+            self.emitting.insert(frame, (spool.put(kept)?, crate::output::digest(chain.to_string().as_bytes())));
+        }
+        let is_knot =
+            |frame: &u64| project.description.varies_weather && frame.is_multiple_of(frames_between_knots(self.fps));
+        moment.frame.filter(is_knot).inspect(|frame| self.knots.note(*frame, &changes));
+        if shown && let Some(replaced) = self.tickets.insert(moment.time.to_bits(), spool.put(changes)?) {
+            spool.forget(replaced);
+        }
+        Ok(())
+    }
+
+    /// Makes a frame the last of a timeline that has no end, and forgets what no later one reads.
+    pub fn advance(&mut self, project: &Project, spool: &Spool, frame: u64) -> Result<()> {
+        let moment = Moment { time: frame as f64 / self.fps, frame: Some(frame), wanted: true };
+        project.script.evaluate(vec![moment], |moment, changes| self.note((project, spool), moment, changes, true))?;
+        self.last_frame = frame;
+        let oldest = frame.saturating_sub(self.lookback.max(2)) as f64 / self.fps;
+        let past = self.tickets.extract_if(|time, _| f64::from_bits(*time) < oldest).map(|(_, ticket)| ticket);
+        let living = frame.saturating_sub((crate::scene::LONGEST_LIFE * self.fps).ceil() as u64);
+        past.chain(self.emitting.extract_if(..living, |_, _| true).map(|(_, (ticket, _))| ticket))
+            .for_each(|ticket| spool.forget(ticket));
+        Ok(())
+    }
+
+    /// The times and the changes of the frames up to so many before a moment, oldest first, as far as they are kept.
+    pub fn before(&self, frame: u64, now: f64, count: u64) -> Vec<(f64, Ticket)> {
+        let times = (frame.saturating_sub(count)..=frame)
+            .map(|frame| frame as f64 / self.fps)
+            .filter(|time| count > 0 && *time < now);
+        times.filter_map(|time| Some((time, *self.tickets.get(&time.to_bits())?))).collect()
+    }
+
     pub fn at(&self, time: f64) -> Ticket {
         self.tickets[&time.to_bits()]
     }
@@ -100,13 +169,11 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
         true => ((project.duration * project.fps - 1e-6).ceil().min(MAX_FRAMES) as u64).saturating_sub(1),
         false => schedules.iter().map(last_frame).max().unwrap_or(0),
     };
-    let in_any_capture = |test: fn(&Scene) -> bool| {
-        (0..schedules.len())
-            .any(|capture| test(&project.resolver.scene(Default::default(), project.edits(capture, None))))
+    let mut evaluated = Evaluated::new(project, end);
+    let plays = || {
+        (0..schedules.len()).any(|capture| project.base(capture).objects.values().any(|object| object.is_animated()))
     };
-    let plays = || in_any_capture(|scene| scene.objects.values().any(|object| object.is_animated()));
-    let (moves, flows) =
-        (project.description.moves_objects || end > 0 && plays(), in_any_capture(|scene| scene.output.has_flow()));
+    let (moves, flows) = (project.description.moves_objects || end > 0 && plays(), evaluated.flows);
     let stops: IndexSet<u64> = (0..TOUR_STOPS).filter(|_| moves).map(|stop| end * stop / (TOUR_STOPS - 1)).collect();
 
     // Keyed by frame and then by the time of a still that falls after that frame's own.
@@ -119,16 +186,21 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
     slots.iter().for_each(|slot| add(slot.1, slot.2, true));
     let around = slots.iter().filter_map(|slot| motion_frames(slot.1, end)).flatten();
     let beside = slots.iter().filter(|_| flows).flat_map(|slot| neighbours(slot.1, end)).flatten();
-    let around = around.chain(beside);
+    let mut reached = 0;
+    let mut frames: Vec<_> = slots.iter().map(|slot| slot.1).take_while(|_| evaluated.lookback > 0).collect();
+    frames.sort_unstable();
+    let earlier = frames
+        .into_iter()
+        .flat_map(|frame| frame.saturating_sub(evaluated.lookback).max(std::mem::replace(&mut reached, frame))..=frame);
+    let around = around.chain(beside).chain(earlier);
     let whole: std::collections::BTreeSet<u64> = around.chain(stops.iter().copied()).collect();
     whole.iter().for_each(|frame| add(*frame, on_grid(*frame), true));
     let last = slots.iter().map(|slot| slot.1).chain(whole.last().copied()).max().unwrap_or(0);
-    let stride = crate::weather::frames_between_knots(project.fps);
+    let stride = frames_between_knots(project.fps);
     if project.description.varies_weather {
         (0..=last).step_by(stride as usize).for_each(|frame| add(frame, on_grid(frame), true));
     }
-    let always = in_any_capture(|scene| !scene.emitters.is_empty());
-    let emits = always || project.description.animates_emitters;
+    let emits = evaluated.always_emits || project.description.animates_emitters;
     if emits || project.description.stateful {
         // Lua makes the same calls in the same order, whichever frames are selected.
         (0..=last.max(end.min(1))).for_each(|frame| add(frame, on_grid(frame), emits));
@@ -140,28 +212,14 @@ pub fn evaluate(project: &Project, schedules: &[Schedule], slots: &[Slot], spool
             }
         }
     }
-    let (mut tickets, mut knots) = (HashMap::new(), Knots::default());
     let shown: std::collections::HashSet<u64> = slots.iter().map(|slot| slot.2.to_bits()).collect();
-    let mut emitting = BTreeMap::<u64, (Ticket, String)>::new();
-    let keep = |moment: Moment, changes: Changes| {
-        if let Some(frame) = moment.frame.filter(|_| always || changes.settings.contains_key("emitters")) {
-            let kept = changes.only(&["emitters", "objects", "weather", "sky", "up"]);
-            let chain = serde_json::json!([emitting.last_key_value().map(|(_, (_, chain))| chain), kept]);
-            emitting.insert(frame, (spool.put(&kept)?, crate::output::digest(chain.to_string().as_bytes())));
-        }
-        if let Some(frame) =
-            moment.frame.filter(|frame| project.description.varies_weather && frame.is_multiple_of(stride))
-        {
-            knots.note(frame, &changes);
-        }
-        if shown.contains(&moment.time.to_bits()) || moment.frame.is_some_and(|frame| whole.contains(&frame)) {
-            tickets.insert(moment.time.to_bits(), spool.put(&changes)?);
-        }
-        Ok(())
-    };
-    project.script.evaluate(moments.into_values().collect(), keep)?;
-    let tour = stops.iter().map(|frame| tickets[&on_grid(*frame).to_bits()]).collect();
-    Ok(Evaluated { tickets, tour, knots, emitting, fps: project.fps, last_frame: end, flows })
+    project.script.evaluate(moments.into_values().collect(), |moment, changes| {
+        let is_shown =
+            shown.contains(&moment.time.to_bits()) || moment.frame.is_some_and(|frame| whole.contains(&frame));
+        evaluated.note((project, spool), moment, changes, is_shown)
+    })?;
+    evaluated.tour = stops.iter().map(|frame| evaluated.at(on_grid(*frame))).collect();
+    Ok(evaluated)
 }
 
 /// The frames of each capture, in the syntax of `--frames`.

@@ -121,7 +121,7 @@ impl Session {
         (report.total_ms, report.peak_memory_mb) = (milliseconds(started.elapsed()), output::peak_memory_mb());
         let is_partial = job.frames.is_some() || !job.captures.is_empty() || result.is_err();
         let reported = match journal {
-            Some(journal) => journal.close(report, is_partial),
+            Some(journal) => journal.close(report, is_partial).and_then(|others| gather(&plan, report, &others)),
             None => plan.report.iter().try_for_each(|path| output::write_json(path, report)),
         };
         let traced =
@@ -157,4 +157,17 @@ fn complete(report: &mut Report, plan: &Plan) -> Result<()> {
         report.advice = output::advice(&report.frames, &scene);
     }
     Ok(())
+}
+
+/// Writes the COCO file, with the frames of earlier runs that this one left out and whose files still stand.
+fn gather(plan: &Plan, report: &Report, others: &[output::FrameEntry]) -> Result<()> {
+    let Some(path) = plan.report.as_ref().filter(|_| report.frames.iter().any(|entry| entry.coco)) else {
+        return Ok(());
+    };
+    let stands = |entry: &&output::FrameEntry| entry.files.values().all(|file| path.with_file_name(file).is_file());
+    let mut all: Vec<_> = report.frames.iter().chain(others.iter().filter(stands)).collect();
+    all.sort_by_cached_key(|entry| {
+        (plan.project.description.captures.iter().position(|it| it.name == entry.capture), entry.frame)
+    });
+    output::write_coco(all, path)
 }

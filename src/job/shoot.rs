@@ -1,47 +1,68 @@
 //! The renders that a frame needs: its colour, its highlights and its debug outputs.
 
 use super::develop::Take;
-use super::formats;
 use super::plan::{Plan, PlannedFrame};
+use super::worlds::Cell;
+use super::{formats, lens};
 use crate::error::{Error, Result};
 use crate::render::{Pending, Renderer, Request, Show};
-use crate::scene::{Aov, Format, Scene};
+use crate::scene::{Aov, Classes, Format, Scene};
 use crate::world::World;
 
-pub fn request(plan: &Plan, frame: &PlannedFrame, scene: &Scene) -> Result<Request> {
-    let format = frame.files[0].2;
-    let mut request = Request {
-        show: Show::Color,
-        linear: format == Format::Exr,
-        deep: format == Format::Png && scene.output.bit_depth == Some(16),
-        opaque: !format.has_alpha(),
-        truth: formats::needs_truth(scene),
-        hits: scene.output.has_flow(),
-        object_ids: Vec::new(),
-    };
-    let of_ids = frame.files.iter().find(|(aov, ..)| matches!(aov, Aov::Id | Aov::Debug)).map(|file| file.2);
-    // The terrain's depths are refined where its id shows.
-    if of_ids.is_some() || request.truth && scene.terrain.is_some() {
-        request.object_ids = plan.project.resolver.object_ids(&plan.spool.get(frame.changes)?, scene);
-        let drawn =
-            &request.object_ids[..request.object_ids.len() - usize::from(!scene.ground.enabled && !scene.has_land())];
-        if of_ids == Some(Format::Png) && drawn.iter().any(|id| *id > 65_535) {
-            return Err(Error::input(formats::TOO_MANY_IDS));
-        }
+pub fn request(plan: &Plan, frame: &PlannedFrame, scene: &Scene) -> Result<(Request, Classes)> {
+    let (format, truth) = (frame.files[0].2, formats::needs_truth(scene));
+    let (object_ids, classes) = if truth { plan.labels(frame, scene)? } else { Default::default() };
+    let drawn = &object_ids[..object_ids.len().saturating_sub(usize::from(!scene.ground.enabled && !scene.has_land()))];
+    let as_png = frame.files.iter().any(|(aov, _, format)| (*aov, *format) == (Aov::Id, Format::Png));
+    if as_png && drawn.iter().any(|id| *id > 65_535) {
+        return Err(Error::input(formats::TOO_MANY_IDS));
     }
-    Ok(request)
+    let request = Request {
+        show: Show::Color,
+        linear: format == Format::Exr || scene.output.bit_depth == Some(32),
+        deep: format != Format::Exr && scene.output.bit_depth == Some(16),
+        opaque: !format.has_alpha(),
+        truth,
+        normals: scene.output.wants(Aov::Normal) || scene.terrain.is_some() || plan.capture(frame).check.is_some(),
+        hits: scene.output.has_flow(),
+        albedo: scene.output.wants(Aov::Albedo),
+        object_ids,
+    };
+    Ok((request, classes))
 }
 
-pub fn start(renderer: &mut Renderer, request: &Request, label: String, world: World) -> Result<Take<Pending>> {
+/// The renders of one world, or of its faces.
+pub struct Shot<T> {
+    /// If it has faces.
+    pub whole: Option<World>,
+    pub takes: Vec<Take<T>>,
+}
+
+pub fn start(renderer: &mut Renderer, request: &Request, Cell { label, world, faces }: Cell) -> Result<Shot<Pending>> {
+    if faces.is_empty() {
+        return Ok(Shot { whole: None, takes: vec![take(renderer, request, label, world)?] });
+    }
+    let takes = faces.into_iter().map(|face| take(renderer, &lens::face_request(request, &face), label.clone(), face));
+    Ok(Shot { whole: Some(world), takes: takes.collect::<Result<_>>()? })
+}
+
+fn take(renderer: &mut Renderer, request: &Request, label: String, world: World) -> Result<Take<Pending>> {
     let (scene, color) = (world.scene().clone(), renderer.start(&world, request)?);
     let needs_matte = scene.output.crop.enabled && scene.shows_environment();
     let matte = needs_matte
         .then(|| renderer.start(&world, &Request { show: Show::Matte, ..Request::default() }))
         .transpose()?;
-    let terrain_id = scene.terrain.as_ref().and(request.object_ids.get(scene.objects.len() + 1).copied());
-    let mut take = Take { world, label, color, terrain_id, matte, highlights: Vec::new(), views: Vec::new() };
-    let wants = |aov: &Aov| scene.output.aovs.contains(aov) || scene.output.aovs.contains(&Aov::Debug);
-    for aov in scene.output.aovs.iter().any(|aov| *aov > Aov::Id).then(Aov::views).into_iter().flatten().filter(wants) {
+    let mut take = Take { world, label, color, matte, highlights: Vec::new(), views: Vec::new() };
+    for aov in scene
+        .output
+        .aovs
+        .iter()
+        .any(|aov| *aov > Aov::Id)
+        .then(Aov::views)
+        .into_iter()
+        .flatten()
+        .filter(|aov| scene.output.wants(*aov))
+    {
         let request = Request { show: Show::View(aov), linear: request.linear, ..Request::default() };
         take.views.push((aov, renderer.start(&take.world, &request)?));
     }

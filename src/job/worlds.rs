@@ -7,26 +7,48 @@ use crate::assets::{Assets, Model};
 use crate::error::{Result, Warning, suggestion};
 use crate::land::Land;
 use crate::scene::{self, Edit, Fault, KeyPath, ModelSource, PartName, Target};
-use crate::world::{Layout, Motion, Neighbour, Past, Tour, View, World, check_names, species_of};
+use crate::world::{
+    Layout, Motion, Neighbour, Past, Sweep, Tour, View, World, anchor, check_names, mounting, place_of, settle,
+    species_of,
+};
+use glam::DVec3;
 use indexmap::IndexMap;
 use rayon::prelude::*;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+/// A whole frame, or one cell of its contact sheet.
+pub struct Cell {
+    pub label: String,
+    pub world: World,
+    /// One for each of the world's `faces`.
+    pub faces: Vec<World>,
+}
 
 pub struct Worlds {
     assets: Arc<Assets>,
     /// With the images that materials name.
     models: IndexMap<u64, Arc<Model>>,
-    /// The tour of the capture that was last asked for.
-    tour: (usize, Tour),
+    /// By capture.
+    tours: HashMap<usize, Tour>,
+    /// Where helpers were in the earlier frames that the last one read, by capture.
+    trails: HashMap<(usize, String), HashMap<Ticket, DVec3>>,
     emitters: EmitterLog,
 }
 
 impl Worlds {
     /// Textures are still decoding when this returns.
     pub fn load(plan: &Plan, assets: Arc<Assets>) -> Result<Self> {
-        let (origins, needs) = (&plan.project.origins, &plan.needs);
-        assets.keep_models(|source| needs.models.contains_key(source));
+        assets.keep_models(|source| plan.needs.models.contains_key(source));
+        let (models, tours, emitters, trails) = Default::default();
+        let mut worlds = Self { assets, models, tours, emitters, trails };
+        worlds.prepare(plan).map(|()| worlds)
+    }
+
+    /// Loads what the plan's present frames need, and checks them.
+    pub fn prepare(&mut self, plan: &Plan) -> Result<()> {
+        let (origins, needs, assets) = (&plan.project.origins, &plan.needs, &self.assets);
         let model = |(source, setting): &(&ModelSource, &KeyPath)| {
             assets.model(source).map_err(|error| error.at(origins.find(setting)))
         };
@@ -45,13 +67,11 @@ impl Worlds {
             let models: Vec<_> = Vec::from_iter(&needs.models).par_iter().map(model).collect();
             (models, environments.join().expect("loading does not panic"))
         });
-        let models = models.into_iter().map(|model| model.map(|model| (model.id, model))).collect::<Result<_>>()?;
+        self.models = models.into_iter().map(|model| model.map(|model| (model.id, model))).collect::<Result<_>>()?;
         crate::text::let_go();
         environments?;
         needs.slides.iter().try_for_each(|source| assets.slide(source.clone()).map(drop))?;
-        let mut worlds = Self { assets, models, tour: Default::default(), emitters: Default::default() };
-        plan.frames.iter().filter(|frame| frame.done.is_none()).try_for_each(|frame| worlds.check(plan, frame))?;
-        Ok(worlds)
+        plan.frames.iter().filter(|frame| frame.done.is_none()).try_for_each(|frame| self.check(plan, frame))
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &Warning> {
@@ -75,11 +95,13 @@ impl Worlds {
         };
         if aims_at_objects
             || camera.from.is_some()
+            || camera.mount.is_some()
+            || scene.lidar().is_some()
             || scene.material_files().next().is_some()
             || scene.has_land()
             || scene.has_graphs()
             || scene.output.sheet.is_some()
-            || scene.objects.values().any(|object| object.edits_its_model())
+            || scene.objects.values().any(|object| object.edits_its_model() || object.helper.is_some())
             || scene.overlays.values().any(|overlay| overlay.part.is_some())
         {
             let cells = plan.cells(&scene).map_err(|fault| plan.explain(fault, frame))?;
@@ -104,16 +126,17 @@ impl Worlds {
         // No object can make this frame fail, and laying them out is most of the cost.
         (scene.objects, scene.camera.frame) = (IndexMap::new(), None);
         Tour::default()
-            .view(&Layout::new(Arc::new(scene), &self.assets)?)
+            .view(&Layout::new(Arc::new(scene), &self.assets)?, &self.assets)
             .map(drop)
             .map_err(|fault| plan.explain(fault, frame))
     }
 
     fn view(&mut self, plan: &Plan, frame: &PlannedFrame, layout: &Layout, cell: Option<&Edit>) -> Result<View> {
-        if self.tour.0 != frame.capture || cell.is_some() {
-            self.tour = (frame.capture, Tour::default());
+        if cell.is_some() {
+            self.tours.remove(&frame.capture);
         }
-        let (missing, tour) = (self.tour.1.missing(&layout.scene), &mut self.tour.1);
+        let tour = self.tours.entry(frame.capture).or_default();
+        let missing = tour.missing(&layout.scene);
         if !missing.is_empty() {
             // With no stops, no object moves, and any frame stands for all.
             tour.visit(layout, if plan.timeline.tour.is_empty() { &missing } else { &[] });
@@ -123,7 +146,81 @@ impl Worlds {
                 tour.visit(&Layout::new(Arc::new(scene), &self.assets)?, &missing);
             }
         }
-        check_parts(layout).and_then(|()| tour.view(layout)).map_err(|fault| plan.explain(fault, frame))
+        if layout.scene.lidar().is_some() {
+            return Ok(self.sweep_of(plan, frame, &layout.scene)?.view());
+        }
+        check_parts(layout).and_then(|()| tour.view(layout, &self.assets)).map_err(|fault| plan.explain(fault, frame))
+    }
+
+    /// With its objects on the ground.
+    fn earlier(plan: &Plan, frame: &PlannedFrame, changes: Ticket, cell: Option<&Edit>) -> Result<Arc<scene::Scene>> {
+        let mut scene = Arc::new(plan.scene(frame.capture, changes, cell)?);
+        scene::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
+        settle(&mut scene).map(|_| scene)
+    }
+
+    fn sweep_of(&self, plan: &Plan, frame: &PlannedFrame, now: &scene::Scene) -> Result<Sweep> {
+        let lidar = now.lidar().expect("the frame is a lidar's").clone();
+        let pose = |scene: &scene::Scene| {
+            let own = scene.lidar().unwrap_or(&lidar);
+            let mount = own.mount.as_ref().filter(|mount| scene.objects.contains_key(&mount.object));
+            let carrier = mount.map(|mount| anchor(scene, mount, &self.assets)).transpose().map_err(|error| {
+                plan.explain(
+                    Fault::new(
+                        KeyPath::of(&["lidars", now.sensor.as_deref().unwrap_or_default(), "mount"]),
+                        error.message,
+                    ),
+                    frame,
+                )
+            })?;
+            Ok((scene.time, carrier.unwrap_or_default() * mounting(own, scene.up)))
+        };
+        let before = plan.timeline.before(frame.frame, frame.time, now.lookback()).into_iter();
+        let poses = before.map(|(_, changes)| pose(&*Self::earlier(plan, frame, changes, None)?)).chain([pose(now)]);
+        let duration = if lidar.instant { 0.0 } else { lidar.frames(now.fps) / now.fps };
+        Ok(Sweep { poses: poses.collect::<Result<_>>()?, duration, lidar })
+    }
+
+    /// Adds the helpers that show other cameras and earlier frames.
+    fn add_helpers(
+        &mut self,
+        plan: &Plan,
+        frame: &PlannedFrame,
+        layout: &mut Layout,
+        cell: Option<&Edit>,
+    ) -> Result<()> {
+        let (assets, tour, trails) = (&self.assets, &self.tours[&frame.capture], &mut self.trails);
+        let view_of = |layout: &Layout, name: &str| {
+            tour.view_of(layout, &layout.scene.cameras[name], assets).map_err(|fault| plan.explain(fault, frame))
+        };
+        let trail_of = |name: &str, duration: f64| {
+            let known = trails.entry((frame.capture, name.into())).or_default();
+            let (last, mut points) =
+                (Some(std::mem::take(known)).filter(|_| cell.is_none()).unwrap_or_default(), Vec::new());
+            for (_, changes) in
+                plan.timeline.before(frame.frame, frame.time, (duration * plan.project.fps).ceil() as u64)
+            {
+                let point = match last.get(&changes) {
+                    Some(point) => *point,
+                    None => match Self::earlier(plan, frame, changes, cell)? {
+                        scene if scene.objects.contains_key(name) => place_of(&scene, name, assets)?.translation,
+                        _ => continue,
+                    },
+                };
+                points.push(*known.entry(changes).or_insert(point));
+            }
+            Ok(points)
+        };
+        layout.add_late_helpers(view_of, trail_of, assets)
+    }
+
+    /// The world of a lidar's frame.
+    pub fn sweep(&mut self, plan: &Plan, frame: &PlannedFrame) -> Result<(World, Sweep)> {
+        let (layout, view) = self.place(plan, frame, frame.changes, None)?;
+        let (sweep, history) =
+            (self.sweep_of(plan, frame, &layout.scene)?, frame.pasts.first().cloned().unwrap_or_default());
+        let past = Past { history, ..Past::default() };
+        Ok((World::new(layout, view, past, &self.tours[&frame.capture], false, &self.assets)?, sweep))
     }
 
     /// The objects and the camera at the time of some changes.
@@ -135,7 +232,10 @@ impl Worlds {
         cell: Option<&Edit>,
     ) -> Result<(Layout, View)> {
         let scene = plan.scene(frame.capture, changes, cell)?;
-        scene::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
+        // The plan has checked the frame's own.
+        if changes != frame.changes {
+            scene::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
+        }
         Land::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
         for (name, object) in scene.objects.iter().filter(|(_, object)| object.edits_its_model()) {
             let model = self.assets.model(&object.source().expect("only models have edits"))?;
@@ -147,12 +247,18 @@ impl Worlds {
         Ok((layout, view))
     }
 
-    /// The world of each cell of a frame, with its label.
-    pub fn worlds(&mut self, plan: &Plan, frame: &PlannedFrame) -> Result<Vec<(String, World)>> {
+    /// Each cell of a frame.
+    pub fn worlds(&mut self, plan: &Plan, frame: &PlannedFrame) -> Result<Vec<Cell>> {
         let plain =
             plan.project.resolver.outdoors(plan.spool.get(frame.changes)?, plan.project.edits(frame.capture, None));
         let world = |(index, (label, cell)): (usize, (String, Option<Edit>))| {
-            let (layout, view) = self.place(plan, frame, frame.changes, cell.as_ref())?;
+            let (mut layout, mut view) = self.place(plan, frame, frame.changes, cell.as_ref())?;
+            let without = layout.instances.len();
+            self.add_helpers(plan, frame, &mut layout, cell.as_ref())?;
+            // Its near and far limits take them in.
+            if layout.instances.len() > without {
+                view = self.view(plan, frame, &layout, cell.as_ref())?;
+            }
             let emitting = self.emitters.until(plan, frame, cell.as_ref(), &layout.scene)?;
             let mut past = Past {
                 history: frame.pasts.get(index).cloned().unwrap_or_default(),
@@ -170,8 +276,15 @@ impl Worlds {
                 let placed = other.map(|other| self.place(plan, frame, other, cell.as_ref())).transpose();
                 placed.map(|placed| placed.map(|(layout, view)| Neighbour::new(layout, view)))
             });
-            let world = World::new(layout, view, past, &self.tour.1, !frame.still, &self.assets)?;
-            Ok((label, World { neighbours: [next?, before?], ..world }))
+            let build = |layout, view, past| {
+                World::new(layout, view, past, &self.tours[&frame.capture], !frame.still, &self.assets)
+            };
+            let plain = view.has_lens().then(|| (layout.clone(), past.clone()));
+            let world = World { neighbours: [next?, before?], ..build(layout, view, past)? };
+            let faces = plain.iter().flat_map(|(layout, past)| {
+                world.faces.iter().map(|face| build(layout.clone(), face.view, past.clone()))
+            });
+            Ok(Cell { label, faces: faces.collect::<Result<_>>()?, world })
         };
         plan.cells(&plain).map_err(|fault| plan.explain(fault, frame))?.into_iter().enumerate().map(world).collect()
     }

@@ -52,7 +52,7 @@ impl<'w> Ground<'_, '_, 'w> {
             rules.altitude.map(|range| band(self.input("altitude"), range, 0.03 * self.land.relief().max(1.0))),
             rules.aspect.map(facing),
             rules.shore.map(|range| band(self.input("shore"), range, 0.4)),
-            rules.class.and_then(|class| Some(self.class(class)?[0])),
+            rules.aerial.and_then(|class| Some(self.class(class)?[0])),
             mask.map_err(|cause| Fault::new(KeyPath::of(&[path, &["mask"]].concat()), cause))?.map(Term::saturate),
         ];
         Ok(shares.into_iter().flatten().fold(self.reader.writer.number(1.0), |all, share| all * share))

@@ -1,5 +1,7 @@
-//! Pictures as PNG, EXR and JPEG.
+//! Pictures as PNG, EXR, JPEG and NumPy files.
 
+use super::planes::{Plane, npy};
+use crate::color::{linear_to_srgb, to_byte};
 use crate::imaging::{Display, Picture};
 use crate::scene::{Aov, Format, Output};
 use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, Layer, LayerAttributes, WritableImage};
@@ -7,41 +9,88 @@ use half::f16;
 use png::{BitDepth, ColorType};
 use std::io::{Cursor, Write};
 
-type Encoded = Result<Vec<u8>, Box<dyn std::error::Error>>;
+type Failure = Box<dyn std::error::Error>;
+type Encoded = Result<Vec<u8>, Failure>;
 
-/// `alpha` says whether the colour image has an alpha channel.
-pub fn encode(picture: &Picture, aov: Aov, format: Format, settings: &Output, alpha: bool) -> Encoded {
-    let floats =
-        |pixels: &[[f32; 4]], channel: usize| FlatSamples::F32(pixels.iter().map(|pixel| pixel[channel]).collect());
-    // Debug outputs are pictures of their own, stored like the colour.
-    match (if aov > Aov::Id { Aov::Color } else { aov }, format) {
-        (Aov::Color, Format::Exr) => {
-            let fits = || picture.linear.as_flattened().iter().all(|value| *value <= f16::MAX.to_f32());
-            let half = settings.bit_depth.map_or_else(fits, |bits| bits == 16) && aov < Aov::TextureIds;
-            let channel = |channel: usize| match half {
-                true => FlatSamples::F16(
-                    picture.linear.iter().map(|pixel| f16::from_f32(pixel[channel]).min(f16::MAX)).collect(),
-                ),
-                false => floats(&picture.linear, channel),
-            };
-            exr(picture.size, ["R", "G", "B", "A"].into_iter().zip((0..4).map(channel)))
-        }
-        (Aov::Color, _) => display(&picture.display, picture.size, format, settings, alpha),
-        (Aov::Depth, _) => exr(picture.size, [("Z", floats(&picture.surfaces, 3))]),
-        (Aov::Normal, _) => {
-            exr(picture.size, ["R", "G", "B"].into_iter().zip((0..3).map(|axis| floats(&picture.surfaces, axis))))
-        }
-        (Aov::Flow | Aov::FlowBack, _) => {
-            let first = if aov == Aov::Flow { 0 } else { 2 };
-            exr(picture.size, ["R", "G"].into_iter().zip((first..).map(|axis| floats(&picture.flows, axis))))
-        }
-        (Aov::Id, Format::Exr) => exr(picture.size, [("id", FlatSamples::U32(picture.objects.clone()))]),
-        _ => {
-            let bytes =
-                |ids: &[u32], bytes: &mut Vec<u8>| bytes.extend(ids.iter().flat_map(|id| (*id as u16).to_be_bytes()));
-            png(picture.size, ColorType::Grayscale, BitDepth::Sixteen, &picture.objects, bytes)
-        }
+fn floats(pixels: &[[f32; 4]], channel: usize) -> FlatSamples {
+    FlatSamples::F32(pixels.iter().map(|pixel| pixel[channel]).collect())
+}
+
+/// `prefix` names their layer.
+fn channels(plane: &Plane, prefix: &str) -> Vec<(String, FlatSamples)> {
+    match *plane {
+        Plane::Floats(names, pixels, first) => names
+            .iter()
+            .zip(first..)
+            .map(|(name, channel)| (format!("{prefix}{name}"), floats(pixels, channel)))
+            .collect(),
+        Plane::Labels(name, labels) => vec![(format!("{prefix}{name}"), FlatSamples::U32(labels.into()))],
     }
+}
+
+fn linear(picture: &Picture, aov: Aov, settings: &Output) -> Encoded {
+    let fits = || picture.linear.as_flattened().iter().all(|value| *value <= f16::MAX.to_f32());
+    let half = settings.bit_depth.map_or_else(fits, |bits| bits == 16) && aov < Aov::TextureIds;
+    let channel = |channel: usize| match half {
+        true => {
+            FlatSamples::F16(picture.linear.iter().map(|pixel| f16::from_f32(pixel[channel]).min(f16::MAX)).collect())
+        }
+        false => floats(&picture.linear, channel),
+    };
+    let layered: indexmap::IndexSet<_> =
+        settings.aovs.iter().filter(|_| settings.layers && aov == Aov::Color).collect();
+    let layers = layered.into_iter().filter_map(|aov| Some(channels(&Plane::of(picture, *aov)?, &(aov.name() + "."))));
+    exr(
+        picture.size,
+        ["R", "G", "B", "A"].map(String::from).into_iter().zip((0..4).map(channel)).chain(layers.flatten()),
+    )
+}
+
+fn array<T: bytemuck::Pod>(size: [u32; 2], kind: &str, pixels: &[[T; 4]], alpha: bool) -> Vec<u8> {
+    if alpha {
+        npy(size, kind, pixels)
+    } else {
+        npy(size, kind, &Vec::from_iter(pixels.iter().map(|&[r, g, b, _]| [r, g, b])))
+    }
+}
+
+/// `alpha` says whether the colour image has an alpha channel. Also tells whether the format held every value.
+pub fn encode(
+    picture: &Picture,
+    aov: Aov,
+    format: Format,
+    settings: &Output,
+    alpha: bool,
+) -> Result<(Vec<u8>, bool), Failure> {
+    let (size, mut all_fit) = (picture.size, true);
+    // Debug outputs are pictures of their own, stored like the colour.
+    let bytes = match (Plane::of(picture, aov), format, &picture.display) {
+        (None, Format::Exr, _) => linear(picture, aov, settings)?,
+        (None, Format::Npy, _) if !picture.linear.is_empty() => array(size, "f4", &picture.linear, alpha),
+        (None, Format::Npy, Display::Shallow(pixels)) => array(size, "u1", pixels, alpha),
+        (None, Format::Npy, Display::Deep(pixels)) => array(size, "u2", pixels, alpha),
+        (None, ..) => display(&picture.display, size, format, settings, alpha)?,
+        (Some(plane), Format::Exr, _) => exr(size, channels(&plane, ""))?,
+        (Some(plane), Format::Npy, _) => plane.npy(size),
+        (Some(_), ..) if aov == Aov::Albedo => {
+            let encoded = picture.albedos.iter().map(|pixel| pixel.map(|value| linear_to_srgb(value.into()) as f32));
+            let image = match settings.truth_format.is_some() || settings.bit_depth == Some(16) {
+                true => Display::Deep(encoded.map(|pixel| pixel.map(|value| (value * 65535.0 + 0.5) as u16)).collect()),
+                false => Display::Shallow(encoded.map(|pixel| pixel.map(to_byte)).collect()),
+            };
+            display(&image, size, format, settings, false)?
+        }
+        (Some(plane), ..) => {
+            let words;
+            (words, all_fit) = plane.words(aov, settings.depth_scale.0 as f32);
+            let color = if words.len() == picture.area() { ColorType::Grayscale } else { ColorType::Rgb };
+            let bytes = |words: &[u32], bytes: &mut Vec<u8>| {
+                bytes.extend(words.iter().flat_map(|it| (*it as u16).to_be_bytes()))
+            };
+            png(size, (color, false), BitDepth::Sixteen, &words, bytes)?
+        }
+    };
+    Ok((bytes, all_fit))
 }
 
 /// The displayed image, with its alpha.
@@ -59,10 +108,10 @@ fn display(image: &Display, size: [u32; 2], format: Format, settings: &Output, a
             encoder.encode(&rgb(pixels), size[0], size[1], image::ExtendedColorType::Rgb8)?;
             Ok(bytes)
         }
-        Display::Shallow(pixels) => png(size, color, BitDepth::Eight, pixels, |pixels, bytes| {
+        Display::Shallow(pixels) => png(size, (color, true), BitDepth::Eight, pixels, |pixels, bytes| {
             *bytes = if alpha { pixels.as_flattened().into() } else { rgb(pixels) }
         }),
-        Display::Deep(pixels) => png(size, color, BitDepth::Sixteen, pixels, |pixels, bytes| {
+        Display::Deep(pixels) => png(size, (color, true), BitDepth::Sixteen, pixels, |pixels, bytes| {
             bytes.extend(
                 pixels.iter().flat_map(|pixel| &pixel[..color.samples()]).flat_map(|value| value.to_be_bytes()),
             );
@@ -73,7 +122,7 @@ fn display(image: &Display, size: [u32; 2], format: Format, settings: &Output, a
 /// `convert` turns some pixels into the file's bytes. They go a band at a time, so that a poster needs no copy.
 fn png<T>(
     size: [u32; 2],
-    color: ColorType,
+    (color, srgb): (ColorType, bool),
     depth: BitDepth,
     pixels: &[T],
     convert: impl Fn(&[T], &mut Vec<u8>),
@@ -83,7 +132,7 @@ fn png<T>(
     encoder.set_color(color);
     encoder.set_depth(depth);
     encoder.set_compression(png::Compression::Fast);
-    if color != ColorType::Grayscale {
+    if srgb {
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     }
     let mut writer = encoder.write_header()?;
@@ -98,9 +147,9 @@ fn png<T>(
     Ok(bytes)
 }
 
-fn exr(size: [u32; 2], channels: impl IntoIterator<Item = (&'static str, FlatSamples)>) -> Encoded {
+fn exr(size: [u32; 2], channels: impl IntoIterator<Item = (String, FlatSamples)>) -> Encoded {
     let channels =
-        AnyChannels::sort(channels.into_iter().map(|(name, samples)| AnyChannel::new(name, samples)).collect());
+        AnyChannels::sort(channels.into_iter().map(|(name, samples)| AnyChannel::new(&*name, samples)).collect());
     // Rows in order, on one thread, give the same bytes every time.
     let layer = Layer::new(
         (size[0] as usize, size[1] as usize),

@@ -1,7 +1,7 @@
 //! From `-o` to the name of every file.
 
 use crate::error::{Error, Origin, Result, suggestion};
-use crate::scene::{Aov, Format};
+use crate::scene::{Aov, Format, TruthFormat};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +30,7 @@ pub struct Subject<'a> {
     pub still: bool,
     /// Used in a folder.
     pub format: Format,
+    pub truth: Option<TruthFormat>,
 }
 
 fn pieces(mut text: &str) -> Result<Vec<Piece>, String> {
@@ -91,9 +92,13 @@ impl Naming {
             "webp" => Format::Webp,
             "mp4" => Format::Mp4,
             "webm" => Format::Webm,
+            "npy" => Format::Npy,
+            "ply" => Format::Ply,
+            "pcd" => Format::Pcd,
+            "bin" => Format::Kitti,
             _ => {
                 return Err(fault(format!(
-                    "cannot write .{extension}; use png, exr, jpg, gif, apng, webp, mp4 or webm, or end a folder's name with /"
+                    "cannot write .{extension}; use png, exr, jpg, npy, gif, apng, webp, mp4 or webm (for a lidar ply, pcd or bin), or end a folder's name with /"
                 )));
             }
         };
@@ -118,8 +123,17 @@ impl Naming {
         let format = match aov {
             Aov::Color if chosen == Format::Raw => return ("-".into(), chosen),
             Aov::Color => chosen,
-            Aov::Depth | Aov::Normal | Aov::Flow | Aov::FlowBack => Format::Exr,
-            _ if chosen == Format::Exr && (aov.is_view() || aov == Aov::Id && named) => Format::Exr,
+            Aov::Points if chosen.holds_points() || chosen == Format::Raw => chosen,
+            Aov::Points => subject.format,
+            Aov::Labels => Format::Label,
+            Aov::Boxes => Format::Json,
+            _ if let Some(truth) = subject.truth.filter(|_| aov.is_truth()) => {
+                [Format::Exr, Format::Png, Format::Npy][truth as usize]
+            }
+            _ if chosen == Format::Npy && aov != Aov::Debug => chosen,
+            Aov::Id | Aov::Class if chosen == Format::Exr && named => chosen,
+            Aov::Id | Aov::Class | Aov::Debug => Format::Png,
+            _ if chosen == Format::Exr || aov.is_truth() && aov != Aov::Albedo => Format::Exr,
             _ => Format::Png,
         };
         let mut name: String = self.pieces.iter().map(piece).collect();
@@ -132,7 +146,7 @@ impl Naming {
         }
         let extension =
             self.extension.as_ref().filter(|_| format == chosen).map_or(format.extension(), |(typed, _)| typed);
-        let suffix = if named || aov == Aov::Color { String::new() } else { format!(".{}", aov.name()) };
+        let suffix = if named || aov <= Aov::Labels { String::new() } else { format!(".{}", aov.name()) };
         (format!("{name}{suffix}.{extension}").into(), format)
     }
 
@@ -153,7 +167,8 @@ mod tests {
 
     fn names(output: &str, still: bool) -> [String; 4] {
         let naming = Naming::parse(Path::new(output)).unwrap();
-        let file = |aov| naming.file(Subject { capture: "hero", frame: 7, still, format: Format::Png }, aov).0;
+        let file =
+            |aov| naming.file(Subject { capture: "hero", frame: 7, still, format: Format::Png, truth: None }, aov).0;
         [file(Aov::Color), file(Aov::Depth), file(Aov::Id), naming.report("report").unwrap()]
             .map(|path| path.display().to_string())
     }

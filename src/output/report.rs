@@ -5,7 +5,7 @@ use crate::error::{Error, Result, Warning};
 use crate::gpu::{AdapterInfo, PassTime};
 use crate::imaging::Luminance;
 use crate::render::Counters;
-use crate::world::{Counts, View};
+use crate::world::{Counts, FLIP, Optics, View, World};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -109,6 +109,15 @@ pub struct FrameEntry {
     pub outdoors: super::OutdoorsEntry,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ids: Option<IndexMap<String, String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub classes: Option<IndexMap<String, String>>,
+    /// Whether its boxes are in the COCO file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub coco: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sensor: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lidar: Option<super::LidarEntry>,
     pub luminance: Luminance,
     pub device_ms: f64,
     pub passes: Vec<PassTime>,
@@ -116,6 +125,19 @@ pub struct FrameEntry {
 }
 
 impl FrameEntry {
+    /// `ids` are those of its objects and labels, if they are rendered.
+    pub fn describe(&mut self, world: &World, ids: &[u32]) {
+        let scene = world.scene();
+        let names = scene.objects.keys().cloned().chain(scene.labels()).enumerate();
+        let shown =
+            ids.iter().zip(names).filter(|(_, (index, _))| scene.ground.enabled || *index != scene.objects.len());
+        self.ids = (!ids.is_empty()).then(|| shown.map(|(id, (_, name))| (id.to_string(), name)).collect());
+        (self.camera, self.exposure, self.sensor) = ((&world.view).into(), world.exposure, scene.sensor.clone());
+        (self.camera.distortion, self.coco) = (scene.camera.distortion.clone(), scene.output.coco);
+        self.camera.baseline = scene.camera.stereo.map(|stereo| stereo.baseline.0);
+        self.outdoors = world.sky.as_ref().map(|sky| super::OutdoorsEntry::new(sky, world)).unwrap_or_default();
+    }
+
     /// Renders beside that of the colour count as one pass, `debug`.
     pub fn add_passes(&mut self, passes: Vec<PassTime>, is_extra: bool) {
         for PassTime { name, ms } in passes {
@@ -135,6 +157,17 @@ pub struct CameraEntry {
     pub orientation: [f64; 4],
     pub projection: String,
     pub intrinsics: IntrinsicsEntry,
+    /// Row by row, with OpenCV's axes.
+    #[serde(default)]
+    pub camera_from_world: [[f64; 4]; 4],
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub distortion: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<f64>,
+}
+
+pub(super) fn rows_of(transform: glam::DAffine3) -> [[f64; 4]; 4] {
+    glam::DMat4::from(transform).transpose().to_cols_array_2d()
 }
 
 /// With OpenCV's pixel centres. An orthographic camera's focal lengths are in pixels per metre.
@@ -151,7 +184,19 @@ impl From<&View> for CameraEntry {
         Self {
             position: view.position.into(),
             orientation: glam::DQuat::from_mat3(&view.axes).into(),
-            projection: if view.orthographic { "orthographic" } else { "perspective" }.into(),
+            projection: match view.optics {
+                _ if view.orthographic => "orthographic",
+                Optics::Pinhole | Optics::Distorted(..) => "perspective",
+                Optics::Fisheye(..) => "fisheye",
+                Optics::Equirectangular => "equirectangular",
+                Optics::Cube(_) => "cube",
+            }
+            .into(),
+            camera_from_world: rows_of(
+                glam::DAffine3::from_mat3_translation(view.axes * FLIP, view.position).inverse(),
+            ),
+            distortion: Vec::new(),
+            baseline: None,
             intrinsics: IntrinsicsEntry {
                 fx: view.focal.x,
                 fy: view.focal.y,

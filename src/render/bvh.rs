@@ -6,10 +6,10 @@ use super::stage::Stage;
 use super::visibility::Item;
 use crate::assets::Geometry;
 use crate::error::{Error, Result};
-use crate::gpu::{Frame, Texture, table_size};
+use crate::gpu::{Frame, Gpu, Texture, TextureDesc, table_size};
 use crate::math::rows;
 use crate::scene::Slot;
-use crate::world::{Instance, World, lineage};
+use crate::world::{Instance, Layout, MeshId, World, lineage};
 use glam::{DAffine3, DVec3, Vec3};
 use indexmap::IndexSet;
 use obvhs::aabb::Aabb;
@@ -81,50 +81,102 @@ pub fn housings(world: &World) -> impl Fn(&Instance) -> bool {
     move |instance| lineage(&world.layout.scene, instance).any(|object| objects.contains(&object))
 }
 
-/// The trees of meshes, by model and mesh.
+/// A mesh in its place.
+pub struct Leaf {
+    pub mesh: MeshId,
+    pub transform: DAffine3,
+    /// Its place in the draw list; its opacity, or for beams what it adds to its triangles' numbers; and its flags.
+    pub words: [u32; 3],
+}
+
+/// For a bake.
+pub fn leaves(stage: &Stage, items: &[Item]) -> Vec<Leaf> {
+    let (layout, is_housing) = (&stage.world.layout, housings(stage.world));
+    let leaf = |(item, index): (&Item, u32)| {
+        let instance = &layout.instances[item.instance];
+        let flags = u32::from(instance.bulb || is_housing(instance))
+            | u32::from(layout.materials[instance.material].double_sided) << 1;
+        Leaf { mesh: item.mesh, transform: instance.transform, words: [index, opacity(stage, item).to_bits(), flags] }
+    };
+    items.iter().zip(0..).map(leaf).collect()
+}
+
+/// The table starts with the tree of leaves. Those of meshes stay after it, until it is full.
 #[derive(Default)]
-pub struct Trees(HashMap<(u64, usize), Vec<Texel>>);
+pub struct Trees {
+    /// By model and mesh, each with its address if it is in the table.
+    meshes: HashMap<(u64, usize), (Vec<Texel>, Option<u32>)>,
+    table: Option<Texture>,
+    /// In rows: those kept for the leaves, and those in use.
+    top: u32,
+    end: u32,
+}
 
 impl Trees {
-    /// Over some items, which must be triangles and at least one, placed relative to an origin.
-    pub fn upload(&mut self, frame: &Frame, stage: &Stage, items: &[Item], origin: DVec3) -> Result<Texture> {
-        let (world, layout) = (stage.world, &stage.world.layout);
-        let key = |item: &Item| (layout.models[item.mesh.model].id, item.mesh.mesh);
-        let meshes: IndexSet<_> = items.iter().map(key).collect();
-        self.0.retain(|key, _| meshes.contains(key));
-        let missing: Vec<_> = meshes
+    fn write(&self, gpu: &Gpu, first_row: u32, texels: &[Texel]) -> Result<()> {
+        let (table, width) = (self.table.as_ref().expect("it is made"), table_size(0)[0] as usize);
+        let (whole, rest) = texels.split_at(texels.len() / width * width);
+        let mut y = first_row;
+        for band in whole.chunks(32 * width).chain(Some(rest).filter(|rest| !rest.is_empty())) {
+            let size = [band.len().min(width), band.len().div_ceil(width)].map(|side| side as u32);
+            gpu.write_rows(table, 0, wgpu::Origin3d { x: 0, y, z: 0 }, size, bytemuck::cast_slice(band))?;
+            y += size[1];
+        }
+        Ok(())
+    }
+
+    /// Puts the trees that are not in the table there, with room before them for so many rows.
+    fn place(&mut self, gpu: &Gpu, wanted: &IndexSet<(u64, usize)>, top: u32) -> Result<()> {
+        let rows =
+            |trees: &Self| table_size(trees.meshes.values().filter(|it| it.1.is_none()).map(|it| it.0.len()).sum())[1];
+        let fits = |table: &Texture| top <= self.top && self.end + rows(self) <= table.desc.size[1];
+        if !self.table.as_ref().is_some_and(fits) {
+            self.meshes.retain(|key, _| wanted.contains(key));
+            self.meshes.values_mut().for_each(|(_, address)| *address = None);
+            let (needed, most) = (top + rows(self), gpu.limits().max_texture_dimension_2d);
+            if needed > most {
+                return Err(Error::input("the scene has too many distinct triangles for this device to cast rays at"));
+            }
+            self.top = top + (top / 4).min(most - needed);
+            let size = [table_size(0)[0], (self.top + rows(self) * 9 / 8 + 64).min(most)];
+            (self.end, self.table) =
+                (self.top, Some(gpu.texture(TextureDesc::uploaded(size, wgpu::TextureFormat::Rgba32Uint, 1))));
+        }
+        let (first, mut added) = (self.end * table_size(0)[0], Vec::new());
+        for (tree, address) in self.meshes.values_mut().filter(|(_, address)| address.is_none()) {
+            *address = Some(first + added.len() as u32);
+            added.extend_from_slice(tree);
+        }
+        self.write(gpu, self.end, &added)?;
+        self.end += (added.len() as u32).div_ceil(table_size(0)[0]);
+        Ok(())
+    }
+
+    /// Over some leaves, which must be triangles and at least one, placed relative to an origin. Passes that read the
+    /// table that it last gave must have been submitted.
+    pub fn upload(&mut self, frame: &Frame, layout: &Layout, leaves: &[Leaf], origin: DVec3) -> Result<Texture> {
+        let key = |leaf: &Leaf| (layout.models[leaf.mesh.model].id, leaf.mesh.mesh);
+        let wanted: IndexSet<_> = leaves.iter().map(key).collect();
+        let missing: Vec<_> = wanted
             .iter()
-            .filter(|key| !self.0.contains_key(key))
+            .filter(|key| !self.meshes.contains_key(key))
             .map(|key| (*key, &layout.models[&key.0].geometry))
             .collect();
-        self.0.par_extend(missing.into_par_iter().map(|(key, geometry)| (key, mesh_tree(geometry, key.1))));
+        self.meshes
+            .par_extend(missing.into_par_iter().map(|(key, geometry)| (key, (mesh_tree(geometry, key.1), None))));
+        self.place(frame.gpu, &wanted, table_size(8 * leaves.len() + 4)[1])?;
 
-        let around = |item: &Item| {
-            let bounds = layout.instances[item.instance].bounds;
+        let around = |leaf: &Leaf| {
+            let bounds = layout.mesh_of(leaf.mesh).bounds.transformed(&leaf.transform);
             let bounds = bounds.grown(1e-6 * (bounds.center().distance(origin) + bounds.radius()));
             Aabb::new((bounds.min - origin).as_vec3a(), (bounds.max - origin).as_vec3a())
         };
-        let is_housing = housings(world);
         let record = |index: usize| {
-            let (item, instance) = (&items[index], &layout.instances[items[index].instance]);
-            let [a, b, c] =
-                rows((DAffine3::from_translation(-origin) * instance.transform).inverse()).map(bytemuck::cast);
-            let houses = instance.bulb || is_housing(instance);
-            let flags = u32::from(houses) | u32::from(layout.materials[instance.material].double_sided) << 1;
-            let tree = meshes.get_index_of(&key(item)).expect("all are listed") as u32;
-            [a, b, c, [tree, index as u32, opacity(stage, item).to_bits(), flags]]
+            let (leaf, [place, share, flags]) = (&leaves[index], leaves[index].words);
+            let [a, b, c] = rows((DAffine3::from_translation(-origin) * leaf.transform).inverse()).map(bytemuck::cast);
+            [a, b, c, [self.meshes[&key(leaf)].1.expect("just placed"), place, share, flags]]
         };
-        let mut table = tree(&items.iter().map(around).collect::<Vec<_>>(), Some(INSTANCE_LINK), record);
-        let records = table.len() - 4 * items.len()..table.len();
-        let append = |key| {
-            table.extend(&self.0[key]);
-            (table.len() - self.0[key].len()) as u32
-        };
-        let addresses: Vec<_> = meshes.iter().map(append).collect();
-        table[records].chunks_mut(4).for_each(|record| record[3][0] = addresses[record[3][0] as usize]);
-        if table_size(table.len())[1] > frame.gpu.limits().max_texture_dimension_2d {
-            return Err(Error::input("the scene has too many distinct triangles for this device to cast rays at"));
-        }
-        frame.table(&table)
+        self.write(frame.gpu, 0, &tree(&Vec::from_iter(leaves.iter().map(around)), Some(INSTANCE_LINK), record))?;
+        Ok(self.table.clone().expect("it is made"))
     }
 }

@@ -105,7 +105,7 @@ impl Role {
 
         let stops = shade(material, features);
         let shadowless = has(Features::STROKES | Features::STENCIL) || material.stencil == Some(StencilUse::WriteOnly);
-        let shadowless = shadowless || immaterial || material.shadow_catcher || most <= 0.0;
+        let shadowless = shadowless || material.helper || immaterial || material.shadow_catcher || most <= 0.0;
         let shadow = between(
             shadowless || material.shadow == ShadowMode::Off || most * stops < FAINTEST_SHADOW,
             least * stops > 1.0 - FAINTEST_SHADOW,
@@ -116,7 +116,7 @@ impl Role {
             [matter, Solid][usize::from(matter == Absent)]
         };
         let marks = matches!(material.stencil, Some(StencilUse::Write | StencilUse::WriteOnly));
-        let [truth, marks] = [!unseen, marks].map(|present| if present { matter } else { Absent });
+        let [truth, marks] = [!unseen && !material.helper, marks].map(|present| if present { matter } else { Absent });
         let unbent = if refracts { Blended } else { color };
         Self {
             coverages: [color, unbent, truth, shadow, shelter, marks, if material.slight { Absent } else { unbent }],

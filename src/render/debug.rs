@@ -26,7 +26,7 @@ impl Show {
     pub fn flag(self) -> Option<&'static str> {
         let Self::View(aov) = self else { return (self == Self::Facing).then_some("SHOW_FACING") };
         Some(match aov {
-            Aov::Albedo => "SHOW_ALBEDO",
+            Aov::BaseColor => "SHOW_BASE_COLOR",
             Aov::Roughness => "SHOW_ROUGHNESS",
             Aov::Metallic => "SHOW_METALLIC",
             Aov::Emissive => "SHOW_EMISSIVE",
@@ -54,7 +54,7 @@ impl Show {
 
     /// Whether its values are stored as they are, with no sRGB curve.
     pub fn is_data(self) -> bool {
-        !self.is_light() && self != Self::View(Aov::Albedo)
+        !self.is_light() && self != Self::View(Aov::BaseColor)
     }
 
     /// The name under which shaders bind the texture that it shows.

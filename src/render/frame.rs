@@ -6,7 +6,7 @@ use super::debug::Dump;
 use super::lights::{Lighting, Lit, Rig};
 use super::materials::Features;
 use super::occlusion::{Occlusion, Search};
-use super::pending::{Assembly, Tile, Truth};
+use super::pending::{Assembly, Tile};
 use super::puffs::{Overlay, Puffs};
 use super::reflections::{self, Wash};
 use super::residency::Residency;
@@ -14,6 +14,7 @@ use super::resolve::{Finish, Layers, Resolver};
 use super::shading::{self, Visibility};
 use super::sky::{Effects, Outdoors};
 use super::stage::{Stage, ViewExtras, upload_view};
+use super::truth::Sheets;
 use super::visibility::{self, DrawList};
 use super::{HDR, Request, Show};
 use crate::error::Result;
@@ -38,6 +39,8 @@ pub struct Passes<'a, 'g> {
     pub assembly: &'a mut Assembly,
     /// The picture behind glass, once there is one.
     pub behind: Bindings,
+    /// While the colour's shading also writes the truth.
+    pub sheets: Option<Sheets>,
 }
 
 /// The passes that look across the picture. A tile cannot, so a tiled frame takes them from one smaller view of it all.
@@ -105,11 +108,11 @@ impl Passes<'_, '_> {
             view,
             Targets { cleared, ..Targets::new(Some(&ids), &depth, size) },
         )?;
-        Ok(Visibility { size, ids, depth })
+        Ok(Visibility { size, ids, depth, grouped: samples > 1 })
     }
 
     /// Rasterises the part of a view that a list covers, after the masks that it needs. Binds all that it makes.
-    fn rasterise(
+    pub(super) fn rasterise(
         &mut self,
         name: &'static str,
         (view, list): (&View, &DrawList),
@@ -266,6 +269,7 @@ impl Passes<'_, '_> {
             }
             let view = view.shifted(jitter(sample, render.samples));
             let extras = ViewExtras { footprint, origin: rect.min, sample, ..self.extras() };
+            self.sheets = self.shows_the_truth(&list).then(|| Sheets::new(self.frame, &list, request));
             let rendered = self.sample(&view, &list, (&view, Rect::whole(view.size)), overview, extras)?;
             if let Some(name) = request.show.texture().filter(|_| sample == 0 && rect.min == [0, 0]) {
                 let mirrored = rendered.overview.reflections.iter();
@@ -281,7 +285,11 @@ impl Passes<'_, '_> {
             let finish = self.finish(&rendered, &list, [view.size, world.view.size], sample);
             self.resolve(&list, rendered, Finish { puffs: puffs.clone(), ..finish }, outputs.and(&sprites))?;
         }
-        let truth = if request.truth { self.truth(&view, rect)? } else { None };
+        let truth = match self.sheets.take() {
+            Some(sheets) => Some(sheets.read(self.frame, &list, rect)),
+            None if request.truth => self.truth(&view, rect)?,
+            None => None,
+        };
         let (display, linear) = (self.frame.read(&display), linear.map(|linear| self.frame.read(&linear)));
         Ok(Tile { rect, display, linear, truth, shaded })
     }
@@ -329,7 +337,9 @@ impl Passes<'_, '_> {
         if list.items.is_empty() {
             return Ok(Sample { layers, ..Sample::default() });
         }
-        let (visibility, drawn) = self.rasterise("visibility", (view, list), samples, extras)?;
+        let (mut visibility, drawn) = self.rasterise("visibility", (view, list), samples, extras)?;
+        visibility.grouped |=
+            self.ao.enabled || rig.effects.contains(Effects::REFLECTIONS) || self.request.show.texture().is_some();
         let mut bindings = drawn.and(&self.outdoors.bindings).and(&self.behind);
         let covered = list.covered.moved_by(part.min);
         let search = Search { settings: self.ao, whole, covered, depth: &visibility.depth, sample: extras.sample };
@@ -355,7 +365,10 @@ impl Passes<'_, '_> {
                 let texture = self.frame.texture(layered(format));
                 bindings = bindings.bind(read, &texture).bind(written, &texture);
             }
-            let lit = rig.specialise(found.occlusion.is_some());
+            let mut lit = rig.specialise(found.occlusion.is_some());
+            if let Some(sheets) = &self.sheets {
+                (lit, bindings) = sheets.attach(lit, bindings);
+            }
             let shaded = shading::shade(self.frame, "shading", stage, list, &visibility, &lit, &bindings)?;
             (bindings, counters) = (bindings.bind("groups", &shaded.groups), shaded.counters);
             if overview.is_none() && rig.effects.contains(Effects::BOUNCE) {
@@ -392,29 +405,6 @@ impl Passes<'_, '_> {
         self.assembly.dump =
             (layers > 0).then(|| Dump::record(self.frame, texture, used, layers, name == "radiance")).transpose()?;
         Ok(())
-    }
-
-    /// Normals with depth, and object ids, at the centres of the pixels that `tile` may have any in.
-    fn truth(&mut self, view: &View, tile: Rect) -> Result<Option<Truth>> {
-        let list = self.draw_list(view, Purpose::Truth)?;
-        if list.bins.is_empty() {
-            return Ok(None);
-        }
-        let pixels = u64::from(list.covered.size().iter().product::<u32>());
-        let (surfaces, objects) = (self.frame.zeroed_buffer(pixels * 16), self.frame.zeroed_buffer(pixels * 4));
-        let (visibility, drawn) = self.rasterise("truth", (view, &list), 1, self.extras())?;
-        let bindings = drawn.bind("normals_and_depths", &surfaces).bind("objects", &objects);
-        let hits = self.request.hits.then(|| self.frame.zeroed_buffer(pixels * 16));
-        let bindings = hits.iter().fold(bindings, |bindings, hits| bindings.bind("hits", hits));
-        let unlit = Rig::default().specialise(false).flag("TRUTH", true).flag("HITS", hits.is_some());
-        shading::shade(self.frame, "truth", self.stage, &list, &visibility, &unlit, &bindings)?;
-        Ok(Some(Truth {
-            rect: list.covered.moved_by(tile.min),
-            surfaces: self.frame.read(&surfaces),
-            objects: self.frame.read(&objects),
-            hits: hits
-                .map(|hits| (self.frame.read(&hits), list.items.iter().map(|item| item.instance as u32).collect())),
-        }))
     }
 }
 

@@ -31,15 +31,16 @@ pub struct Look {
 impl Look {
     /// `lit` is `shade.wesl` with its lights chosen.
     pub fn shading(&self, lit: Variant, single: bool, multisampled: bool, blended: bool) -> Variant {
-        let (truth, lit_behind) = (lit.has("TRUTH") || lit.has("RAYS"), lit.has("BEHIND"));
+        let (truth, lit_behind) = (lit.has("UNSHADED") || lit.has("RAYS"), lit.has("BEHIND"));
         let glossy = self.glossy && lit.has("REFLECTIONS") && !blended;
         // Solid surfaces and cut-outs share a shader, since the rasteriser has dealt with alpha.
-        let (features, taps) = match blended {
+        let (features, taps) = match blended || lit.has("BEAMS") {
             true => (self.features, self.taps.clone()),
             false => (self.features - Features::OF_ALPHA - Features::SDF, self.taps.without(Slot::Opacity)),
         };
-        let variant =
-            taps.specialise((features - Features::OF_DEPTH - Features::HASHED).specialise(lit), self.texture_taps);
+        // The ground truth is the same at every quality.
+        let most_taps = if lit.has("TRUTH") { 1 } else { self.texture_taps };
+        let variant = taps.specialise((features - Features::OF_DEPTH - Features::HASHED).specialise(lit), most_taps);
         let variant = self.shader.iter().fold(variant, |variant, shader| variant.source(Variant::USER, &shader.source));
         let variant = self.graph.iter().fold(variant, |variant, graph| variant.source("graph", graph));
         let switches = [("REFRACTS", self.refracts && !truth && !lit_behind), ("Z_UP", self.z_up), ("SINGLE", single)];

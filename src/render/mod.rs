@@ -1,5 +1,6 @@
 //! From a world to a picture. `frame.rs` is the order of the passes.
 
+mod beams;
 mod blend;
 mod bvh;
 mod coverage;
@@ -27,10 +28,12 @@ mod sieve;
 mod sky;
 mod stage;
 mod taps;
+mod truth;
 #[cfg(test)]
 mod variants;
 mod visibility;
 
+pub use beams::Casting;
 pub use debug::Show;
 pub use pending::{Counters, Pending, Rendered};
 
@@ -49,10 +52,12 @@ pub struct Request {
     pub deep: bool,
     /// The format has no alpha, so a transparent background shows as white.
     pub opaque: bool,
-    /// Depth, normals and ids.
+    /// Depths and ids; and the next three with those.
     pub truth: bool,
-    /// With those, the point of a triangle that each pixel shows.
+    pub normals: bool,
+    /// The point of a triangle that each pixel shows.
     pub hits: bool,
+    pub albedo: bool,
     /// The id of each of the scene's objects, and then of its labels.
     pub object_ids: Vec<u32>,
 }
@@ -66,6 +71,7 @@ pub struct Renderer {
     probes: probes::Probes,
     skies: sky::Skies,
     atlas: scenery::Atlas,
+    trees: bvh::Trees,
 }
 
 impl Renderer {
@@ -81,6 +87,7 @@ impl Renderer {
             probes: Default::default(),
             skies: Default::default(),
             atlas: Default::default(),
+            trees: Default::default(),
         })
     }
 
@@ -159,9 +166,11 @@ impl Renderer {
             residency,
             assembly: &mut assembly,
             behind: Default::default(),
+            sheets: None,
         }
         .run()?;
         assembly.culled = stage.culled.take().iter().map(|counter| frame.read(counter)).collect();
+        assembly.counters.add("uploaded_mesh_bytes", self.residency.take_uploaded());
         assembly.counters.add("passes", frame.pass_count - kept_passes);
         // As late as can be, so that textures decode while shaders are built.
         self.residency.upload_textures(&self.gpu)?;

@@ -3,7 +3,7 @@
 use super::debug::Dump;
 use crate::error::Result;
 use crate::gpu::{Gpu, PassTime, Readback};
-use crate::imaging::{Display, Picture, paste};
+use crate::imaging::{Display, Picture, paste, paste_with};
 use crate::world::Rect;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -37,10 +37,11 @@ pub struct Tile {
 
 pub struct Truth {
     pub rect: Rect,
-    pub surfaces: Readback,
-    pub objects: Readback,
+    pub depths_and_objects: Readback,
+    pub normals: Option<Readback>,
     /// With the layout's index of each instance of the view.
     pub hits: Option<(Readback, Vec<u32>)>,
+    pub albedos: Option<Readback>,
 }
 
 /// A picture that fills as its tiles arrive.
@@ -85,9 +86,18 @@ impl Assembly {
                 Display::Deep(image) => into(image, size, rect, display)?,
             }
             linear.map_or(Ok(()), |linear| into(&mut picture.linear, size, rect, linear))?;
-            if let Some(Truth { rect, surfaces, objects, hits }) = truth {
-                into(&mut picture.surfaces, size, rect, surfaces)?;
-                into(&mut picture.objects, size, rect, objects)?;
+            if let Some(Truth { rect, depths_and_objects, normals, hits, albedos }) = truth {
+                depths_and_objects.with(|bytes| {
+                    let pairs = bytemuck::cast_slice::<u8, [u32; 2]>(bytes);
+                    paste_with(&mut picture.objects, size, rect, pairs, |[_, object]| object);
+                    if normals.is_none() {
+                        paste_with(&mut picture.surfaces, size, rect, pairs, |[depth, _]| {
+                            [0.0, 0.0, 0.0, f32::from_bits(depth)]
+                        });
+                    }
+                })?;
+                normals.map_or(Ok(()), |normals| into(&mut picture.surfaces, size, rect, normals))?;
+                albedos.map_or(Ok(()), |albedos| into(&mut picture.albedos, size, rect, albedos))?;
                 if let Some((hits, instances)) = hits {
                     let mut hits: Vec<[u32; 4]> = hits.with(bytemuck::pod_collect_to_vec)?;
                     hits.iter_mut()

@@ -9,9 +9,10 @@ use super::visibility::{Bin, DrawList, Item};
 use crate::error::Result;
 use crate::gpu::{Bindings, Call, DepthUse, Draw, Frame, Targets};
 use crate::world::{CLUMP_BITS, Feature, View};
+use rayon::prelude::*;
 
-/// Past this many bytes of indices in one pass, dense meshes are drawn whole.
-const MAX_SIEVED_BYTES: usize = 128 << 20;
+/// Once about this many triangles are kept in one pass, further meshes are drawn whole.
+const MAX_SIEVED_TRIANGLES: i64 = 10 << 20;
 /// The share of the clumps' triangles that is drawn in the first phase.
 const OCCLUDERS: f64 = 0.3;
 /// A second phase pays from one of their triangles to so many samples.
@@ -57,10 +58,32 @@ impl DrawList {
         targets: Targets,
     ) -> Result<()> {
         let (layout, multisampled) = (&stage.world.layout, targets.depth.desc.samples > 1);
-        let is_sieved = |item: &Item| sieve::suits(frame.gpu, item.mesh(stage)) && !is_clump(stage, item);
+        let samples = |item: &Item| {
+            item.rect.size().iter().fold(targets.depth.desc.samples, |all, side| all.saturating_mul(*side))
+        };
+        let mut room = MAX_SIEVED_TRIANGLES;
+        let mut suits = |item: &Item| {
+            let (mesh, plain) = (item.mesh(stage), layout.instances[item.instance].feature.is_none());
+            let fits = room > 0 && plain && sieve::suits_within(frame.gpu, mesh, samples(item));
+            // Few of a dense mesh's triangles are left.
+            room -= i64::from(fits) * i64::from(mesh.faces().min(2 * samples(item).min(1 << 30)));
+            fits
+        };
+        let chosen = bins.iter().flat_map(|(bin, _)| bin.items.clone()).filter(|index| suits(&self.items[*index]));
+        let inputs: Vec<_> = chosen.map(|index| (index, &self.items[index])).collect();
+        let sift = |(index, item): (usize, &Item)| {
+            let (geometry, instance) = (&layout.models[item.mesh.model].geometry, &layout.instances[item.instance]);
+            (index, sieve(geometry, item.mesh.mesh, instance, view, item.cull, multisampled))
+        };
+        let (mut kept, mut sieved) = (Vec::new(), vec![None; self.items.len()]);
+        for (index, indices) in Vec::from_par_iter(inputs.into_par_iter().map(sift)) {
+            sieved[index] = Some(kept.len() as u32..(kept.len() + indices.len()) as u32);
+            if kept.is_empty() { kept = indices } else { kept.extend(indices) }
+        }
+        let kept = sieved.iter().any(Option::is_some).then(|| frame.upload(&kept));
         let second_phase =
             self.second_phase(stage, targets.scissor[2] * targets.scissor[3] * targets.depth.desc.samples);
-        let (mut draws, mut calls, mut sieved_bytes) = (Vec::new(), Vec::new(), 0);
+        let (mut draws, mut calls) = (Vec::new(), Vec::new());
         for (bin, own) in bins {
             let (batch, mut next) = (&stage.batches[bin.batch], bin.items.start as u32);
             let strokes = batch.look.features.contains(Features::STROKES);
@@ -82,24 +105,26 @@ impl DrawList {
                     bindings: maps.clone().and(&own).and(&self.bindings).bind("batch", &bin.uniform),
                     indices,
                 };
-                let mut shared = None;
-                for copies in run.chunk_by(|a, b| a.mesh == b.mesh && !is_sieved(a) && !is_clump(stage, a)) {
-                    let (item, mesh) = (&copies[0], copies[0].mesh(stage));
-                    let (number, elements) = if is_sieved(item) && sieved_bytes < MAX_SIEVED_BYTES {
-                        let (geometry, instance) =
-                            (&layout.models[item.mesh.model].geometry, &layout.instances[item.instance]);
-                        let indices = sieve(geometry, item.mesh.mesh, instance, view, cull, multisampled);
-                        sieved_bytes += size_of_val(&indices[..]);
-                        draws.push(draw(Some(frame.upload(&indices))));
-                        (draws.len() - 1, 0..indices.len() as u32)
-                    } else {
-                        let number = *shared.get_or_insert_with(|| {
-                            draws.push(draw((!strokes).then(|| batch.model.indices(frame.gpu))));
-                            draws.len() - 1
-                        });
-                        let corners = 3 * mesh.first_triangle()..3 * (mesh.first_triangle() + mesh.triangles());
-                        (number, if strokes { corners } else { mesh.indices.clone() })
+                // The draws of whole meshes, and of sieved ones.
+                let (mut numbers, mut rest) = ([None; 2], run);
+                while let Some(item) = rest.first() {
+                    let (own, mesh) = (&sieved[next as usize], item.mesh(stage));
+                    let alike = |(other, sieved): &(&Item, &Option<_>)| {
+                        other.mesh == item.mesh && sieved.is_none() && !is_clump(stage, item)
                     };
+                    let copies;
+                    (copies, rest) =
+                        rest.split_at(rest.iter().zip(&sieved[next as usize..]).take_while(alike).count().max(1));
+                    let number = *numbers[usize::from(own.is_some())].get_or_insert_with(|| {
+                        draws.push(draw(if own.is_some() {
+                            kept.clone()
+                        } else {
+                            (!strokes).then(|| batch.model.indices(frame.gpu))
+                        }));
+                        draws.len() - 1
+                    });
+                    let corners = 3 * mesh.first_triangle()..3 * (mesh.first_triangle() + mesh.triangles());
+                    let elements = own.clone().unwrap_or(if strokes { corners } else { mesh.indices.clone() });
                     let (instance, first) = (&layout.instances[item.instance], next << CLUMP_BITS);
                     let drawn = if is_clump(stage, item) {
                         first..first + instance.copies()

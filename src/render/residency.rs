@@ -40,6 +40,7 @@ pub struct Residency {
     models: HashMap<u64, Rc<ResidentModel>>,
     /// Textures whose arrays exist but are not yet filled.
     pending: Vec<(Arc<Model>, usize)>,
+    uploaded: u64,
 }
 
 impl Residency {
@@ -58,6 +59,8 @@ impl Residency {
         let size = [1 << row_bits, texels.len().div_ceil(1 << row_bits) as u32];
         let geometry = gpu.texture(TextureDesc::uploaded(size, TextureFormat::Rgba32Uint, 1));
         gpu.write(&geometry, 0, bytemuck::cast_slice(texels))?;
+
+        self.uploaded += size_of_val(&texels[..]) as u64;
 
         // Layers so far, by size, kind and the number of arrays already filled.
         let mut layers = IndexMap::<([u32; 2], bool, usize), u32>::new();
@@ -80,6 +83,11 @@ impl Residency {
         self.pending.extend((0..model.textures.len()).map(|texture| (model.clone(), texture)));
         self.models.insert(model.id, resident.clone());
         Ok(resident)
+    }
+
+    /// The bytes of meshes since it was last asked.
+    pub fn take_uploaded(&mut self) -> u64 {
+        std::mem::take(&mut self.uploaded)
     }
 
     /// Whether every texture is uploaded.

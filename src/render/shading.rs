@@ -11,6 +11,8 @@ pub struct Visibility {
     pub size: [u32; 2],
     pub ids: Texture,
     pub depth: Texture,
+    /// Whether later passes read its groups. They always do with several samples.
+    pub grouped: bool,
 }
 
 pub struct Shaded {
@@ -24,8 +26,11 @@ pub fn classify_variant(multisampled: bool) -> Variant {
     Variant::new("classify").flag("MULTISAMPLED", multisampled)
 }
 
-pub fn gather_variant(shared_bins: bool, multisampled: bool) -> Variant {
-    Variant::new("gather").flag("SHARED_BINS", shared_bins).flag("MULTISAMPLED", shared_bins && multisampled)
+pub fn gather_variant(shared_bins: bool, multisampled: bool, grouped: bool) -> Variant {
+    Variant::new("gather")
+        .flag("UNGROUPED", !grouped)
+        .flag("SHARED_BINS", shared_bins)
+        .flag("MULTISAMPLED", shared_bins && multisampled)
 }
 
 /// The list must have a bin. `bindings` holds the view, the lights and the outputs.
@@ -48,8 +53,11 @@ pub fn shade(
         shared.bind("groups", &groups).bind("groups_out", &groups).bind("list", &entries).bind("list_out", &entries);
 
     let any_batch = shared.clone().bind("batch", &list.bins[0].uniform);
-    frame.compute("classify", &classify_variant(samples > 1), &any_batch, Work::Over(padded))?;
-    let (gather, mut counters) = (gather_variant(list.bins.len() > MAX_BINS, samples > 1), Vec::new());
+    if visibility.grouped {
+        frame.compute("classify", &classify_variant(samples > 1), &any_batch, Work::Over(padded))?;
+    }
+    let (gather, mut counters) =
+        (gather_variant(list.bins.len() > MAX_BINS, samples > 1, visibility.grouped), Vec::new());
     for bin in &list.bins {
         let ((variant, own), counter) =
             (stage.shading(bin.batch, lit, samples > 1, false), frame.upload(&[[0_u32, 1, 1, 0, 0]]));

@@ -1,4 +1,4 @@
-//! Drops the triangles of a dense mesh that cannot cover a sample. Mesa's CPU driver sets up triangles on one thread,
+//! Drops the triangles of a dense or a far mesh that cannot cover a sample. Mesa's CPU driver sets up triangles on one thread,
 //! at ten times the cost of this test. It errs toward keeping, so the picture is the same.
 
 use crate::assets::{Geometry, Mesh};
@@ -7,8 +7,9 @@ use crate::world::{Instance, View};
 use glam::{DMat4, Vec2, Vec4};
 use rayon::prelude::*;
 
-/// Below this many triangles, a mesh is drawn whole.
+/// From this many triangles, a mesh is always sieved. One with the fewer is if they are small.
 pub const DENSE: u32 = 30_000;
+const FEWEST: u32 = 100;
 /// Pixels by which the rasteriser's rounding may move a corner.
 const SLACK: f32 = 1.0 / 128.0;
 /// Pixels past which single precision cannot promise that.
@@ -18,6 +19,11 @@ const SAMPLES: [Vec4; 2] = [Vec4::new(0.375, 0.875, 0.125, 0.625), Vec4::new(0.1
 
 pub fn suits(gpu: &Gpu, mesh: &Mesh) -> bool {
     mesh.faces() >= DENSE && gpu.adapter.r#type == "cpu"
+}
+
+/// The same for a mesh whose box covers so many samples.
+pub fn suits_within(gpu: &Gpu, mesh: &Mesh, samples: u32) -> bool {
+    suits(gpu, mesh) || mesh.faces() >= FEWEST.max(samples / 2) && gpu.adapter.r#type == "cpu"
 }
 
 /// The indices of the rest, in their order.
@@ -45,7 +51,12 @@ pub fn sieve(
             Vec2::NAN
         }
     };
-    let pixels: Vec<Vec2> = geometry.positions(mesh).map(project).collect();
+    let vertices = geometry.texels[stored.texels.start as usize..stored.first_record as usize]
+        .par_chunks(stored.attributes.stride());
+    let pixels: Vec<Vec2> = vertices
+        .with_min_len(1 << 14)
+        .map(|vertex| project(glam::Vec3::from_slice(bytemuck::cast_slice(&vertex[0]))))
+        .collect();
     let [across, down] = if multisampled { SAMPLES } else { [Vec4::splat(0.5); 2] };
     let facing = match cull {
         Cull::None => 0.0,

@@ -142,7 +142,7 @@ fn visibility_and_binning() {
         )
     }));
     validate(all().flat_map(|[shared, multisampled]| {
-        [shading::classify_variant(multisampled), shading::gather_variant(shared, multisampled)]
+        [shading::classify_variant(multisampled), shading::gather_variant(shared, multisampled, shared || multisampled)]
     }));
 }
 
@@ -165,11 +165,26 @@ fn shading_and_blending() {
         let effects = if bounces { rig.effects } else { rig.effects - Effects::BOUNCE };
         let effects =
             if rig.lit.contains(Lit::MIRRORED) { effects - Effects::FOG_VOLUME - Effects::VEIL } else { effects };
-        let variant = Rig { effects, ..rig }.specialise(on[6]).flag("TRUTH", is_truth).flag("HITS", is_truth && on[6]);
+        let variant = Rig { effects, ..rig }.specialise(on[6]).flag("UNSHADED", is_truth);
+        let has_truth = is_truth || on[2] && !is_bake && !blended;
+        let variant = variant
+            .flag("TRUTH", has_truth)
+            .flag("HITS", has_truth && on[6])
+            .flag("ALBEDO", has_truth && on[3])
+            .flag("NORMALS", has_truth && on[5]);
+        if is_truth && on[4] {
+            return look(seed).shading(
+                super::beams::variants(on[5], lit(Lit::OF_DECALS, &on[24..]))[1].clone(),
+                on[8],
+                false,
+                false,
+            );
+        }
         let variant =
             variant.flag("RAYS", is_bake).flag("PANORAMA", is_bake && on[2]).flag("GLOWING", is_bake && on[3]);
         look(seed).shading(variant.flag("PLANAR", on[5] && !is_bake), on[8], on[9] && !is_bake, blended)
     }));
+    validate([false, true].into_iter().map(|fronts| super::beams::variants(fronts, Lit::empty())[0].clone()));
 }
 
 #[test]
@@ -201,7 +216,7 @@ fn scenery() {
         };
         let lit = Rig { shadowed_suns: on[3].into(), shadow_taps: 3, effects, ..Rig::default() }.specialise(on[4]);
         let lit = if on[5] && on[6] {
-            Rig::default().specialise(false).flag("TRUTH", true)
+            Rig::default().specialise(false).flag("TRUTH", true).flag("UNSHADED", true)
         } else {
             lit.flag("PLANAR", on[5])
         };

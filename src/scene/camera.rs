@@ -1,6 +1,6 @@
 //! The camera's settings.
 
-use super::{PartName, Positive, Target};
+use super::{Aov, CameraAxes, ImageSize, Mount, Noise, PartName, Positive, Stereo, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,8 +16,15 @@ pub struct Camera {
     /// The direction that is up in the picture. Default: the scene's up axis.
     pub up: Option<[f64; 3]>,
     /// A quaternion [x, y, z, w]. Unturned, the camera looks along -Z with +Y up.
-    #[schemars(extend("x-excludes" = ["target", "up", "azimuth", "elevation"]))]
+    #[schemars(extend("x-excludes" = ["target", "up", "azimuth", "elevation", "rotation"]))]
     pub orientation: Option<[f64; 4]>,
+    /// The same, in degrees about the fixed X, then Y, then Z axis.
+    #[schemars(extend("x-excludes" = ["target", "up", "azimuth", "elevation"]))]
+    pub rotation: Option<[f64; 3]>,
+    /// The way that it faces unturned. Default: along -Z.
+    pub axes: Option<CameraAxes>,
+    #[schemars(extend("x-excludes" = ["follow", "azimuth", "elevation", "distance", "frame"]))]
+    pub mount: Option<Mount>,
     /// Degrees around the target: 0 is on its +Z side, 90 on +X.
     pub azimuth: f64,
     /// Degrees above the target.
@@ -30,10 +37,26 @@ pub struct Camera {
     /// Vertical field of view in degrees.
     #[schemars(extend("exclusiveMinimum" = 0, "exclusiveMaximum" = 180))]
     pub fov: f64,
-    /// A pinhole calibration in pixels, with OpenCV's pixel centres.
+    /// A calibration in pixels, with OpenCV's pixel centres.
     #[schemars(extend("x-excludes" = ["fov", "height"]))]
     pub intrinsics: Option<Intrinsics>,
     pub projection: Projection,
+    /// OpenCV's coefficients: 4, 5, 8, 12 or 14 in perspective, and 4 for a fisheye.
+    #[schemars(length(max = 14))]
+    pub distortion: Vec<f64>,
+    /// Degrees across a fisheye's circle. Default: 180, or with `intrinsics` no limit.
+    #[schemars(range(min = 1, max = 360))]
+    pub circle: Option<f64>,
+    pub stereo: Option<Stereo>,
+    /// In place of the scene's.
+    pub size: Option<ImageSize>,
+    /// In place of `output.aovs`.
+    pub aovs: Option<Vec<Aov>>,
+    pub noise: Noise,
+    /// False takes fog and all that falls out of its picture. Clouds, wind and wet ground stay.
+    pub weather: bool,
+    /// Whether it shows helpers. Default: `camera` does, and those in `cameras` do not.
+    pub helpers: Option<bool>,
     /// Metres that an orthographic picture spans from top to bottom.
     pub height: Option<Positive>,
     /// Nothing nearer than this is drawn, in metres.
@@ -56,7 +79,7 @@ pub struct Camera {
     /// One of a model's own cameras.
     #[schemars(extend("x-excludes" = [
         "position", "target", "up", "orientation", "azimuth", "elevation", "distance", "fov", "intrinsics",
-        "projection", "height", "frame", "fit", "margin", "follow", "on_terrain",
+        "projection", "height", "frame", "fit", "margin", "follow", "on_terrain", "rotation", "axes", "mount",
     ]))]
     pub from: Option<ModelCamera>,
 }
@@ -72,6 +95,20 @@ pub struct ModelCamera {
 }
 
 impl Camera {
+    /// Whether straight lines may bend in its picture.
+    pub fn has_lens(&self) -> bool {
+        !matches!(self.projection, Projection::Perspective | Projection::Orthographic)
+            || self.distortion.iter().any(|term| *term != 0.0)
+    }
+
+    /// Whether it frames a subject, for want of a place or an aim of its own.
+    pub fn frames(&self) -> bool {
+        let aimed = self.target.is_some() || self.orientation.is_some() || self.rotation.is_some();
+        let placed =
+            self.position.is_some() && aimed && (self.projection != Projection::Orthographic || self.height.is_some());
+        !placed && self.follow.is_none() && self.from.is_none() && self.mount.is_none()
+    }
+
     /// Where it stands, if that needs no framing. An orbit gives angles, a target and a radius.
     pub fn known_position(&self, up: super::UpAxis) -> Option<glam::DVec3> {
         match (self.position, &self.target, self.distance) {
@@ -90,6 +127,9 @@ impl Default for Camera {
             target: None,
             up: None,
             orientation: None,
+            rotation: None,
+            axes: None,
+            mount: None,
             azimuth: 30.0,
             elevation: 15.0,
             distance: None,
@@ -97,6 +137,14 @@ impl Default for Camera {
             fov: 40.0,
             intrinsics: None,
             projection: Projection::Perspective,
+            distortion: Vec::new(),
+            circle: None,
+            stereo: None,
+            size: None,
+            aovs: None,
+            noise: Noise::default(),
+            weather: true,
+            helpers: None,
             height: None,
             near: None,
             far: None,
@@ -129,6 +177,9 @@ pub struct Intrinsics {
 pub enum Projection {
     Perspective,
     Orthographic,
+    Fisheye,
+    Equirectangular,
+    Cube,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,7 +1,7 @@
 //! Checks that need the whole merged scene: names that refer to others, and keys that do not apply.
 
 use super::check_objects::check_object;
-use super::{Fault, KeyPath, Projection, Scene, Target};
+use super::{Fault, KeyPath, Scene, Target};
 use crate::error::{nearest, suggestion};
 use std::collections::HashSet;
 
@@ -23,11 +23,7 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
     }
     let referenced: HashSet<&str> = references.iter().map(|(_, name)| *name).collect();
     for (name, object) in &scene.objects {
-        if object.model.is_none()
-            && object.shape.is_none()
-            && object.mesh.is_none()
-            && !referenced.contains(name.as_str())
-        {
+        if !object.has_form() && object.helper.is_none() && !referenced.contains(name.as_str()) {
             let hint = mistyped(name, scene.objects.keys());
             return fault(
                 &["objects", name],
@@ -35,6 +31,7 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
             );
         }
         check_object(name, object)?;
+        super::check_sensors::check_helper(name, object, scene)?;
         let parents = std::iter::successors(Some(object), |child| scene.objects.get(child.parent.as_ref()?));
         if parents.take(MAX_PARENTS + 1).count() > MAX_PARENTS {
             return fault(&["objects", name, "parent"], format!("parents form a cycle, or a chain over {MAX_PARENTS}"));
@@ -44,7 +41,7 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
     super::check_lights::check(scene)?;
     super::check_land(scene)?;
     check_weather(scene)?;
-    check_camera(scene)
+    super::check_sensors::check(scene)
 }
 
 fn check_weather(scene: &Scene) -> Result<(), Fault> {
@@ -80,13 +77,23 @@ fn references(scene: &Scene) -> Vec<(Vec<&str>, &str)> {
     fn aimed(target: &Option<Target>) -> Option<&String> {
         if let Some(Target::Object(name)) = target { Some(name) } else { None }
     }
-    let camera = &scene.camera;
-    let of_camera = [
-        (vec!["camera", "target"], aimed(&camera.target)),
-        (vec!["camera", "frame"], camera.frame.as_ref()),
-        (vec!["camera", "follow"], camera.follow.as_ref().map(|follow| &follow.object)),
-        (vec!["camera", "from"], camera.from.as_ref().map(|from| &from.object)),
-    ];
+    let named = scene.cameras.iter().map(|(name, camera)| (vec!["cameras", name], &**camera));
+    let of_cameras = named.chain([(vec!["camera"], &scene.camera)]).flat_map(|(path, camera)| {
+        let keys = [
+            ("target", aimed(&camera.target)),
+            ("frame", camera.frame.as_ref()),
+            ("follow", camera.follow.as_ref().map(|follow| &follow.object)),
+            ("from", camera.from.as_ref().map(|from| &from.object)),
+            ("mount", camera.mount.as_ref().map(|mount| &mount.object)),
+        ];
+        keys.into_iter()
+            .filter(|(_, object)| object.is_some())
+            .map(move |(key, object)| ([&path[..], &[key]].concat(), object))
+    });
+    let of_lidars = scene
+        .lidars
+        .iter()
+        .map(|(name, it)| (vec!["lidars", name, "mount"], it.mount.as_ref().map(|mount| &mount.object)));
     let parented = scene.objects.iter().filter(|(_, object)| object.parent.is_some());
     let of_objects = parented.map(|(name, object)| (vec!["objects", name, "parent"], object.parent.as_ref()));
     let of_lights = scene.lights.iter().flat_map(|(name, light)| {
@@ -107,25 +114,6 @@ fn references(scene: &Scene) -> Vec<(Vec<&str>, &str)> {
         let reaches = part.reach.iter().flat_map(|reach| [("reach", &reach.target), ("reach", &reach.pole)]);
         looks.chain(reaches).map(move |(key, target)| (vec!["objects", name, "parts", node, key], aimed(target)))
     });
-    let all = of_camera.into_iter().chain(of_objects).chain(of_parts).chain(of_lights).chain(of_overlays);
+    let all = of_cameras.chain(of_lidars).chain(of_objects).chain(of_parts).chain(of_lights).chain(of_overlays);
     all.chain(of_decals).chain(of_emitters).filter_map(|(path, name)| Some((path, name?.as_str()))).collect()
-}
-
-fn check_camera(scene: &Scene) -> Result<(), Fault> {
-    let camera = &scene.camera;
-    let orthographic = camera.projection == Projection::Orthographic;
-    match camera.intrinsics {
-        Some(_) if orthographic => return fault(&["camera", "intrinsics"], "needs the perspective projection"),
-        Some(lens) if lens.fx.is_none() && lens.fy.is_none() => {
-            return fault(&["camera", "intrinsics"], "needs a focal length, `fx` or `fy`");
-        }
-        _ => {}
-    }
-    if camera.height.is_some() && !orthographic {
-        return fault(&["camera", "height"], "needs `projection` to be \"orthographic\"");
-    }
-    if camera.near.zip(camera.far).is_some_and(|(near, far)| near.0 >= far.0) {
-        return fault(&["camera", "far"], "must be greater than `near`");
-    }
-    Ok(())
 }

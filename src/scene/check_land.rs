@@ -22,8 +22,8 @@ fn check_rules(scene: &Scene, path: &[&str], rules: &Rules) -> Result<(), Fault>
     if let Some((key, _)) = ranges.iter().find(|(_, range)| range.is_some_and(|[from, to]| from > to)) {
         return fault(&[path, &[key]].concat(), "a range is [from, to], the lesser first");
     }
-    if rules.class.is_some() && scene.terrain.as_ref().is_none_or(|terrain| terrain.aerial.is_none()) {
-        return fault(&[path, &["class"]].concat(), "needs `terrain.aerial`");
+    if rules.aerial.is_some() && scene.terrain.as_ref().is_none_or(|terrain| terrain.aerial.is_none()) {
+        return fault(&[path, &["aerial"]].concat(), "needs `terrain.aerial`");
     }
     Ok(())
 }

@@ -6,13 +6,17 @@ use crate::error::suggestion;
 
 pub fn check_object(name: &str, object: &Object) -> Result<(), Fault> {
     let keys: &[&str] = match object.shape {
-        Some(Shape::Sphere) => &["radius"],
-        Some(Shape::Cylinder | Shape::Capsule | Shape::Cone) => &["radius", "height"],
+        Some(Shape::Sphere) => &["radius", "segments"],
+        Some(Shape::Cylinder | Shape::Capsule | Shape::Cone) => &["radius", "height", "segments"],
         Some(Shape::Box | Shape::Plane) => &["size"],
         None => &[],
     };
-    let given =
-        [("radius", object.radius.is_some()), ("height", object.height.is_some()), ("size", object.size.is_some())];
+    let given = [
+        ("radius", object.radius.is_some()),
+        ("height", object.height.is_some()),
+        ("size", object.size.is_some()),
+        ("segments", object.segments.is_some()),
+    ];
     if let Some((key, _)) = given.iter().find(|(key, given)| *given && !keys.contains(key)) {
         let message = match keys {
             [] => "applies only to an object with a `shape`".into(),
@@ -29,6 +33,8 @@ pub fn check_object(name: &str, object: &Object) -> Result<(), Fault> {
         ("animations", !object.animations.is_empty()),
         ("morphs", !object.morphs.is_empty()),
         ("lights", object.lights.is_some()),
+        ("joints", !object.joints.is_empty()),
+        ("joints_si", !object.joints_si.is_empty()),
     ];
     if let Some((key, _)) = of_models.iter().find(|(_, given)| *given && object.model.is_none()) {
         return fault(&["objects", name, key], "applies only to an object with a `model`");
@@ -59,6 +65,7 @@ pub fn check_object(name: &str, object: &Object) -> Result<(), Fault> {
     if let Some((key, message)) = object.mesh.as_ref().and_then(mesh_fault) {
         return fault(&["objects", name, "mesh", key], message);
     }
+    object.heightfield.iter().try_for_each(|field| super::check_sensors::check_field(name, field))?;
     for (node, part) in &object.parts {
         let looks = part.look_at.iter().map(|look| ("look_at", &look.target));
         let mut aims = looks.chain(part.reach.iter().map(|reach| ("reach", &reach.target)));

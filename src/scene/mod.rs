@@ -6,6 +6,8 @@ mod check;
 mod check_land;
 mod check_lights;
 mod check_objects;
+mod check_sensors;
+mod classes;
 mod decal;
 mod emitter;
 mod file;
@@ -20,7 +22,9 @@ mod probe;
 mod render;
 mod rule;
 mod scatter;
+mod sensor;
 mod settings;
+mod simulation;
 mod sky;
 mod terrain;
 mod texture;
@@ -32,6 +36,8 @@ pub use camera::*;
 pub use check::check;
 pub use check_land::{MAX_LAYERS, MAX_WATERS, check_land};
 pub use check_lights::{MAX_DIRECTIONAL_LIGHTS, MAX_LOCAL_LIGHTS};
+pub use check_sensors::MAX_LOOKBACK;
+pub use classes::Classes;
 pub use decal::*;
 pub use emitter::*;
 pub use file::{load, parse_json, read_json};
@@ -46,7 +52,9 @@ pub use probe::*;
 pub use render::*;
 pub use rule::{Fault, Rule};
 pub use scatter::*;
+pub use sensor::*;
 pub use settings::{Changes, Edit, Origins, RULES, Resolver, Settings, typed};
+pub use simulation::*;
 pub use sky::*;
 pub use terrain::*;
 pub use texture::*;
@@ -87,6 +95,13 @@ pub struct Scene {
     /// The axis that points up.
     pub up: UpAxis,
     pub camera: Camera,
+    /// Further cameras. Each gets a capture of its own.
+    pub cameras: IndexMap<String, Arc<Camera>>,
+    pub lidars: IndexMap<String, Arc<Lidar>>,
+    /// The one of `cameras` or `lidars` to render, or `camera`. Default: all.
+    pub sensor: Option<String>,
+    /// Files of poses that move objects.
+    pub playback: IndexMap<String, Arc<Recording>>,
     pub environment: Option<Environment>,
     #[schemars(extend("x-excludes" = ["environment"]))]
     pub sky: Option<Sky>,
@@ -131,6 +146,10 @@ impl Default for Scene {
             quality: Quality::Balanced,
             up: UpAxis::Y,
             camera: Camera::default(),
+            cameras: IndexMap::new(),
+            lidars: IndexMap::new(),
+            sensor: None,
+            playback: IndexMap::new(),
             environment: None,
             sky: None,
             weather: None,
@@ -210,6 +229,11 @@ impl Scene {
             .chain(waters)
             .chain(scatter)
             .collect()
+    }
+
+    /// Among ids as [`Resolver::object_ids`] gives them.
+    pub fn terrain_id(&self, ids: &[u32]) -> Option<u32> {
+        self.terrain.as_ref().and(ids.get(self.objects.len() + 1).copied())
     }
 
     pub fn shows_environment(&self) -> bool {

@@ -1,7 +1,8 @@
 //! The settings of objects and the ground.
 
 use super::{
-    Color, FilePath, Footing, Fraction, Material, PartEdit, PartName, Playback, Positive, Reflection, Scale, Weathering,
+    Color, FilePath, Footing, Fraction, HeightField, Helper, Material, PartEdit, PartName, Playback, Positive,
+    Reflection, Scale, Weathering,
 };
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -13,15 +14,20 @@ use serde_with_macros::skip_serializing_none;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Object {
-    /// A glTF, OBJ, FBX, USD, STL or PLY file.
-    #[schemars(extend("x-excludes" = ["shape", "mesh", "radius", "height", "size"]))]
+    /// A glTF, OBJ, FBX, USD, COLLADA, URDF, STL or PLY file.
+    #[schemars(extend("x-excludes" = ["shape", "mesh", "heightfield", "radius", "height", "size", "segments"]))]
     pub model: Option<FilePath>,
     /// One of a glTF file's scenes, by name or by number from 0. Default: the file's own choice.
     pub scene: Option<PartName>,
     /// One of a glTF file's material variants.
     pub variant: Option<String>,
-    #[schemars(extend("x-excludes" = ["shape", "radius", "height", "size"]))]
+    #[schemars(extend("x-excludes" = ["shape", "heightfield", "radius", "height", "size", "segments"]))]
     pub mesh: Option<MeshArrays>,
+    #[schemars(extend("x-excludes" = ["shape", "radius", "height", "size", "segments"]))]
+    pub heightfield: Option<HeightField>,
+    pub helper: Option<Helper>,
+    /// What it is, for the ground truth. The objects under it share that, unless they have their own.
+    pub class: Option<String>,
     pub shape: Option<Shape>,
     /// Of a sphere, cylinder, capsule or cone, in metres. Default: 0.5.
     pub radius: Option<Positive>,
@@ -30,6 +36,9 @@ pub struct Object {
     /// The three sides of a box or the two of a plane, in metres. Default: 1 each.
     #[schemars(length(min = 2, max = 3))]
     pub size: Option<Vec<Positive>>,
+    /// Facets around a round shape. Default: as many as look round, and 128 in the ground truth.
+    #[schemars(range(min = 3, max = 1024))]
+    pub segments: Option<u32>,
     /// Metres from the parent's origin.
     pub position: [f64; 3],
     /// Degrees about the fixed X, then Y, then Z axis.
@@ -65,6 +74,10 @@ pub struct Object {
     pub animations: IndexMap<String, Playback>,
     /// The weights of morph targets, by name or number.
     pub morphs: IndexMap<String, f64>,
+    /// A robot's joints by name, in degrees or metres.
+    pub joints: IndexMap<String, f64>,
+    /// The same in radians or metres. These win.
+    pub joints_si: IndexMap<String, f64>,
     /// Whether the model's own lights shine, or a multiplier for them. Default: they do, dimmed to suit the studio.
     pub lights: Option<ModelLights>,
 }
@@ -76,9 +89,18 @@ impl Object {
         Some(ModelSource { file, scene, variant, bases })
     }
 
+    pub fn has_form(&self) -> bool {
+        self.model.is_some() || self.shape.is_some() || self.mesh.is_some() || self.heightfield.is_some()
+    }
+
     /// Whether it has names that only its model can confirm.
     pub fn edits_its_model(&self) -> bool {
-        let lists = [self.materials.len(), self.parts.len(), self.material_overlays.len(), self.morphs.len()];
+        let lists = [
+            self.materials.len(),
+            self.parts.len(),
+            self.material_overlays.len(),
+            self.morphs.len() + self.joints.len() + self.joints_si.len(),
+        ];
         self.model.is_some() && (lists != [0; 4] || self.is_animated() || self.material.base.is_some())
     }
 
@@ -129,6 +151,12 @@ impl Default for Object {
             scene: None,
             variant: None,
             mesh: None,
+            heightfield: None,
+            helper: None,
+            class: None,
+            segments: None,
+            joints: IndexMap::new(),
+            joints_si: IndexMap::new(),
             shape: None,
             radius: None,
             height: None,

@@ -10,7 +10,7 @@ use serde_json::Value;
 pub struct Output {
     /// The format inside an output folder. An extension given to `-o` wins.
     pub format: Format,
-    /// Bits a channel: 8 or 16 for PNG, 16 or 32 for EXR. Default: 8 for PNG; for EXR, 16 unless a value needs 32.
+    /// Bits a channel: 8 or 16 for PNG, 16 or 32 for EXR, and any of them for NumPy. Default: 8; for EXR, 16 unless a value needs 32.
     #[schemars(extend("enum" = [8, 16, 32]))]
     pub bit_depth: Option<u8>,
     #[schemars(range(min = 1, max = 100))]
@@ -20,11 +20,27 @@ pub struct Output {
     pub video_quality: u8,
     /// Images to write beside the colour.
     pub aovs: Vec<Aov>,
+    /// The format of the ground truth. Default: NumPy beside NumPy; or else EXR, and PNG for ids, classes and albedo.
+    pub truth_format: Option<TruthFormat>,
+    /// Steps in a metre, for depths in PNG.
+    pub depth_scale: Positive,
+    /// Puts the ground truth into the colour's EXR, as layers.
+    pub layers: bool,
+    /// Gathers the boxes and masks of all frames into one COCO file.
+    pub coco: bool,
+    /// They are numbered from 1 in this order. Default: as the scene first names them.
+    pub classes: Vec<String>,
     pub crop: Crop,
     pub sheet: Option<Sheet>,
 }
 
 impl Output {
+    /// The debug sheet has depths, normals, ids and every view.
+    pub fn wants(&self, aov: Aov) -> bool {
+        self.aovs.contains(&aov)
+            || self.aovs.contains(&Aov::Debug) && (aov.is_view() || [Aov::Depth, Aov::Normal, Aov::Id].contains(&aov))
+    }
+
     pub fn has_flow(&self) -> bool {
         self.aovs.iter().any(|aov| matches!(aov, Aov::Flow | Aov::FlowBack))
     }
@@ -38,6 +54,11 @@ impl Default for Output {
             jpeg_quality: 92,
             video_quality: 85,
             aovs: Vec::new(),
+            truth_format: None,
+            depth_scale: Positive(1000.0),
+            layers: false,
+            coco: false,
+            classes: Vec::new(),
             crop: Crop::default(),
             sheet: None,
         }
@@ -84,15 +105,38 @@ pub enum Format {
     Webp,
     Mp4,
     Webm,
+    Npy,
     /// RGBA bytes on stdout, from `-o -`.
     #[schemars(skip)]
     Raw,
+    #[schemars(skip)]
+    Json,
+    #[schemars(skip)]
+    Ply,
+    #[schemars(skip)]
+    Pcd,
+    #[schemars(skip)]
+    Kitti,
+    #[schemars(skip)]
+    Label,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TruthFormat {
+    Exr,
+    Png,
+    Npy,
 }
 
 impl Format {
     /// Whether one file takes a whole sequence.
     pub fn is_stream(self) -> bool {
-        !matches!(self, Self::Png | Self::Exr | Self::Jpeg)
+        matches!(self, Self::Gif | Self::Apng | Self::Webp | Self::Mp4 | Self::Webm | Self::Raw)
+    }
+
+    pub fn holds_points(self) -> bool {
+        matches!(self, Self::Ply | Self::Pcd | Self::Kitti)
     }
 
     pub fn has_alpha(self) -> bool {
@@ -100,7 +144,8 @@ impl Format {
     }
 
     pub fn extension(self) -> &'static str {
-        ["png", "exr", "jpg", "gif", "apng", "webp", "mp4", "webm", "raw"][self as usize]
+        ["png", "exr", "jpg", "gif", "apng", "webp", "mp4", "webm", "npy", "raw", "json", "ply", "pcd", "bin", "label"]
+            [self as usize]
     }
 }
 
@@ -109,12 +154,22 @@ impl Format {
 #[serde(rename_all = "snake_case")]
 pub enum Aov {
     Color,
+    #[schemars(skip)]
+    Points,
+    #[schemars(skip)]
+    Labels,
     Depth,
+    Distance,
+    SensedDepth,
     Normal,
+    Position,
+    Albedo,
     Flow,
     FlowBack,
+    Boxes,
+    Class,
     Id,
-    Albedo,
+    BaseColor,
     Roughness,
     Metallic,
     Emissive,
@@ -151,6 +206,10 @@ pub enum Aov {
 impl Aov {
     pub fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().into()
+    }
+
+    pub fn is_truth(self) -> bool {
+        Self::Depth <= self && self <= Self::Id
     }
 
     /// Whether it takes a render of its own.

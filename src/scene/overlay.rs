@@ -159,6 +159,12 @@ pub struct Overlay {
 }
 
 impl Overlay {
+    pub fn has_lines_in_the_scene(&self) -> bool {
+        let in_scene = |place: &Option<Place>| !matches!(place, None | Some(Place::Pixel(_)));
+        matches!(self.r#type, Some(OverlayType::Axes | OverlayType::Grid | OverlayType::Bounds))
+            || in_scene(&self.from) && in_scene(&self.to)
+    }
+
     pub(super) fn check(&self, name: &str) -> Result<(), Fault> {
         let path = KeyPath::of(&["overlays", name]);
         let kind = self.r#type.ok_or_else(|| Fault::new(path.clone(), "an overlay needs a `type`"))?;

@@ -28,6 +28,8 @@ pub struct Scatter {
     pub model: Option<FilePath>,
     /// Changes to all its materials.
     pub material: Material,
+    /// What it is, for the ground truth. Default: its name.
+    pub class: Option<String>,
     /// Copies in a square metre, where the rules allow all. Default: what suits the plant, or 0.01.
     #[schemars(range(min = 0, max = 1000), extend("x-excludes" = ["count"]))]
     pub density: Option<f64>,

@@ -1,6 +1,6 @@
 //! The tree of settings, and the edits that every source makes to it.
 
-use super::{Fault, KeyPath, Quality, Rule, Scene, Sky};
+use super::{Classes, Fault, KeyPath, Quality, Rule, Scene, Sky};
 use crate::error::{Error, Origin, Result};
 use indexmap::{IndexMap, IndexSet};
 use serde::de::DeserializeOwned;
@@ -33,9 +33,14 @@ impl Edit {
 
     /// The objects whose place or pose it sets.
     pub fn moved(&self) -> impl Iterator<Item = &String> {
-        let keys = ["position", "rotation", "orientation", "scale", "parent", "morphs", "on_terrain"];
+        let keys =
+            ["position", "rotation", "orientation", "scale", "parent", "morphs", "on_terrain", "joints", "joints_si"];
         let objects = self.0.get("objects").and_then(Value::as_object).into_iter().flatten();
         objects.filter(move |(_, edit)| keys.iter().any(|key| edit.get(key).is_some())).map(|(name, _)| name)
+    }
+
+    pub fn touches(&self, key: &str) -> bool {
+        self.0.contains_key(key)
     }
 
     pub fn take(&mut self, key: &str) -> Option<Value> {
@@ -60,13 +65,15 @@ pub struct Changes {
     pub settings: Map<String, Value>,
     /// See [`Scene::moved`].
     pub moved: BTreeSet<String>,
+    /// A randomiser has set the weather, which then has no past.
+    pub sampled: bool,
 }
 
 impl Changes {
     pub fn only(&self, keys: &[&str]) -> Self {
         let kept = self.settings.iter().filter(|(key, _)| keys.contains(&key.as_str()));
         let settings = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
-        Self { time: self.time, settings, moved: BTreeSet::new() }
+        Self { time: self.time, settings, moved: BTreeSet::new(), sampled: self.sampled }
     }
 }
 
@@ -126,6 +133,15 @@ impl Settings {
         crate::weather::transitions(self.changes.get("weather").unwrap_or(&self.base["weather"]))
     }
 
+    pub fn recordings(&self) -> IndexMap<String, super::Recording> {
+        typed::<Option<_>>(self.given("playback")).unwrap_or_default()
+    }
+
+    /// Of a collection's entries.
+    pub fn names(&self, key: &str) -> Vec<String> {
+        self.given(key).as_object().into_iter().flat_map(Map::keys).cloned().collect()
+    }
+
     pub fn sky(&self) -> Sky {
         typed::<Option<Sky>>(self.given("sky")).unwrap_or_default()
     }
@@ -148,7 +164,7 @@ impl Settings {
     }
 
     pub fn into_changes(self, moved: BTreeSet<String>) -> Changes {
-        Changes { time: self.time, settings: self.changes, moved }
+        Changes { time: self.time, settings: self.changes, moved, sampled: false }
     }
 
     /// These settings' base, with other changes.
@@ -219,6 +235,7 @@ pub struct Resolver {
     settings: Settings,
     base: Scene,
     labels: Vec<String>,
+    classes: IndexSet<String>,
 }
 
 impl Resolver {
@@ -226,7 +243,9 @@ impl Resolver {
         let collections = frozen.base.as_object().into_iter().flatten().filter(|(key, _)| is_collection(key));
         let base: Scene = typed(collections.map(|(key, entries)| (key.clone(), entries.clone())).collect());
         let labels = Scene { scatter: base.scatter.clone(), ..typed(frozen.of_land()) }.labels();
-        Self { settings: frozen.clone(), base, labels }
+        let has_ground = frozen.read::<super::Ground>("ground").enabled;
+        let classes = base.class_names(&labels[usize::from(!has_ground)..]);
+        Self { settings: frozen.clone(), base, labels, classes }
     }
 
     fn without_collections<'a>(
@@ -262,8 +281,11 @@ impl Resolver {
             scatter: patched(&self.base.scatter, settings.changes.remove("scatter")),
             graphs: patched(&self.base.graphs, settings.changes.remove("graphs")),
             overlays: patched(&self.base.overlays, settings.changes.remove("overlays")),
+            cameras: patched(&self.base.cameras, settings.changes.remove("cameras")),
+            lidars: patched(&self.base.lidars, settings.changes.remove("lidars")),
             ..plain
         }
+        .through_sensor()
     }
 
     /// As [`Self::outdoors`], but with the emitters and the objects that carry them.
@@ -293,6 +315,11 @@ impl Resolver {
         let order: IndexSet<_> = first.chain(later).chain(labels.iter().map(Err)).collect();
         let id = |name| order.get_index_of(&name).map_or(0, |index| index as u32 + 1);
         scene.objects.keys().map(Ok).chain(labels.iter().map(Err)).map(id).collect()
+    }
+
+    /// `ids` are its [`Self::object_ids`].
+    pub fn classes(&self, scene: &Scene, ids: &[u32]) -> Result<Classes, Fault> {
+        Classes::new(scene, &self.classes, ids)
     }
 }
 

@@ -147,7 +147,7 @@ pub struct Rules {
     /// Metres above the nearest water.
     pub shore: Option<[f64; 2]>,
     /// What the aerial image shows.
-    pub class: Option<Class>,
+    pub aerial: Option<Class>,
     /// From 0 to 1.
     pub mask: Option<Graph>,
 }

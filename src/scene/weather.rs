@@ -86,6 +86,14 @@ pub struct Derived {
     pub skipped: Vec<String>,
 }
 
+impl Weather {
+    /// Leaves the clouds, the wind and the ground as they are.
+    pub fn clear_the_air(&mut self) {
+        (self.visibility, self.fog) = (self.visibility.max(Self::default().visibility), Fog::default());
+        (self.drizzle, self.rain, self.snow, self.hail, self.lens_drops) = Default::default();
+    }
+}
+
 impl Default for Weather {
     fn default() -> Self {
         Self {

@@ -34,9 +34,10 @@ struct Call<'a> {
 type Handler = fn(&mut Call) -> Result<Value>;
 
 /// Functions that only the script's body may call, since they lay out the timeline.
-const DECLARATIONS: [(&str, Handler); 9] = [
+const DECLARATIONS: [(&str, Handler); 10] = [
     ("animate", animate),
     ("on_frame", on_frame),
+    ("randomize", randomize),
     ("capture", capture),
     ("camera.orbit", |call| shot(call, shots::Orbit::shot)),
     ("camera.follow", |call| shot(call, shots::Follow::shot)),
@@ -217,6 +218,12 @@ fn on_frame(call: &mut Call) -> Result<Value> {
     Ok(Value::Null)
 }
 
+fn randomize(call: &mut Call) -> Result<Value> {
+    let function = call.function(0).ok_or_else(|| call.error("expected a function of (frame, time)"))?;
+    call.timeline.randomisers.push(function);
+    Ok(Value::Null)
+}
+
 fn transition(call: &mut Call) -> Result<Value> {
     let added: crate::scene::Transition = call.options(call.json(0)?)?;
     let (path, mut all) = (KeyPath::of(&["weather", "transitions"]), call.timeline.settings.transitions());
@@ -278,13 +285,14 @@ struct CaptureOptions {
     duration: Option<Positive>,
     size: Option<AnyValue>,
     aovs: Option<AnyValue>,
+    sensor: Option<AnyValue>,
     set: Option<Map<String, Value>>,
     /// Stands for the function, which JSON cannot hold.
     check: Option<bool>,
 }
 
 /// Why a name cannot be part of a file's name inside the output folder, if it cannot.
-fn name_fault(name: &str) -> Option<&'static str> {
+pub fn name_fault(name: &str) -> Option<&'static str> {
     if name.split('/').any(|part| part.is_empty() || part.chars().all(|c| c == '.')) || name.contains(['\\', ':']) {
         return Some("would leave the output folder, or is empty");
     }
@@ -318,7 +326,7 @@ fn capture(call: &mut Call) -> Result<Value> {
         return Err(call.error(format!("two captures are named `{name}`")));
     }
 
-    let own = [("size", options.size), ("output.aovs", options.aovs)];
+    let own = [("size", options.size), ("output.aovs", options.aovs), ("sensor", options.sensor)];
     let own = own.into_iter().filter_map(|(path, value)| Some((path.to_string(), value?.0)));
     let mut edits = Vec::new();
     for (path, value) in options.set.into_iter().flatten().chain(own) {

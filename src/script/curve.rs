@@ -150,10 +150,13 @@ fn weighted_sum(terms: &[(f64, &Value)], rule: &Rule) -> Value {
         };
         return Value::Object(map.iter().map(entry).collect());
     }
-    // One number stands for a whole list, as a scale does.
+    // One number stands for a whole list, as a scale does. Lists of lists blend if they are as long.
     let numeric = |value: &Value| value.as_array().map_or(value.is_number(), |list| list.iter().all(Value::is_number));
+    let alike = |list: &[Value], value: &Value| {
+        value.as_array().is_some_and(|own| own.len() == list.len() && own.iter().all(numeric))
+    };
     match terms.iter().find_map(|(_, value)| value.as_array()) {
-        Some(list) if terms.iter().all(|(_, value)| numeric(value)) => (0..list.len())
+        Some(list) if terms.iter().all(|(_, value)| numeric(value) || alike(list, value)) => (0..list.len())
             .map(|index| {
                 let inner: Vec<_> =
                     terms.iter().map(|(weight, term)| (*weight, term.get(index).unwrap_or(term))).collect();

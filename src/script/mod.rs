@@ -3,12 +3,14 @@
 mod api;
 mod convert;
 mod curve;
+mod playback;
 mod runtime;
 mod sandbox;
 mod shots;
 mod timeline;
 
-pub use timeline::{Capture, Span};
+pub use api::name_fault;
+pub use timeline::{Capture, OF_THE_TIMELINE, Span};
 
 use crate::error::{Error, Origin, Result};
 use crate::scene::{Changes, Edit, Origins, Settings};
@@ -41,6 +43,9 @@ pub struct Description {
     /// Whether Lua runs in every frame, so that frames must be evaluated in order from 0.
     pub stateful: bool,
     pub moves_objects: bool,
+    pub moves_camera: bool,
+    /// Whether `sensor` changes along the timeline.
+    pub switches_sensor: bool,
     pub animates_emitters: bool,
     /// Whether a script may change the weather or the sky along the timeline.
     pub varies_weather: bool,
@@ -52,20 +57,24 @@ type Task = Box<dyn FnOnce(&mut Runtime) + Send>;
 /// Lua's instruction hook, and only another thread can give up on it.
 pub struct Script {
     tasks: Sender<Task>,
-    /// The first script. With none, there is no thread either.
+    /// The first script or recording. With none, there is no thread either.
     origin: Option<Origin>,
-    /// As they were before any script.
+    /// These two stand for a runtime's, if there is no thread.
     settings: Settings,
+    moved: std::collections::BTreeSet<String>,
 }
 
 impl Script {
     pub fn run(request: Request) -> Result<(Self, Description)> {
         let (tasks, inbox) = mpsc::channel::<Task>();
         let (reply, description) = mpsc::channel();
+        let recorded =
+            request.settings.recordings().into_values().next().map(|it| it.file.map(|file| file.0).unwrap_or_default());
         let script = Self {
             tasks,
-            origin: request.scripts.first().cloned().map(Origin::File),
+            origin: request.scripts.first().cloned().or(recorded).map(Origin::File),
             settings: request.settings.clone(),
+            moved: Default::default(),
         };
         if script.origin.is_none() {
             let still = Description {
@@ -74,6 +83,8 @@ impl Script {
                 end: 0.0,
                 stateful: false,
                 moves_objects: false,
+                moves_camera: false,
+                switches_sensor: false,
                 animates_emitters: false,
                 varies_weather: false,
             };
@@ -108,14 +119,14 @@ impl Script {
             return moments.into_iter().try_for_each(|moment| {
                 let mut settings = self.settings.clone();
                 settings.begin(moment.time);
-                receive(moment, settings.into_changes(Default::default()))
+                receive(moment, settings.into_changes(self.moved.clone()))
             });
         }
         let (reply, replies) = mpsc::sync_channel(256);
         let schedule = moments.clone();
         self.send(move |runtime| {
             for moment in schedule {
-                let changes = runtime.evaluate(moment.time, moment.frame);
+                let changes = runtime.evaluate(moment);
                 let failed = changes.is_err();
                 if reply.send(changes.map(|changes| moment.wanted.then_some(changes))).is_err() || failed {
                     break;
@@ -139,6 +150,30 @@ impl Script {
         settings: Settings,
     ) -> Result<()> {
         self.call(move |runtime| runtime.check(index, &entry, picture, settings))
+    }
+
+    /// Changes the settings under the timeline from now on. Gives them as they were.
+    pub fn amend(&mut self, edits: Vec<Edit>) -> Result<Settings> {
+        let amend = move |settings: &mut Settings| {
+            let before = settings.clone();
+            settings.apply_all(&edits);
+            (before, edits)
+        };
+        if self.origin.is_none() {
+            let (before, edits) = amend(&mut self.settings);
+            self.moved.extend(edits.iter().flat_map(Edit::moved).cloned());
+            return Ok(before);
+        }
+        self.call(move |runtime| Ok(runtime.amend(amend)))
+    }
+
+    pub fn restore(&mut self, before: Settings) {
+        match self.origin {
+            None => self.settings = before,
+            Some(_) => {
+                self.send(|runtime| _ = runtime.amend(|settings| (std::mem::replace(settings, before), Vec::new())))
+            }
+        }
     }
 
     /// Every file that the scripts have read.

@@ -3,7 +3,7 @@
 use super::convert::{to_json, to_lua};
 use super::sandbox::Sandbox;
 use super::timeline::{OF_THE_TIMELINE, Source, Stepping, Timeline};
-use super::{Description, Request};
+use super::{Description, Moment, Request};
 use crate::error::{Error, Kind, Origin, Result};
 use crate::imaging::{Histogram, Picture};
 use crate::scene::{Camera, Changes, Edit, KeyPath, Settings};
@@ -61,20 +61,31 @@ impl Runtime {
         let timeline = self.timeline.borrow();
         let has_functions = timeline.tracks.iter().any(|track| matches!(track.source, Source::Function(_)));
         let has_callbacks = !timeline.callbacks.is_empty() || !timeline.on_lightning.is_empty();
-        let animates = |key: &str| has_callbacks || timeline.tracks.iter().any(|track| track.path.0[0] == key);
+        let tracks = |key: &str| timeline.tracks.iter().any(|track| track.path.0[0] == key);
+        let animates = |key: &str| has_callbacks || tracks(key);
         Description {
             settings: timeline.settings.clone(),
             captures: timeline.captures.clone(),
             end: timeline.end(),
             stateful: has_functions || has_callbacks,
-            moves_objects: animates("objects"),
+            moves_objects: animates("objects") || !timeline.randomisers.is_empty(),
+            moves_camera: !timeline.shots.is_empty() || tracks("camera"),
+            switches_sensor: tracks("sensor"),
             animates_emitters: animates("emitters"),
             varies_weather: animates("weather") || animates("sky"),
         }
     }
 
     pub fn inputs(&self) -> Vec<std::path::PathBuf> {
-        self.sandbox.inputs.borrow().clone()
+        let recorded = self.timeline.borrow().settings.recordings().into_values().filter_map(|it| Some(it.file?.0));
+        self.sandbox.inputs.borrow().iter().cloned().chain(recorded).collect()
+    }
+
+    /// `change` gives what to return, and the edits that it made.
+    pub fn amend(&mut self, change: impl FnOnce(&mut Settings) -> (Settings, Vec<Edit>)) -> Settings {
+        let (before, edits) = change(&mut self.timeline.borrow_mut().settings);
+        self.moved.extend(edits.iter().flat_map(Edit::moved).cloned());
+        before
     }
 
     fn explain(&self, error: &mlua::Error) -> Error {
@@ -86,7 +97,7 @@ impl Runtime {
     }
 
     /// The changes at `time`. With a `frame`, its callbacks run; without, the latest frame's results hold.
-    pub fn evaluate(&mut self, time: f64, frame: Option<u64>) -> Result<Changes> {
+    pub fn evaluate(&mut self, Moment { time, frame, wanted }: Moment) -> Result<Changes> {
         self.sandbox.rearm();
         let mut timeline = self.timeline.borrow_mut();
         let (tracks, callbacks) = (timeline.tracks_at(time), timeline.callbacks.clone());
@@ -96,7 +107,7 @@ impl Runtime {
             settings.apply(&caller.edit(&KeyPath::of(&["camera"]), (shot.camera)(time), &[])?);
         }
         seed_random(&self.lua, &settings, !time.to_bits()).map_err(|error| self.explain(&error))?;
-        timeline.stepping = Some(Stepping { settings, edits: Vec::new() });
+        timeline.stepping = Some(Stepping { settings, edits: Vec::new(), sampling: false });
         drop(timeline);
 
         for track in tracks {
@@ -131,7 +142,24 @@ impl Runtime {
             }
             None => self.with_frame(|frame| frame.settings.apply_all(&self.frame_edits)),
         }
-        Ok(self.with_frame(|frame| std::mem::take(&mut frame.settings)).into_changes(self.moved.clone()))
+        let sampled = wanted && self.randomise(time).map_err(|error| self.explain(&error))?;
+        let settings = self.with_frame(|frame| std::mem::take(&mut frame.settings));
+        Ok(Changes { sampled, ..settings.into_changes(self.moved.clone()) })
+    }
+
+    /// Each randomiser draws from a sequence of its own. Tells whether any set the weather.
+    fn randomise(&self, time: f64) -> mlua::Result<bool> {
+        let randomisers = self.timeline.borrow().randomisers.clone();
+        for (randomiser, number) in randomisers.iter().zip(1_u64..) {
+            let settings = self.with_frame(|frame| {
+                frame.sampling = true;
+                frame.settings.clone()
+            });
+            let frame = (time * settings.read::<f64>("fps") + 1e-6) as u64;
+            seed_random(&self.lua, &settings, number << 32 | frame)?;
+            randomiser.call::<()>((frame, time))?;
+        }
+        Ok(self.with_frame(|frame| frame.edits.iter().any(|edit| edit.touches("weather"))))
     }
 
     /// Calls `weather.on_lightning` for the strikes that this frame is the first to show.
@@ -185,6 +213,8 @@ impl Runtime {
             let pixel = json!({
                 "r": shown.x, "g": shown.y, "b": shown.z, "a": shown.w, "luminance": shown.truncate().dot(crate::color::LUMINANCE),
                 "depth": surface.map(|surface| surface[3]), "normal": surface.map(|surface| &surface[..3]), "id": picture.objects.get(index),
+"position": picture.positions.get(index).map(|position| &position[..3]), "distance": picture.positions.get(index).map(|position| position[3]),
+"class": picture.classes.get(index), "albedo": picture.albedos.get(index).map(|albedo| &albedo[..3]),
             });
             to_lua(lua, &pixel)
         })?;

@@ -20,6 +20,7 @@ const VALUE_BUDGET: usize = 8_000_000;
 /// The registry entry of the function that gives a frame its methods.
 pub const FRAME: &str = "cavok.frame";
 const GRAPHS: &str = include_str!("../../scripts/graph.lua");
+const RANDOM: &str = include_str!("../../scripts/random.lua");
 const PRELUDE: &str = include_str!("../../scripts/prelude.lua");
 
 pub struct Sandbox {
@@ -54,6 +55,7 @@ impl Sandbox {
         })?;
         let (vector, frame): (Table, Function) =
             lua.load(PRELUDE).set_name("=cavok").call(sandbox.host_functions(&lua)?)?;
+        lua.load(RANDOM).set_name("=cavok").exec()?;
         lua.load(GRAPHS)
             .set_name("=cavok")
             .call::<()>((Vec::from_iter(crate::scene::node_names()), crate::scene::INPUTS))?;

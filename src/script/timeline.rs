@@ -13,7 +13,7 @@ use std::sync::Arc;
 /// Settings that only a scene file or the command line can give, since they are read before any script runs.
 pub const BEFORE_SCRIPTS: [&str; 2] = ["include", "script"];
 /// Settings that lay out the timeline, and so cannot vary along it.
-pub const OF_THE_TIMELINE: [&str; 5] = ["include", "script", "fps", "duration", "weather.transitions"];
+pub const OF_THE_TIMELINE: [&str; 6] = ["include", "script", "fps", "duration", "playback", "weather.transitions"];
 
 /// The line of a script that made a call.
 #[derive(Clone)]
@@ -77,6 +77,8 @@ pub struct Stepping {
     pub settings: Settings,
     /// What `on_frame` has set in this frame.
     pub edits: Vec<Edit>,
+    /// A randomiser is running, whose settings last for this frame alone.
+    pub sampling: bool,
 }
 
 #[derive(Default)]
@@ -91,6 +93,7 @@ pub struct Timeline {
     pub planned_shots: Vec<(ShotPlan, Caller)>,
     pub shots: Vec<(Shot, Caller)>,
     pub callbacks: Vec<mlua::Function>,
+    pub randomisers: Vec<mlua::Function>,
     pub on_lightning: Vec<mlua::Function>,
     pub captures: Vec<Capture>,
     pub checks: Vec<mlua::Function>,
@@ -104,7 +107,9 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn set(&mut self, edit: Edit) {
-        self.settings.apply(&edit);
+        if !self.stepping.as_ref().is_some_and(|frame| frame.sampling) {
+            self.settings.apply(&edit);
+        }
         if let Some(frame) = &mut self.stepping {
             frame.settings.apply(&edit);
             frame.edits.push(edit);
@@ -149,6 +154,10 @@ impl Timeline {
             caller.edit(&KeyPath::of(&["camera"]), (shot.camera)(shot.start), &[])?;
             self.shots.push((shot, caller));
         }
+        let recorded = super::playback::tracks(&self.settings)
+            .map_err(|error| error.at(self.origins.find(&KeyPath::of(&["playback"]))))?;
+        recorded.iter().for_each(|track| self.origins.record(&track.path, &track.caller.origin));
+        self.tracks.splice(..0, recorded.into_iter().map(Rc::new));
         self.tracks.sort_by(|a, b| a.start.total_cmp(&b.start));
         self.shots.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
         Ok(())

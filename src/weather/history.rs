@@ -66,6 +66,14 @@ fn tendencies(weather: &Weather, snow_cover: f64) -> [[f64; 3]; 3] {
 }
 
 impl History {
+    /// As if the scene's weather had held since time 0.
+    pub fn settled(scene: &Scene) -> Self {
+        let start = Scene { time: 0.0, objects: Default::default(), ..scene.clone() };
+        let mut history = Self::start(&start);
+        history.advance(&start, scene);
+        history
+    }
+
     /// In balance with the first weather.
     pub fn start(scene: &Scene) -> Self {
         let Some(weather) = &scene.weather else { return Self::default() };

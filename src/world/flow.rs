@@ -1,6 +1,6 @@
 //! Motion vectors: where the point that each pixel shows lies in another frame.
 
-use super::{Instance, Layout, View, World};
+use super::{Instance, Layout, Rays, View, World};
 use glam::{DVec2, DVec3};
 use std::collections::HashMap;
 
@@ -20,8 +20,14 @@ impl Neighbour {
     }
 }
 
-fn identity<'a>(layout: &'a Layout, instance: &Instance) -> Option<(&'a String, usize, u32)> {
-    Some((layout.scene.objects.get_index(instance.object?)?.0, instance.part, layout.mesh(instance).triangles()))
+/// What tells each instance of an object from the rest in any frame. A height field's tiles share a part, and go in order.
+fn identities(layout: &Layout) -> impl Iterator<Item = Option<(&String, usize, u32, usize)>> {
+    let mut seen = HashMap::<_, usize>::new();
+    layout.instances.iter().map(move |instance| {
+        let (object, earlier) = (instance.object?, seen.entry((instance.object, instance.part)).or_default());
+        *earlier += 1;
+        Some((layout.scene.objects.get_index(object)?.0, instance.part, layout.mesh(instance).triangles(), *earlier))
+    })
 }
 
 fn point_on(layout: &Layout, instance: &Instance, triangle: u32, weights: DVec3) -> DVec3 {
@@ -31,29 +37,37 @@ fn point_on(layout: &Layout, instance: &Instance, triangle: u32, weights: DVec3)
 
 impl World {
     /// Pixels right and down for each pixel. What the other frame lacks stands still, and what goes behind its camera has none.
-    pub fn flow<'a>(&'a self, other: &'a Neighbour) -> impl Fn(usize, Hit, f32) -> [f32; 2] + 'a {
+    pub fn flow<'a>(
+        &'a self,
+        other: &'a Neighbour,
+        rays: &'a Rays,
+    ) -> impl Fn(usize, Hit, f32) -> [f32; 2] + Sync + 'a {
         let (layout, view) = (&self.layout, &self.view);
         let later: HashMap<_, _> =
-            other.layout.instances.iter().filter_map(|it| Some((identity(&other.layout, it)?, it))).collect();
-        let matches: Vec<_> = layout.instances.iter().map(|own| later.get(&identity(layout, own)?).copied()).collect();
+            identities(&other.layout).zip(&other.layout.instances).filter_map(|(own, it)| Some((own?, it))).collect();
+        let matches: Vec<_> = identities(layout).map(|own| later.get(&own?).copied()).collect();
         move |index, [instance, triangle, second, third], depth| {
-            let width = view.size[0] as usize;
-            let pixel = DVec2::new((index % width) as f64, (index / width) as f64) + 0.5;
+            let (pixel, Some([start, way])) = (rays.pixel(index), rays.at(index)) else { return [0.0; 2] };
+            let toward = |point: DVec3| {
+                let mut shift = other.view.pixel_of(point).map_or(DVec2::ZERO, |seen| seen - pixel);
+                // A panorama's left and right edges meet.
+                if let Some(period) = view.optics.period().map(|period| period * view.focal.x) {
+                    shift.x -= period * (shift.x / period).round();
+                }
+                shift.as_vec2().into()
+            };
             let Some(instance) = (instance as usize).checked_sub(1) else {
                 // The background is infinitely far, so it moves only as the camera turns.
-                let direction = view.point_at(pixel, 1.0) - view.position;
-                let seen = other.view.pixel_of(other.view.position + direction).filter(|_| !view.orthographic);
-                return seen.map_or([0.0; 2], |seen| (seen - pixel).as_vec2().into());
+                return if view.orthographic { [0.0; 2] } else { toward(other.view.position + way) };
             };
-            let own = &layout.instances[instance];
-            let moved = matches[instance].map_or(DVec3::ZERO, |same| {
-                let [second, third] = [second, third].map(|bits| f64::from(f32::from_bits(bits)));
+            let moved = matches.get(instance).copied().flatten().map_or(DVec3::ZERO, |same| {
+                let (own, [second, third]) =
+                    (&layout.instances[instance], [second, third].map(|bits| f64::from(f32::from_bits(bits))));
                 let (triangle, weights) =
                     (triangle - layout.mesh(own).first_triangle(), DVec3::new(1.0 - second - third, second, third));
                 point_on(&other.layout, same, triangle, weights) - point_on(layout, own, triangle, weights)
             });
-            let seen = other.view.pixel_of(view.point_at(pixel, depth.into()) + moved);
-            seen.map_or([0.0; 2], |seen| (seen - pixel).as_vec2().into())
+            toward(start + way * f64::from(depth) + moved)
         }
     }
 }

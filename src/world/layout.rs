@@ -2,17 +2,21 @@
 
 use super::pose::turn_of;
 use super::{Feature, Light};
-use crate::assets::{Assets, Bounds, Lens, Material, Mesh, Model, Relief};
+use crate::assets::{Assets, Bounds, Material, Mesh, Model, Relief};
 use crate::error::Result;
 use crate::land::Land;
 use crate::scene::{EVERY, Object, PartName, Scene, Shape, Slot};
 use glam::{DAffine3, DMat3, DQuat, DVec3, dvec3};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 /// With more instances than this, framing takes the corners of boxes in place of outlines.
 const MAX_OUTLINES: usize = 1000;
+
+/// From so many small shapes, they share one model. A model takes at most so many kinds.
+const MANY_SHAPES: usize = 16;
+const MOST_JOINED: usize = 256;
 
 /// Indices into a layout's models, and into that model's meshes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -72,11 +76,9 @@ pub struct Layout {
     pub instances: Vec<Instance>,
     /// The models' own lights, each with whether the scene gives its strength.
     pub lights: Vec<(Light, bool)>,
-    /// Of the object that the camera is taken from.
-    pub cameras: Vec<(String, Lens, DAffine3)>,
 }
 
-fn local_transform(object: &Object) -> DAffine3 {
+pub(super) fn local_transform(object: &Object) -> DAffine3 {
     let given = object.orientation.and_then(|turn| glam::DVec4::from(turn).try_normalize());
     let turn = given.map_or(turn_of(object.rotation), DQuat::from_vec4);
     DAffine3::from_scale_rotation_translation(object.scale.vector(), turn, object.position.into())
@@ -130,9 +132,8 @@ impl Layout {
             chain.find_map(own).unwrap_or(false)
         };
         let (placed, moving) = (scene.objects.values().map(place).collect(), scene.objects.iter().map(moves).collect());
-        let (models, materials, instances, lights, cameras) = Default::default();
-        let mut layout =
-            Self { scene: scene.clone(), land, placed, moving, models, materials, instances, lights, cameras };
+        let (models, materials, instances, lights) = Default::default();
+        let mut layout = Self { scene: scene.clone(), land, placed, moving, models, materials, instances, lights };
 
         // The first material of each model, where objects use them as they are.
         let mut shared = HashMap::new();
@@ -142,6 +143,10 @@ impl Layout {
                 added.map_err(|error| error.at(crate::Origin::File(source.file.0)))?;
             } else if let Some(arrays) = &object.mesh {
                 layout.add_model(&assets.mesh(arrays), index, &mut shared, assets)?;
+            } else if let Some(field) = &object.heightfield {
+                for tile in super::fields::tiles(field, assets) {
+                    layout.add_model(&tile, index, &mut shared, assets)?;
+                }
             } else if let (Some(shape), (transform, true)) = (object.shape, layout.placed[index]) {
                 let (barrel, form) = shape_form(shape, object, scene.up.upright());
                 let plain = Material { double_sided: shape == Shape::Plane, ..Material::default() };
@@ -149,14 +154,43 @@ impl Layout {
                 // It is given in metres, and read in the units of the mesh.
                 material.factors.thickness /= mean_scale(form) as f32;
                 layout.materials.push(material);
-                let model = assets.shape(shape, barrel);
+                let model = assets.shape(shape, barrel, object.segments);
                 let instance =
                     layout.instance(&model, 0, layout.materials.len() - 1, transform * DAffine3::from_mat3(form));
                 let overlays = layout.overlays(object, EVERY, instance.material, &|_| None, assets)?;
                 layout.add(Instance { object: Some(index), ..instance }, &overlays, assets)?;
             }
         }
+        layout.join_shapes(assets);
+        layout.add_helpers(assets)?;
         Ok(layout)
+    }
+
+    /// Each model is shaded apart, and every length of capsule is one. Planes stay apart, since they cover most pixels.
+    fn join_shapes(&mut self, assets: &Assets) {
+        let is_small = |index: &usize| {
+            let instance = &self.instances[*index];
+            instance.finest.model == instance.source && self.shape(instance).is_some_and(|shape| shape != Shape::Plane)
+        };
+        let small: Vec<_> = (0..self.instances.len()).filter(is_small).collect();
+        let kinds: IndexSet<_> = small.iter().map(|index| self.instances[*index].source).collect();
+        if small.len() < MANY_SHAPES || kinds.len() < 2 {
+            return;
+        }
+        let mut places = HashMap::new();
+        for kinds in Vec::from_iter(kinds).chunks(MOST_JOINED) {
+            let joined = assets.joined(&Vec::from_iter(kinds.iter().map(|kind| &self.models[*kind])));
+            let mut next = MeshId { model: self.model_index(&joined), mesh: 0 };
+            for kind in kinds {
+                places.insert(*kind, next);
+                next.mesh += self.models[*kind].geometry.meshes.len();
+            }
+        }
+        for index in small {
+            let instance = &mut self.instances[index];
+            let place = places[&instance.source];
+            (instance.source, instance.finest, instance.drawn) = (place.model, place, place);
+        }
     }
 
     pub fn model_index(&mut self, model: &Arc<Model>) -> usize {

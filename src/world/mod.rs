@@ -1,14 +1,21 @@
 //! The world at one time: settings and assets resolved into instances, lights and a view.
 
+mod anchor;
 mod camera;
 mod decals;
+mod faces;
+mod fields;
+mod flats;
 mod flow;
+mod helpers;
 mod lamps;
 mod layout;
+mod lidar;
 mod lights;
 mod materials;
 mod models;
 mod names;
+mod optics;
 mod particles;
 mod pose;
 mod scenery;
@@ -16,11 +23,16 @@ pub mod sky;
 mod view;
 mod viewed;
 
+pub use anchor::{anchor, unscaled};
 pub use decals::Decal;
+pub use faces::{Face, OVERLAP};
 pub use flow::Neighbour;
+pub use helpers::place_of;
 pub use layout::{Instance, Layout, MeshId};
+pub use lidar::{Beam, Point, Struck, Sweep, mounting};
 pub use lights::{Environment, Light, environment_settings};
 pub use names::check_names;
+pub use optics::{FLIP, Optics, Rays};
 pub use particles::{Emitting, Particle};
 pub use pose::turn_of;
 pub use scenery::{CLUMP_BITS, Feature, Scenery, settle, species_of};
@@ -30,7 +42,7 @@ pub use viewed::lineage;
 
 use crate::assets::{Assets, Bounds, Material, mipmaps, outermost};
 use crate::error::Result;
-use crate::scene::{Fault, Projection, Scene};
+use crate::scene::{Camera, Fault, Scene};
 use glam::{Affine2, DAffine3, DMat3, DVec3, Vec2};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -43,12 +55,7 @@ pub struct Tour(HashMap<Option<String>, Vec<DVec3>>);
 impl Tour {
     /// The outlines that a scene needs and that are not known yet.
     pub fn missing(&self, scene: &Scene) -> Vec<Option<String>> {
-        let camera = &scene.camera;
-        let aimed = camera.target.is_some() || camera.orientation.is_some();
-        let placed = camera.position.is_some()
-            && aimed
-            && (camera.projection == Projection::Perspective || camera.height.is_some());
-        let framed = (!placed && camera.follow.is_none() && camera.from.is_none()).then(|| camera.frame.clone());
+        let framed = (scene.camera.frames() && scene.lidar().is_none()).then(|| scene.camera.frame.clone());
         let grounded = (scene.ground.enabled && scene.ground.height.is_none()).then_some(None);
         framed.into_iter().chain(grounded).filter(|name| !self.0.contains_key(name)).collect()
     }
@@ -68,8 +75,13 @@ impl Tour {
     }
 
     /// The view that a layout's camera has.
-    pub fn view(&self, layout: &Layout) -> Result<View, Fault> {
-        camera::solve(layout, || self.outline(layout, &layout.scene.camera.frame))
+    pub fn view(&self, layout: &Layout, assets: &Assets) -> Result<View, Fault> {
+        self.view_of(layout, &layout.scene.camera, assets)
+    }
+
+    /// Of any of its cameras.
+    pub fn view_of(&self, layout: &Layout, camera: &Camera, assets: &Assets) -> Result<View, Fault> {
+        camera::solve(layout, camera, assets, || self.outline(layout, &camera.frame))
     }
 }
 
@@ -105,6 +117,8 @@ pub struct World {
     pub exposure: f64,
     /// The next frame and the one before, where motion vectors are wanted and the timeline has them.
     pub neighbours: [Option<Neighbour>; 2],
+    /// What is rendered in its place, if its view has a lens. It then has no scenery itself.
+    pub faces: Vec<Face>,
 }
 
 impl World {
@@ -116,6 +130,9 @@ impl World {
         in_sequence: bool,
         assets: &Assets,
     ) -> Result<Self> {
+        if !layout.scene.camera.weather {
+            Arc::make_mut(&mut layout.scene).weather.iter_mut().for_each(crate::scene::Weather::clear_the_air);
+        }
         let scene = layout.scene.clone();
         viewed::face_and_fade(&mut layout, &view);
         let (environment, shadows) = (lights::environment(&scene, assets)?, scene.render.shadows.enabled);
@@ -133,8 +150,15 @@ impl World {
         let natural = sky.as_ref().map_or(1.0, |sky| sky.exposure.into());
         let exposure = scene.render.exposure.map_or(natural, |given| given.multiplier());
         lamps::limit_ranges(&mut lights, scene.render.lights.cutoff, exposure);
-        viewed::choose_detail(&mut layout, &view, in_sequence, assets);
-        let scenery = Scenery::new(&mut layout, &view, &lights, sky.as_ref(), assets)?;
+        if !view.has_lens() {
+            viewed::choose_detail(&mut layout, &view, in_sequence, assets);
+        }
+        let faces = if view.has_lens() && scene.lidar().is_none() { Face::all(&view) } else { Vec::new() };
+        let scenery = if faces.is_empty() {
+            Scenery::new(&mut layout, &view, &lights, sky.as_ref(), assets)?
+        } else {
+            Scenery::default()
+        };
         if scene.ground.enabled {
             add_ground(&mut layout, &view, tour, assets)?;
         }
@@ -151,6 +175,7 @@ impl World {
             scenery,
             exposure,
             neighbours,
+            faces,
         })
     }
 
@@ -174,6 +199,7 @@ impl World {
             scenery: Scenery::default(),
             exposure: 1.0,
             neighbours: Default::default(),
+            faces: Vec::new(),
         }
     }
 

@@ -4,7 +4,7 @@ use super::pose::Pose;
 use super::{Layout, Light, MeshId};
 use crate::assets::{Assets, Material, Model, Shaping, StencilUse};
 use crate::error::{Error, Result};
-use crate::scene::{self, EVERY, ModelLights, Object, ShadowMode, Slot, Target};
+use crate::scene::{self, EVERY, ModelLights, Object, ShadowMode, Slot};
 use glam::DAffine3;
 use indexmap::IndexMap;
 use std::collections::HashMap;
@@ -55,23 +55,11 @@ impl Layout {
         assets: &Assets,
     ) -> Result<()> {
         let (scene, (placed, visible)) = (self.scene.clone(), self.placed[index]);
-        let (name, object) = scene.objects.get_index(index).expect("one of them");
+        let object = &scene.objects[index];
         // Arrays are in the scene's own axes.
         let upright = if object.mesh.is_some() { glam::DMat3::IDENTITY } else { scene.up.upright() };
         let (transform, names) = (placed * DAffine3::from_mat3(upright), &model.contents.material_names);
-        let locate = |target: &Target| {
-            transform.inverse().transform_point3(match target {
-                Target::Point(point) => (*point).into(),
-                Target::Object(name) => self.transform(name).translation,
-            })
-        };
-        let pose = Pose::new(model, object, scene.time, upright, &locate).map_err(Error::input)?;
-        if scene.camera.from.as_ref().is_some_and(|from| from.object == *name) {
-            let camera = |(name, node): (String, usize)| {
-                Some((name, pose.looks.lenses[model.tree.nodes[node].camera?], transform * pose.nodes[node].placed))
-            };
-            self.cameras = model.cameras().into_iter().filter_map(camera).collect();
-        }
+        let pose = Pose::new(model, &scene, object, transform, upright).map_err(Error::input)?;
         if !visible {
             return Ok(());
         }

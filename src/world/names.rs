@@ -37,6 +37,15 @@ pub fn check_names(name: &str, object: &Object, model: &Model) -> Result<(), Fau
             return fault(&["parts", typed, "reach"], "the node needs two joints above it".into());
         }
     }
+    for (key, typed) in [("joints", &object.joints), ("joints_si", &object.joints_si)]
+        .into_iter()
+        .flat_map(|(key, all)| all.keys().map(move |it| (key, it)))
+    {
+        if !model.tree.joints().any(|joint| joint.name.eq_ignore_ascii_case(typed)) {
+            let hint = suggestion(typed, model.tree.joints().map(|joint| joint.name.as_str()));
+            return fault(&[key, typed], format!("the model has no joint `{typed}` that moves{hint}"));
+        }
+    }
     let targets = model.tree.nodes.iter().map(|node| node.morphs.len()).max().unwrap_or(0);
     for typed in object.morphs.keys().filter(|typed| !typed.parse().is_ok_and(|number: usize| number < targets)) {
         need(&["morphs", typed], "morph target", typed, &model.morph_names())?;

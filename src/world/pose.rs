@@ -1,7 +1,7 @@
 //! A model's pose: its clips at one time, then the scene's changes to its nodes, then their aims.
 
-use crate::assets::{Animated, Clip, Looks, Mix, Model, Part, Shaping, Tree};
-use crate::scene::{EVERY, LookAt, Object, PartEdit, PartName, Playback, Reach, Target};
+use crate::assets::{Animated, Clip, Joint, Looks, Mix, Model, Part, Shaping, Tree};
+use crate::scene::{EVERY, LookAt, Object, PartEdit, PartName, Playback, Reach, Scene, Target};
 use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, EulerRot};
 use std::borrow::Cow;
 
@@ -40,6 +40,24 @@ fn mix<'a>(model: &'a Model, object: &Object, time: f64) -> Mix<'a> {
     mix
 }
 
+/// Joints that follow one another in a row.
+const MOST_MIMICS: u32 = 16;
+
+/// In radians or metres. A joint that is given a value does not mimic.
+fn joint_value(tree: &Tree, object: &Object, joint: &Joint, mimics: u32) -> f64 {
+    let given = |values: &indexmap::IndexMap<String, f64>| {
+        let in_any_case =
+            || values.iter().find(|(name, _)| name.eq_ignore_ascii_case(&joint.name) && tree.joint(name).is_none());
+        values.get(&joint.name).or_else(|| in_any_case().map(|(_, value)| value)).copied()
+    };
+    let plain = || given(&object.joints).map(|value| if joint.slides { value } else { value.to_radians() });
+    let mimicked = || {
+        let (leader, factor, offset) = joint.mimic.as_ref().filter(|_| mimics > 0)?;
+        Some(joint_value(tree, object, tree.joint(leader)?, mimics - 1) * factor + offset)
+    };
+    given(&object.joints_si).or_else(plain).or_else(mimicked).unwrap_or(0.0)
+}
+
 #[derive(Clone)]
 pub struct PosedNode {
     /// From its space to the model's.
@@ -76,20 +94,34 @@ fn turn_between(from: DVec3, to: DVec3) -> DQuat {
 }
 
 impl<'a> Pose<'a> {
-    /// `upright` takes the model's axes to the object's, and `locate` finds a target in the model's space.
+    /// `upright` takes the model's axes to the object's, and `transform` takes them to the world.
     pub fn new(
         model: &'a Model,
+        scene: &Scene,
         object: &Object,
-        time: f64,
+        transform: DAffine3,
         upright: DMat3,
-        locate: &dyn Fn(&Target) -> DVec3,
     ) -> Result<Self, String> {
-        let (tree, mix, mut looks) = (&model.tree, mix(model, object, time), Cow::Borrowed(&model.looks));
+        let locate = &|target: &Target| {
+            transform.inverse().transform_point3(match target {
+                Target::Point(point) => (*point).into(),
+                Target::Object(name) => super::layout::placement(scene, Some(name)).0.translation,
+            })
+        };
+        let (tree, mix, mut looks) = (&model.tree, mix(model, object, scene.time), Cow::Borrowed(&model.looks));
         if let Some(pointed) = model.pointed.as_ref().filter(|_| !mix.0.is_empty()) {
             pointed.pose(&mix, looks.to_mut()).map_err(|cause| format!("an animation does not suit {cause}"))?;
         }
         let mut locals = tree.rest();
         mix.pose(&mut locals);
+        for (local, joint) in
+            locals.iter_mut().zip(&tree.nodes).filter_map(|(local, node)| Some((local, node.joint.as_ref()?)))
+        {
+            match (joint.slides, joint_value(tree, object, joint, MOST_MIMICS)) {
+                (true, metres) => local.translation += local.rotation * joint.axis * metres,
+                (false, radians) => local.rotation *= DQuat::from_axis_angle(joint.axis, radians),
+            }
+        }
         let node = |(placed, local): (DAffine3, crate::assets::Local)| PosedNode {
             placed,
             moved: DAffine3::IDENTITY,

@@ -1,5 +1,6 @@
 //! A camera's geometry. It may be off-centre: a tile, a jittered sample or a light's view.
 
+use super::optics::{FLIP, Optics};
 use crate::assets::Bounds;
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, dvec2, dvec3};
 
@@ -14,6 +15,8 @@ pub struct View {
     /// Where the axis meets the image, in pixels from its top left corner.
     pub principal: DVec2,
     pub orthographic: bool,
+    /// Only `ray`, `pixel_of` and `pixel_size` hold for a lens. All else takes it for a pinhole.
+    pub optics: Optics,
     pub near: f64,
     /// Infinite only in perspective.
     pub far: f64,
@@ -89,6 +92,24 @@ impl View {
         glam::UVec2::from(self.size).as_dvec2()
     }
 
+    pub fn area(&self) -> usize {
+        self.size[0] as usize * self.size[1] as usize
+    }
+
+    pub fn has_lens(&self) -> bool {
+        self.optics != Optics::Pinhole
+    }
+
+    /// Where the ray through a pixel starts, and its step: a metre of depth, or through a lens of distance.
+    pub fn ray(&self, pixel: DVec2) -> Option<[DVec3; 2]> {
+        let across = || self.axes * self.on_plane(pixel).extend(0.0);
+        Some(match self.optics {
+            Optics::Pinhole if self.orthographic => [self.position + across(), self.forward()],
+            Optics::Pinhole => [self.position, self.forward() + across()],
+            optics => [self.position, self.axes * (FLIP * optics.direction((pixel - self.principal) / self.focal)?)],
+        })
+    }
+
     /// The view of a part of the image.
     pub fn cropped(&self, rect: Rect) -> Self {
         Self { size: rect.size(), ..self.shifted(glam::UVec2::from(rect.min).as_dvec2()) }
@@ -155,8 +176,12 @@ impl View {
     /// Where a point shows, unless it is behind the camera.
     pub fn pixel_of(&self, point: DVec3) -> Option<DVec2> {
         let local = self.axes.transpose() * (point - self.position);
-        let plane = dvec2(local.x, -local.y) / if self.orthographic { 1.0 } else { -local.z };
-        (local.z < 0.0).then_some(plane * self.focal + self.principal)
+        let plane = if self.orthographic {
+            (local.z < 0.0).then_some(dvec2(local.x, -local.y))
+        } else {
+            self.optics.place(FLIP * local)
+        };
+        plane.map(|plane| plane * self.focal + self.principal)
     }
 
     /// The size of a pixel in metres at a depth.

@@ -114,9 +114,10 @@ pub fn choose_detail(layout: &mut Layout, view: &View, in_sequence: bool, assets
         let (mesh, finest) = (layout.mesh(instance), instance.finest);
         match layout.shape(instance).filter(|_| finest.model == instance.source) {
             Some(Shape::Box | Shape::Plane) => {}
+            Some(_) if instance.object.is_some_and(|object| layout.scene.objects[object].segments.is_some()) => {}
             Some(_) => {
                 layout.instances[index].drawn.mesh =
-                    shapes::level_of_detail(magnification(instance, view, |scale| scale))
+                    finest.mesh + shapes::level_of_detail(magnification(instance, view, |scale| scale))
             }
             None => {
                 let copies = copies.get(&finest).copied().unwrap_or(0);

@@ -266,3 +266,73 @@ impl Folder {
 pub fn on_map(index: usize) -> [f64; 2] {
     [index % 64, index / 64].map(|pixel| pixel as f64 - 31.5)
 }
+
+/// The numbers of a NumPy file, row by row.
+pub struct Array {
+    pub shape: Vec<usize>,
+    pub values: Vec<f64>,
+}
+
+impl Array {
+    pub fn at(&self, x: usize, y: usize) -> &[f64] {
+        let channels = self.shape.get(2).copied().unwrap_or(1);
+        &self.values[(y * self.shape[1] + x) * channels..][..channels]
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.shape[0]).flat_map(|y| (0..self.shape[1]).map(move |x| (x, y)))
+    }
+
+    pub fn count(&self, value: f64) -> usize {
+        self.values.iter().filter(|own| **own == value).count()
+    }
+}
+
+impl Folder {
+    #[track_caller]
+    pub fn array(&self, name: &str) -> Array {
+        let bytes = self.read(name);
+        let (header, data) = bytes.split_at(10 + usize::from(u16::from_le_bytes([bytes[8], bytes[9]])));
+        let header = String::from_utf8_lossy(header);
+        let shape = header.split(['(', ')']).nth(1).unwrap().split(", ").map(|side| side.parse().unwrap()).collect();
+        let words = data.as_chunks::<4>().0.iter();
+        let values = match header.split('\'').nth(3).unwrap() {
+            "<f4" => words.map(|word| f32::from_le_bytes(*word).into()).collect(),
+            "<u4" => words.map(|word| u32::from_le_bytes(*word).into()).collect(),
+            _ => data.iter().map(|byte| (*byte).into()).collect(),
+        };
+        Array { shape, values }
+    }
+
+    /// Some outputs of a still of `scene.json`.
+    #[track_caller]
+    pub fn truths<const N: usize>(&self, names: [&str; N], flags: &str) -> [Array; N] {
+        self.render(&format!("-o {{aov}}.npy --aov {} {flags}", names.join(",")));
+        names.map(|name| self.array(&format!("{name}.npy")))
+    }
+
+    /// Renders `scene.json`, which must be refused before anything is written.
+    #[track_caller]
+    pub fn refuses(&self, flags: &str, mentions: &[&str]) {
+        self.run(&format!("render scene.json -o refused {flags}")).expect(2, mentions);
+        assert!(self.list("refused").is_empty());
+    }
+}
+
+/// Inside a box with a ball in it, from the origin along -Z. The walls are 4, 3 and 5 m away.
+pub fn room(more: Value) -> Value {
+    let base = json!({
+        "size": [48, 32], "quality": "fast", "environment": { "color": [1, 1, 1] }, "render": { "tonemap": "none" },
+        "camera": { "position": [0, 0, 0], "target": [0, 0, -1] },
+        "objects": {
+            "room": { "shape": "box", "size": [8, 6, 10], "material": { "double_sided": true, "color": [0.5, 0.5, 0.5] } },
+            "ball": { "shape": "sphere", "position": [0, 0, -3], "class": "toy", "material": { "color": [0.8, 0.2, 0.1] } },
+        },
+    });
+    merged(&base, more)
+}
+
+/// From the middle of that room to its walls, along a unit direction.
+pub fn to_walls(direction: glam::DVec3) -> f64 {
+    (glam::dvec3(4.0, 3.0, 5.0) / direction.abs()).min_element()
+}

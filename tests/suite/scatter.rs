@@ -154,10 +154,13 @@ fn the_wind_bends_trees_downwind_and_calm_leaves_them_still() {
 #[test]
 fn grass_has_the_colour_of_the_carpet_that_it_merges_into() {
     let scene = json!({
-        "size": [96, 96], "environment": { "color": [1, 1, 1] }, "camera": { "position": [0, 2, 0], "target": [0, 0, -6], "fov": 15 },
+        "size": [96, 54], "environment": { "color": [1, 1, 1] }, "camera": { "position": [0, 2, 0], "target": [0, 0, -20], "fov": 3 },
         "terrain": { "shape": 0, "size": [200, 200], "layers": { "forest": false, "grass": { "color": [0.3, 0.15, 0.05] } } },
     });
-    let [carpet, blades] = ["", "--set scatter.grass=grass"].map(|flags| Folder::with(&scene).linear(flags));
-    assert!(blades.distance(&carpet) > 0.005);
-    (0..2).for_each(|channel| assert_near(blades.sum(channel) / carpet.sum(channel), 1.0, 0.2));
+    for light in ["", "--set render.ao=false", r#"--set sky.sun={"azimuth":100,"elevation":35}"#] {
+        let [carpet, blades] =
+            ["", "--set scatter.grass=grass"].map(|flags| Folder::with(&scene).linear(&format!("{light} {flags}")));
+        assert!(blades.distance(&carpet) > 0.005);
+        (0..2).for_each(|channel| assert_near(blades.sum(channel) / carpet.sum(channel), 1.0, 0.2));
+    }
 }

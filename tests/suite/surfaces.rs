@@ -18,8 +18,8 @@ fn half_roofed(weather: Value) -> Folder {
 
 /// Under the roof, and in the open.
 fn albedos(folder: &Folder, flags: &str) -> [f32; 2] {
-    folder.linear(&format!("--aov albedo {flags}"));
-    let image = folder.image("linear.albedo.exr");
+    folder.linear(&format!("--aov base_color {flags}"));
+    let image = folder.image("linear.base_color.exr");
     [6, 26].map(|x| (0..32).map(|y| image.at(x, y)[1]).sum::<f32>() / 32.0)
 }
 

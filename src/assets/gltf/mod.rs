@@ -78,6 +78,7 @@ fn node_of(root: &Root, given: &Node, looks: &Looks) -> Parsed<nodes::Node> {
         matrix: given.matrix.map(|matrix| DAffine3::from_mat4(Mat4::from_cols_array(&matrix).as_dmat4())),
         camera,
         light,
+        joint: None,
     })
 }
 

@@ -119,7 +119,8 @@ fn solid(prim: &Any, kind: &str, colored: bool) -> Parsed<MeshData> {
         _ => (if kind == "Cone" { Shape::Cone } else { Shape::Cylinder }, Vec3::new(radius, height, radius)),
     };
     let axis = ["X", "Y"].iter().position(|axis| prim.word("axis").is_ok_and(|own| own == *axis)).unwrap_or(2);
-    let (mut mesh, turn) = (shapes::geometry(shape, 0.0).unpack(0), Quat::from_rotation_arc(Vec3::Y, Vec3::AXES[axis]));
+    let (mut mesh, turn) =
+        (shapes::geometry(shape, 0.0, None).unpack(0), Quat::from_rotation_arc(Vec3::Y, Vec3::AXES[axis]));
     mesh.positions.iter_mut().for_each(|position| *position = turn * (*position * size));
     mesh.normals.iter_mut().for_each(|normal| *normal = turn * (*normal / size));
     let colors = if colored { display_colors(prim, &[[0; 3]])?.repeat(mesh.positions.len()) } else { Vec::new() };

@@ -84,6 +84,7 @@ pub fn allot(lamps: &[(&Light, f64)], world: &World, scene_radius: f64) -> (Vec<
                 focal: DVec2::splat((f64::from(side) / 2.0 - border) / tangent),
                 principal: DVec2::splat(f64::from(side) / 2.0),
                 orthographic: false,
+                optics: Default::default(),
                 near: (scene_radius.min(light.range).clamp(1e-6, 100.0) * 1e-4).log2().round().exp2(),
                 far: f64::INFINITY,
                 floor: None,

@@ -111,6 +111,23 @@ impl Lights {
         self.slides.hold(gpu, of_lights.chain(of_decals).chain(of_particles))
     }
 
+    /// Binds all the decals and nothing else, for rays.
+    pub fn decals(
+        &mut self,
+        frame: &Frame,
+        world: &World,
+        samplers: &super::residency::Samplers,
+    ) -> Result<(Lit, Bindings)> {
+        let (mut lit, mut fixtures) = (Lit::empty(), Fixtures::new(world.view.position));
+        let sampling = crate::assets::Sampling { wrap: [crate::scene::Wrap::Clamp; 2], nearest: false };
+        let bindings =
+            self.hold_slides(frame.gpu, world)?.bind("trilinear_sampler", &samplers.get(frame.gpu, sampling, true));
+        world.decals.iter().for_each(|decal| records::add_decal((&mut fixtures, &mut lit), decal, &self.slides));
+        let clusters = fixtures.upload(frame, true)?;
+        let data = LightsData { grid: clusters.data, ..LightsData::zeroed() };
+        Ok((lit, bindings.and(&clusters.bindings).bind("lights", &frame.upload(&[data]))))
+    }
+
     /// Describes the directional lights, and brings their maps up to date. Returns how many those are.
     fn suns(
         &mut self,

@@ -41,6 +41,7 @@ impl Lit {
     /// Those that points in the air know.
     pub const OF_MOTES: Self = Self::from_bits_retain(Self::ENVIRONMENT_MAP.bits() - 1);
     pub const OF_AMBIENT: Self = Self::from_bits_retain(Self::PROBES.bits() - Self::ENVIRONMENT_MAP.bits());
+    pub const OF_DECALS: Self = Self::from_bits_retain(Self::MIRRORED.bits() - Self::DECALS.bits());
     /// In the order of a decal's maps.
     pub const DECAL_MAPS: [Self; 5] =
         [Self::DECAL_COLORS, Self::DECAL_GLOWS, Self::DECAL_MASKS, Self::DECAL_ROUGHNESS, Self::DECAL_NORMALS];

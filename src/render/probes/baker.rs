@@ -5,7 +5,7 @@ use super::placement::FAN;
 use crate::cache::{self, Key};
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Texture, TextureDesc, Variant, Work, table_size};
-use crate::render::bvh::Trees;
+use crate::render::bvh::{self, Trees};
 use crate::render::coverage::Purpose;
 use crate::render::lights::slides::Slides;
 use crate::render::lights::{Lit, Rig};
@@ -155,6 +155,7 @@ impl Baker<'_, '_> {
             focal,
             principal,
             orthographic: false,
+            optics: Default::default(),
             near: 1.0,
             far: f64::INFINITY,
             floor: None,
@@ -167,7 +168,15 @@ impl Baker<'_, '_> {
             visibility::everywhere(self.stage, size, self.instances),
         )?;
         let bindings = (self.bindings.clone().and(&list.bindings).bind("batch", &list.bins[0].uniform))
-            .bind("bvh", &self.shelf.trees.upload(self.frame, self.stage, &list.items, origin)?)
+            .bind(
+                "bvh",
+                &self.shelf.trees.upload(
+                    self.frame,
+                    &self.stage.world.layout,
+                    &bvh::leaves(self.stage, &list.items),
+                    origin,
+                )?,
+            )
             .bind("view", &upload_view(self.frame, &view, ViewExtras::default()));
         Ok((list, bindings))
     }
@@ -193,7 +202,7 @@ impl Baker<'_, '_> {
             "bake",
             self.stage,
             &list,
-            &Visibility { size, depth: ids.clone(), ids },
+            &Visibility { size, depth: ids.clone(), ids, grouped: false },
             &describing,
             &bindings,
         )?;

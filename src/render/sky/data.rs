@@ -173,11 +173,8 @@ impl AirData {
 
 /// What `volume_depth` reads in `fog.wesl`.
 pub fn fog_shape(volume: &FogVolume, view: &View) -> [Vec4; 5] {
-    let (radii, middle) =
-        (DVec3::from(volume.size.map(|side| side.0.max(1e-3) / 2.0)), DVec3::from(volume.position) - view.position);
-    let inverse =
-        DAffine3::from_scale_rotation_translation(radii, crate::world::turn_of(volume.rotation), middle).inverse();
-    let [first, second, third] = rows(inverse);
+    let [first, second, third] =
+        rows(crate::world::sky::volume_space(volume) * DAffine3::from_translation(view.position));
     let form = Vec4::new(volume.softness as f32, f32::from(volume.shape == VolumeShape::Box), 0.0, 0.0);
     [first, second, third, volume.color.rgb().min(Vec3::ONE).extend(volume.density as f32), form]
 }

@@ -41,6 +41,15 @@ pub struct CopyData {
     flutter: f32,
 }
 
+impl CopyData {
+    /// As it stands in still air.
+    pub fn transform(&self, view: &crate::world::View) -> DAffine3 {
+        let (turn, [across, up]) = (glam::I16Vec4::from(self.turn).as_dvec4().normalize(), self.scales.map(f64::from));
+        let foot = view.position + self.position.as_dvec3();
+        DAffine3::from_scale_rotation_translation(glam::dvec3(across, up, across), glam::DQuat::from_vec4(turn), foot)
+    }
+}
+
 /// Copies with the same key are drawn together.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct ClumpKey {
@@ -265,7 +274,11 @@ impl Builder<'_> {
         }
         for plain in own.iter().map(|own| Material { kind: Kind::Copies, ..own.clone() }).chain([impostor]) {
             let (kind, slight) = (plain.kind, Habit::of(settings.plant).slight);
-            let material = self.layout.changed(plain, &settings.material, &|_| None, self.assets)?;
+            let mut material = self.layout.changed(plain, &settings.material, &|_| None, self.assets)?;
+            // With no map, this is a copy's share of the sky. Blades hide it from one another, as they do the sun.
+            if !material.has(crate::scene::Slot::Occlusion) {
+                material.factors.occlusion_strength = if slight { 0.72 } else { 1.0 };
+            }
             let shadow = if casts { material.shadow } else { ShadowMode::Off };
             let reflection = material.reflection.filter(|own| *own != crate::scene::Reflection::Planar);
             self.layout.materials.push(Material { kind, slight, shadow, reflection, ..material });
@@ -274,8 +287,11 @@ impl Builder<'_> {
     }
 
     fn add_crowd(&mut self, name: &str, settings: &Scatter, label: usize) -> Result<()> {
-        let (scene, species, habit) =
+        let (scene, species, mut habit) =
             (self.layout.scene.clone(), species_of(settings, self.assets)?, Habit::of(settings.plant));
+        // A lidar meets every copy at full detail, in still air. Only grass and flowers thin out as in a picture.
+        let (still, exact) = (self.sight.of_lidar, self.sight.of_lidar && !habit.slight);
+        habit.ends_at *= f64::from(!exact);
         let (planting, casts) =
             (self.land.planting(&scene, name).map_err(Error::input)?, settings.shadows.unwrap_or(!habit.slight));
         let first_material = self.dress(settings, &species, casts)?;
@@ -283,7 +299,7 @@ impl Builder<'_> {
         // An impostor has only the look that the species came with.
         let unchanged =
             given.textures.is_empty() && given.graphs.is_none() && given.shader.is_none() && given.replace.is_none();
-        let impostor = species.impostor.clone().filter(|_| unchanged).map(|model| {
+        let impostor = species.impostor.clone().filter(|_| unchanged && !still).map(|model| {
             let transform = DAffine3::from_translation(middle) * DAffine3::from_scale(species.bounds.half_size());
             [Limb { model, mesh: 0, material: species.source.looks.materials.len(), transform }]
         });
@@ -295,20 +311,27 @@ impl Builder<'_> {
         };
         let faces =
             |limbs: &Vec<Limb>| limbs.iter().map(|limb| limb.model.geometry.meshes[limb.mesh].faces()).sum::<u32>();
-        let triangles = species.forms.iter().map(|form| form.variants.iter().map(faces).max().unwrap_or(0));
+        let triangles = species
+            .forms
+            .iter()
+            .take(if exact { 1 } else { usize::MAX })
+            .map(|form| form.variants.iter().map(faces).max().unwrap_or(0));
         let velocity =
             scene.weather.as_ref().map_or_else(Default::default, |weather| weather.wind.velocity(scene.time));
-        let flex = habit.flex * settings.sway.unwrap_or(settings.plant.is_some().into());
-        let widens_from =
-            if planting.fixed.is_empty() { 2.0 * species.bounds.half_size().x / habit.thins_at } else { f64::INFINITY };
+        let flex = f32::from(!still) * habit.flex * settings.sway.unwrap_or(settings.plant.is_some().into());
+        let widens_from = if planting.fixed.is_empty() && !exact {
+            2.0 * species.bounds.half_size().x / habit.thins_at
+        } else {
+            f64::INFINITY
+        };
         let crowd = Crowd {
             sight: &self.sight,
             species: &species,
             habit,
             breeze: Breeze::new(velocity, self.drift, scene.time, flex, species.size()),
-            thins_from: widens_from.min(planting.spacing / DENSEST),
+            thins_from: if exact { f64::INFINITY } else { widens_from.min(planting.spacing / DENSEST) },
             widens_from,
-            ends: settings.distance.map_or(f64::INFINITY, |distance| distance.0),
+            ends: settings.distance.filter(|_| !exact).map_or(f64::INFINITY, |distance| distance.0),
             casts,
             unburied: if habit.slight { 1.0 - 0.95 * self.snow } else { 1.0 },
             triangles: triangles.chain(impostor.iter().map(|_| 2)).collect(),

@@ -25,6 +25,8 @@ pub struct Sight {
     /// Where the light of each sun that casts shadows goes.
     suns: Vec<DVec3>,
     has_lamps: bool,
+    /// Rays will be cast at it, from all round the eye.
+    pub of_lidar: bool,
     /// The metres that a pixel spans at the camera, and what each metre of distance adds; both as detail counts them.
     pub pixel: [f64; 2],
 }
@@ -44,7 +46,14 @@ impl Sight {
     pub fn new(layout: &Layout, land: &Land, view: &View, lights: &[Light]) -> Self {
         let (scene, upright) = (&layout.scene, layout.scene.up.upright());
         let (eye, mut frusta) = (upright.transpose() * view.position, vec![planes(view, upright)]);
-        for (pool, _) in land.pools().iter().zip(scene.waters().values()).filter(|(_, water)| water.reflections) {
+        let of_lidar = scene.lidar().is_some();
+        if of_lidar {
+            let sides = DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+            frusta[0] = sides.map(|inward| inward.extend(view.far - inward.dot(eye))).collect();
+        }
+        for (pool, _) in
+            land.pools().iter().zip(scene.waters().values()).filter(|(_, water)| water.reflections && !of_lidar)
+        {
             let [middle, half] =
                 [pool.center.extend(pool.level).xzy(), DVec3::new(1.0, 0.0, 1.0) * pool.reach.min(1e7)];
             let around = Bounds::of([middle - half, middle + half].map(|corner| upright * corner));
@@ -56,16 +65,18 @@ impl Sight {
                 rect.map(|rect| planes(&mirrored.cropped(rect.within(crate::world::Rect::whole(view.size))), upright)),
             );
         }
-        let shadowed = || lights.iter().filter(|light| light.shadows);
+        let shadowed = || lights.iter().filter(|light| light.shadows && !of_lidar);
         let error =
             if scene.render.lod.enabled { scene.render.lod.error.0.clamp(FINEST_ERROR, 4.0) } else { FINEST_ERROR };
+        let error = if of_lidar { USUAL_ERROR } else { error };
         let [near, far] = [0.0, 1.0].map(|depth| view.pixel_size(depth) * (error / USUAL_ERROR).sqrt());
         let reflections = layout.materials.iter().map(|material| material.reflection).chain([scene.ground.reflection]);
         Self {
             upright,
             eye,
             frusta,
-            all_around: reflections.into_iter().any(|reflection| reflection == Some(Reflection::Planar)),
+            of_lidar,
+            all_around: !of_lidar && reflections.into_iter().any(|reflection| reflection == Some(Reflection::Planar)),
             suns: shadowed()
                 .filter(|light| !light.is_lamp())
                 .map(|light| upright.transpose() * light.direction)

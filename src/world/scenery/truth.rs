@@ -1,10 +1,11 @@
 //! Moves the terrain's depths from its triangles onto the function that they follow.
 
 use crate::world::World;
-use glam::{DVec2, DVec3, Vec3Swizzles};
+use glam::{DVec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 const STEPS: usize = 10;
+const BATCH: usize = 1024;
 /// A ray that would go more pixels than this to one side has slipped past an outline, and keeps its triangle.
 const FARTHEST: f64 = 60.0;
 
@@ -17,19 +18,23 @@ struct Search {
 }
 
 impl World {
-    /// `surfaces` has each pixel's normal and depth, and `objects` its id.
-    pub fn refine_terrain(&self, surfaces: &mut [[f32; 4]], objects: &[u32], id: u32) {
+    /// `surfaces` has each pixel's normal and depth along its ray, and `objects` its id, of which `id` is the terrain's.
+    pub fn refine_terrain(
+        &self,
+        surfaces: &mut [[f32; 4]],
+        (objects, id): (&[u32], u32),
+        ray: impl Fn(usize) -> Option<[DVec3; 2]> + Sync,
+    ) {
         let Some(land) = &self.layout.land else { return };
-        let (view, upright, width) = (&self.view, self.scene().up.upright(), self.view.size[0] as usize);
-        surfaces.par_chunks_mut(width).zip(objects.par_chunks(width)).enumerate().for_each(
-            |(y, (surfaces, objects))| {
+        let (view, upright) = (&self.view, self.scene().up.upright());
+        surfaces.par_chunks_mut(BATCH).zip(objects.par_chunks(BATCH)).enumerate().for_each(
+            |(batch, (surfaces, objects))| {
                 let search = |pixel: usize| {
-                    let [start, end] = [0.0, 1.0].map(|depth| {
-                        upright.transpose() * view.point_at(DVec2::new(pixel as f64, y as f64) + 0.5, depth)
-                    });
-                    Search { pixel, start, way: end - start, tried: [[surfaces[pixel][3].into(), f64::NAN]; 2] }
+                    let [start, way] = ray(batch * BATCH + pixel)?.map(|vector| upright.transpose() * vector);
+                    Some(Search { pixel, start, way, tried: [[surfaces[pixel][3].into(), f64::NAN]; 2] })
                 };
-                let mut open: Vec<_> = (0..width).filter(|pixel| objects[*pixel] == id).map(search).collect();
+                let mut open: Vec<_> =
+                    (0..objects.len()).filter(|pixel| objects[*pixel] == id).filter_map(search).collect();
                 for step in 0..STEPS {
                     let points: Vec<_> = open.iter().map(|it| it.start + it.way * it.tried[1][0]).collect();
                     let mut gaps = points

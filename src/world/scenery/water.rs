@@ -104,7 +104,7 @@ impl Builder<'_> {
                     super::super::to_the_horizon(self.view, upright, pool.level, land.half().length() / 1000.0),
                 ),
             };
-            let ball = self.assets.shape(Shape::Sphere, 0.0);
+            let ball = self.assets.shape(Shape::Sphere, 0.0, None);
             let mut add = |model: &std::sync::Arc<crate::assets::Model>, material: Material, placed: DAffine3| {
                 self.layout.materials.push(material);
                 let instance = self.layout.instance(

@@ -46,8 +46,15 @@ fn luminance(color: Vec3A) -> f32 {
     color.dot(LUMINANCE.into())
 }
 
+/// From the world to a volume's own space, in which it reaches from -1 to 1.
+pub fn volume_space(volume: &scene::FogVolume) -> glam::DAffine3 {
+    let radii = DVec3::from(volume.size.map(|side| side.0.max(1e-3) / 2.0));
+    glam::DAffine3::from_scale_rotation_translation(radii, super::turn_of(volume.rotation), volume.position.into())
+        .inverse()
+}
+
 /// What a frame needs to know of the time before it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Past {
     pub history: History,
     pub motion: Motion,
