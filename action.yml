@@ -22,8 +22,8 @@ runs:
       if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
-        rustup toolchain install 1.95 --profile minimal
-        cargo +1.95 install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/cavok"
+        rustup toolchain install 1.100 --profile minimal
+        cargo +1.100 install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/cavok"
     - name: Check
       shell: bash
       run: |

@@ -6,8 +6,11 @@ use std::process::Command;
 
 const FRAMES: usize = 12;
 
+/// For the jobs named `views`, whose frames share submissions.
+const MANY_FRAMES: usize = 400;
+
 /// A name, a script, and more flags.
-const JOBS: [(&str, &str, &str); 30] = [
+const JOBS: &[(&str, &str, &str)] = &[
     ("ball", "ball()", ""),
     ("ball-fast", "ball()", "--quality fast"),
     ("ball-high", "ball()", "--quality high"),
@@ -50,6 +53,11 @@ const JOBS: [(&str, &str, &str); 30] = [
     ("valley-sunny", include_str!("valley.lua"), "--set weather.clouds.cumulus=0.3"),
     ("valley-shower", include_str!("valley.lua"), "--set weather.clouds.cumulus=0.6 --set weather.rain=6"),
     ("valley-dense", include_str!("valley.lua"), "--set weather=rain --set scatter.trees.count=10000000"),
+    ("views-128", include_str!("primitives.lua"), "--size 128x128 --arg segments=28"),
+    ("views-128-coarse", include_str!("primitives.lua"), "--size 128x128 --arg segments=12"),
+    ("views-640", include_str!("primitives.lua"), "--size 640x480 --arg segments=28"),
+    ("hills-camera", include_str!("hills.lua"), "--size 640x480 --capture main"),
+    ("hills-lidar", include_str!("hills.lua"), "--capture roof"),
 ];
 
 const LIBRARY: &str = r#"
@@ -106,12 +114,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             status.success().then_some(()).ok_or("the render failed")?;
             Ok(serde_json::from_slice(&std::fs::read(folder.path().join("out/report.json"))?)?)
         };
+        let count = if name.starts_with("views") { MANY_FRAMES } else { FRAMES };
         // The first run fills the driver's shader cache.
-        let [_, one, all] = [run(FRAMES)?, run(1)?, run(FRAMES)?];
+        let [_, one, all] = [run(count)?, run(1)?, run(count)?];
         let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
         let (first, peak) = (number(&one["total_ms"]), number(&all["peak_memory_mb"]));
-        let frame = (number(&all["total_ms"]) - first) / (FRAMES - 1) as f64;
-        let passes = all["frames"][FRAMES - 1]["passes"].as_array().into_iter().flatten();
+        let frame = (number(&all["total_ms"]) - first) / (count - 1) as f64;
+        let passes = all["frames"][count - 1]["passes"].as_array().into_iter().flatten();
         let worst = passes.max_by(|a, b| number(&a["ms"]).total_cmp(&number(&b["ms"]))).unwrap_or(&Value::Null);
         let (ratio, pass) = (frame / *unit.get_or_insert(frame), worst["name"].as_str().unwrap_or("none"));
         println!("{name:18} {first:9.0} {frame:9.1} {ratio:6.2} {peak:8.0}  {pass} {:.0} ms", number(&worst["ms"]));

@@ -208,14 +208,14 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
             let turned = mat2x2(turn.x, turn.y, -turn.y, turn.x) * offset;
             let cell = vec4(unpack2x16unorm(look.y), unpack2x16unorm(look.z));
             // A sprite's corners touch the circle.
-            let place = turned * select(1.0, 1.4142, kind == PICTURE);
-            let found = slide_at(f32((look.w >> 8) & 255), cell.xy + cell.zw * saturate(0.5 + 0.5 * place), 0.6 * cell.z / radius);
+            let in_cell = turned * select(1.0, 1.4142, kind == PICTURE);
+            let found = slide_at(f32((look.w >> 8) & 255), cell.xy + cell.zw * saturate(0.5 + 0.5 * in_cell), 0.6 * cell.z / radius);
             let lean = mat2x2(turn.x, -turn.y, turn.y, turn.x) * ((found.xy * 2.0 - 1.0) * vec2(1.0, -1.0)) * vec2(1.0, -1.0);
             let wear = f32((look.w >> 16) & 255) / 255.0;
             let facing = dot(vec3(lean, sqrt(saturate(1.0 - dot(lean, lean)))), vec3(unpack2x16float(first.w), unpack2x16float(second.w).x));
             // A young puff is a firm cauliflower, and an old one a soft veil.
             let billow = vec4(1.0, 1.0, 1.0, mix(smoothstep(0.02, 0.6, found.a), found.a * inside * 1.5, sqrt(wear)));
-            let sprite = vec4(found.rgb / max(found.a, 1e-4), found.a * f32(all(abs(place) < vec2(1.0))));
+            let sprite = vec4(found.rgb / max(found.a, 1e-4), found.a * f32(all(abs(in_cell) < vec2(1.0))));
             texel = select(select(texel, sprite, kind == PICTURE), billow, kind == BILLOW);
             sided = select(sided, mix(0.12 + 0.9 * saturate(0.75 * facing + 0.25), 0.55, 0.6 * wear), kind == BILLOW);
             shade = select(shade, mix(0.6 + 0.4 * found.b, 0.9, wear), kind == BILLOW);

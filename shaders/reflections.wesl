@@ -79,10 +79,10 @@ fn mirror(texel: vec2u) {
     let shaded = textureLoad(radiance, landing, 0, 0);
     var found = vec4(0.0);
     @if(SHARP_SKY) {
-        let uv = in_frame(on_screen(toward * 1e6).xy);
-        let within = saturate(10.0 * min(min(uv.x, 1.0 - uv.x), min(uv.y, 1.0 - uv.y))) * f32(approach < 0.0 && dot(toward, whole.up) > 0.0 && view.orthographic == 0.0);
+        let in_sky = in_frame(on_screen(toward * 1e6).xy);
+        let within = saturate(10.0 * min(min(in_sky.x, 1.0 - in_sky.x), min(in_sky.y, 1.0 - in_sky.y))) * f32(approach < 0.0 && dot(toward, whole.up) > 0.0 && view.orthographic == 0.0);
         let shown = within * saturate(2.0 - 16.0 * surface.roughness);
-        found = select(found, vec4(textureSampleLevel(sky_image, linear_sampler, uv, 0.0).rgb, 1.0) * shown, shown > 0.0);
+        found = select(found, vec4(textureSampleLevel(sky_image, linear_sampler, in_sky, 0.0).rgb, 1.0) * shown, shown > 0.0);
     }
     // It fades toward the edges of the frame, where what it mirrors runs out, and where it meets the back of a thing.
     let uv = in_frame(end.xy);

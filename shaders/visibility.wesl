@@ -122,9 +122,9 @@ fn kept_samples(corner: Corner) -> u32 {
         @if(HALF) { kept &= vec4(alpha * corner.terms.x >= 0.5); }
         @if(FRAGMENTS) { kept &= vec4(alpha > 0.001); }
         @if(HASHED) {
-            let noise = fract(gradient_noise(vec2f((pixel + view.origin) & vec2(1023))) + corner.terms.y);
-            @if(MULTISAMPLED) { kept &= vec4(alpha * corner.terms.x) > fract(vec4(0.0, 0.5, 0.75, 0.25) + noise); }
-            @if(!MULTISAMPLED) { kept &= vec4(alpha * corner.terms.x > noise); }
+            let hash = fract(gradient_noise(vec2f((pixel + view.origin) & vec2(1023))) + corner.terms.y);
+            @if(MULTISAMPLED) { kept &= vec4(alpha * corner.terms.x) > fract(vec4(0.0, 0.5, 0.75, 0.25) + hash); }
+            @if(!MULTISAMPLED) { kept &= vec4(alpha * corner.terms.x > hash); }
         }
         @if(DITHERED) {
             // The shadow filter gives each texel of a square this size the same weight, so it leaves no pattern.

@@ -31,7 +31,7 @@ class Cavok:
         assert self.process.stdin and self.process.stdout
         print(json.dumps(changes), file=self.process.stdin, flush=True)
         line = self.process.stdout.readline()
-        answer = json.loads(line) if line else {"error": "cavok has ended"}
+        answer = json.loads(line or '{"error": "cavok has ended"}')
         if "error" in answer:
             raise RuntimeError(answer["error"])
         return {entry["capture"]: entry for entry in answer["captures"]}
@@ -61,7 +61,9 @@ def main(steps: int) -> None:
         depths = middle_row(cavok.step({"objects.rover": rover})["front"])
         halves = depths[: len(depths) // 2], depths[len(depths) // 2 :]
         left, right = (min(depth or math.inf for depth in half) for half in halves)
-        print(f"at {x:.2f}, {y:.2f}: {left:.2f} m free on the left, {right:.2f} m right")
+        print(
+            f"at {x:.2f}, {y:.2f}: {left:.2f} m free on the left, {right:.2f} m right"
+        )
         heading += (1 / right - 1 / left) * SECONDS_A_STEP
         rolled += SPEED * SECONDS_A_STEP
         x += SPEED * SECONDS_A_STEP * math.cos(heading)

@@ -62,7 +62,9 @@ def check_lens(projection: str, terms: list[float]) -> None:
     exported, pose = frame["camera"], np.array(frame["camera"]["camera_from_world"])
     fx, fy, cx, cy = (exported["intrinsics"][key] for key in CALIBRATION)
     matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
-    project = cv2.fisheye.projectPoints if projection == "fisheye" else cv2.projectPoints
+    project = (
+        cv2.fisheye.projectPoints if projection == "fisheye" else cv2.projectPoints
+    )
     turn, shift = cv2.Rodrigues(pose[:3, :3])[0], pose[:3, 3].copy()
     distortion = np.array(exported.get("distortion", [0.0] * 4))
     pixels = project(points, turn, shift, matrix, distortion)[0][:, 0]
@@ -100,7 +102,9 @@ def check_lidar(model: Path) -> None:
     objects = {"model": {"model": str(model), "material": {"alpha": "opaque"}}}
     out, _ = render({"objects": objects, "lidars": {"scan": {**lidar, **pattern}}})
     cloud = plyfile.PlyData.read(out / "scan.ply")["vertex"]
-    ranges = np.linalg.norm(np.stack([cloud[axis] for axis in "xyz"], 1) - origin, axis=1)
+    ranges = np.linalg.norm(
+        np.stack([cloud[axis] for axis in "xyz"], 1) - origin, axis=1
+    )
     columns = np.rint(cloud["time"] * 24 * 256).astype(int)
     found = dict(zip(zip(columns, cloud["ring"], strict=True), ranges, strict=True))
     errors, disputed = [], 0

@@ -120,7 +120,7 @@ fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: 
     var diffuse = response.diffuse + response.multiple;
     var specular = response.single;
     var bounced = vec3(0.0);
-    @if(SCREEN_OCCLUSION || OCCLUSION_MAP || CUSTOM || TERRAIN || WATERS) {
+    @if(SCREEN_OCCLUSION || OCCLUSION_MAP || CUSTOM || TERRAIN || WATERS || COPIES) {
         var open = open_share(response.cos_view, visibility, response.alpha);
         // What is open lies around the bent normal.
         @if(BENT_NORMAL_MAP) { open = mix(smoothstep(-0.3, 0.3, dot(unit(way), surface.bent_normal) - sqrt(1.0 - visibility) + 0.3 * visibility), open, response.alpha); }
@@ -146,11 +146,11 @@ fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: 
     @if(SHEEN || CLEARCOAT) { light *= response.under; }
     @if(SHEEN) { light += response.sheen * scattered * visibility * (1.0 - response.coat); }
     @if(CLEARCOAT) {
-        let open = open_share(response.cos_view, visibility, square(surface.coat_roughness));
+        let coat_open = open_share(response.cos_view, visibility, square(surface.coat_roughness));
         var coat = reflection(surface, mirror_way(surface.coat_normal, surface.to_eye, surface.coat_roughness), surface.coat_roughness, around);
         @if(PLANAR) { coat = in_mirror(surface, surface.coat_normal, surface.coat_roughness, coat); }
-        light += response.coat * open * coat;
-        left_over = mat3x3(left_over[0], vec3(response.coat), response.coat * open * coat);
+        light += response.coat * coat_open * coat;
+        left_over = mat3x3(left_over[0], vec3(response.coat), response.coat * coat_open * coat);
     }
     @if(RIM) { light += rim_of(surface, response) * scattered * visibility; }
     return light;

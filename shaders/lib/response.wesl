@@ -146,8 +146,8 @@ fn answered(surface: Surface, response: Response, toward: vec3f, given: vec3f) -
     @if(SHEEN) { light += surface.sheen.rgb * sheen_lobe(response.cos_view, cos_light, dot(surface.normal, half_way), surface.sheen.a) * cos_light * horizon * (1.0 - response.coat); }
     @if(CLEARCOAT) {
         let cos_coat = saturate(dot(surface.coat_normal, toward));
-        let alpha = max(square(surface.coat_roughness), SMOOTHEST_ALPHA);
-        let coat = ggx_lobe(surface.coat_normal, half_way, facing_eye(surface.coat_normal, surface), cos_coat, alpha) * cos_coat;
+        let coat_alpha = max(square(surface.coat_roughness), SMOOTHEST_ALPHA);
+        let coat = ggx_lobe(surface.coat_normal, half_way, facing_eye(surface.coat_normal, surface), cos_coat, coat_alpha) * cos_coat;
         light += surface.coat * mix(DIELECTRIC_F0, 1.0, grazing) * select(given.y * cos_light, coat, given.x < 0.0) * horizon;
     }
     @if(RIM) { light += rim_of(surface, response) / PI * saturate(signed_cosine * 0.7 + 0.3); }

@@ -44,7 +44,7 @@ pub fn decode(bytes: &[u8]) -> Result<(Vec<u8>, usize), String> {
     match header.supercompression_scheme {
         None => stored.read_exact(&mut pixels),
         Some(SupercompressionScheme::Zstandard) => {
-            ruzstd::StreamingDecoder::new(stored).map_err(damaged)?.read_exact(&mut pixels)
+            ruzstd::decoding::StreamingDecoder::new(stored).map_err(damaged)?.read_exact(&mut pixels)
         }
         Some(other) => return Err(format!("its compression, {other:?}, is not read")),
     }

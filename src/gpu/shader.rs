@@ -4,8 +4,10 @@ use indexmap::IndexSet;
 use naga::AddressSpace::{Handle, Storage, Uniform};
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
-use wesl::syntax::TranslationUnit;
-use wesl::{ModulePath, ResolveError, Resolver};
+use wesl::Resolver;
+use wesl::error::ResolveError;
+use wesl::pass::{self, CompilerDriver, Module, UsedItems};
+use wesl::syntax::{ModulePath, TranslationUnit};
 
 macro_rules! modules {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../shaders/", $name, ".wesl")))),*] };
@@ -113,8 +115,35 @@ pub struct Program {
 struct UserNames;
 
 impl wesl::Mangler for UserNames {
-    fn mangle(&self, path: &ModulePath, item: &str) -> String {
-        if path.components == [Variant::USER] { format!("user_{item}") } else { item.into() }
+    fn mangle(&self, _: &ModulePath, item: &str) -> String {
+        format!("user_{item}")
+    }
+}
+
+struct Linker<'a> {
+    variant: &'a Variant,
+    root: ModulePath,
+    features: wesl::Features,
+}
+
+impl CompilerDriver for Linker<'_> {
+    fn main_path(&self) -> &ModulePath {
+        &self.root
+    }
+
+    fn load_module(&mut self, path: &ModulePath) -> Result<TranslationUnit, wesl::Error> {
+        let mut module = self.variant.parsed(path)?;
+        pass::condcomp(&mut module, &self.features)?;
+        pass::retarget_idents(&mut module);
+        Ok(module)
+    }
+
+    fn link(&self, modules: &mut Vec<Module>, used: &UsedItems) -> Result<TranslationUnit, wesl::Error> {
+        pass::retarget_modules(modules, used, self.variant);
+        for module in modules.iter_mut().filter(|module| module.path.components == [Variant::USER]) {
+            pass::mangle(&mut module.syntax, &module.path, &UserNames);
+        }
+        Ok(pass::link(modules, Some(used)))
     }
 }
 
@@ -155,7 +184,7 @@ impl Variant {
             modules.iter().flat_map(|name| format!("package::{name}").parse()).collect();
         let mut next = 0;
         while let Some(path) = paths.get_index(next) {
-            let imports = Self::new("").resolve_module(path).map(|unit| unit.imports).unwrap_or_default();
+            let imports = Self::new("").parsed(path).map(|unit| unit.imports).unwrap_or_default();
             paths.extend(
                 imports.into_iter().filter(|import| import.attributes.is_empty()).flat_map(|import| import.path),
             );
@@ -166,9 +195,8 @@ impl Variant {
     pub fn link(&self) -> Result<Program, String> {
         let flags = self.flags.iter().map(|flag| (flag.to_string(), wesl::Feature::Enable)).collect();
         let features = wesl::Features { flags, ..Default::default() };
-        let options = wesl::CompileOptions { features, validate: false, ..Default::default() };
         let root = format!("package::{}", self.module).parse().map_err(|cause| format!("{cause}"))?;
-        let mut linked = wesl::compile(&root, self, &UserNames, &options).map_err(|cause| cause.to_string())?.syntax;
+        let mut linked = Linker { variant: self, root, features }.compile().map_err(|cause| cause.to_string())?.syntax;
         // The linker's order varies between runs, and the driver's disk cache needs the same text every time.
         let mut declarations: Vec<_> = linked.global_declarations.drain(..).map(|each| each.to_string()).collect();
         declarations.sort();
@@ -232,23 +260,16 @@ impl Resolver for Variant {
         let source = all.find(|(module, _)| *module == name).map(|(_, source)| Cow::from(source));
         source.ok_or_else(|| ResolveError::ModuleNotFound(path.clone(), "not embedded".into()))
     }
+}
 
-    /// Parses each embedded module once. Copies share their names, which is safe as [`UserNames`] leaves ours alone.
-    fn resolve_module(&self, path: &ModulePath) -> Result<TranslationUnit, ResolveError> {
-        static PARSED: [OnceLock<Result<TranslationUnit, ResolveError>>; MODULES.len()] =
-            [const { OnceLock::new() }; MODULES.len()];
-        let (name, source) = (path.components.join("/"), self.resolve_source(path)?);
-        let parse = || {
-            source.parse().map_err(|cause| {
-                wesl::Diagnostic::from(cause)
-                    .with_module_path(path.clone(), None)
-                    .with_source(source.to_string())
-                    .into()
-            })
-        };
+impl Variant {
+    /// Parses each embedded module once. Copies share their names, which is safe as only a user's are changed.
+    fn parsed(&self, path: &ModulePath) -> Result<TranslationUnit, wesl::Error> {
+        static PARSED: [OnceLock<Option<TranslationUnit>>; MODULES.len()] = [const { OnceLock::new() }; MODULES.len()];
+        let (name, parse) = (path.components.join("/"), || pass::load_module(path, self));
         let is_replaced = self.sources.iter().any(|(own, _)| *own == name);
         match MODULES.iter().position(|(module, _)| *module == name && !is_replaced) {
-            Some(index) => PARSED[index].get_or_init(parse).clone(),
+            Some(index) => PARSED[index].get_or_init(|| parse().ok()).clone().map_or_else(parse, Ok),
             None => parse(),
         }
     }

@@ -23,7 +23,7 @@ fn assert_half_way(folder: &Folder, flags: &str) {
 fn a_pose_file_as_people_save_it_plays_as_a_clean_one() {
     let folder = recorded(json!("poses.csv"));
     let saved = [
-        CLEAN.to_string(),
+        CLEAN.to_string(), CLEAN.replace("(m)", "(m),note").replace("0.5", "0.5,checked"),
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n\r\n").to_uppercase()),
         format!("Run 7, by time\n\n{}\n,,,\n", CLEAN.replace(',', " , ")),
         format!("sep=;\n{}", CLEAN.replace(',', ";").replace('.', ",")),
@@ -50,7 +50,9 @@ fn a_pose_file_as_people_save_it_plays_as_a_clean_one() {
 #[test]
 fn what_a_pose_file_leaves_in_doubt_is_named() {
     let folder = recorded(json!("poses.csv"));
-    let faults: [(&str, &str, &[&str]); 9] = [
+    let faults: [(&str, &str, &[&str]); 11] = [
+        ("\n1,", "\n#REF!,", &["poses.csv:3", "not a number"]),
+        ("2.5", "\"2,500\"", &["thousands"]),
         ("yaw (deg)", "yaw", &["poses.csv:2", "degrees or radians"]),
         ("time", "step", &["no header with a `time` column"]),
         ("2.5", "2,5", &["poses.csv:3", "decimal commas"]),

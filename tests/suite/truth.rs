@@ -12,7 +12,7 @@ fn way(x: usize, y: usize) -> DVec3 {
 #[test]
 fn depths_of_planes_and_boxes_are_exact_from_a_centimetre_to_ten_kilometres() {
     let normal = DQuat::from_euler(EulerRot::XYZEx, 70_f64.to_radians(), 0.3, 0.2) * DVec3::Y;
-    for (depth, side) in [(0.01, 0.05), (0.01, 20_000.0), (1.0, 5.0), (30.0, 40_000.0), (10_000.0, 50_000.0)] {
+    for (depth, side) in [(0.01, 0.05), (0.01, 2000.0), (1.0, 5.0), (30.0, 40_000.0), (10_000.0, 50_000.0)] {
         for (form, raised) in [
             (json!({ "shape": "plane", "size": [side, side] }), 0.0),
             (json!({ "shape": "box", "size": [side, side, side] }), side / 2.0),

@@ -18,8 +18,8 @@ const MAX_LINKS: usize = 32;
 pub fn bound(prim: &Any) -> Parsed<Option<Any>> {
     for path in std::iter::successors(Some(prim.path().clone()), |path| path.parent()) {
         for name in ["material:binding:preview", "material:binding"].into_iter().filter(|_| path.name().is_some()) {
-            if let Some(target) = said(prim.stage().prim(path.clone()).relationship(name).targets())?.first() {
-                return Ok(Some(Any(prim.stage().prim(target.clone()))));
+            if let Some(target) = said(prim.at(path.clone())?.0.relationship(name).targets())?.first() {
+                return prim.at(target.clone()).map(Some);
             }
         }
     }
@@ -30,7 +30,7 @@ pub fn bound(prim: &Any) -> Parsed<Option<Any>> {
 fn follow(prim: &Any, name: &str) -> (Any, String) {
     let next = |(prim, name): &(Any, String)| {
         let targets = prim.0.attribute(name.as_str()).connections().ok()?;
-        targets.first()?.split_property().map(|(path, name)| (Any(prim.stage().prim(path)), name.into()))
+        targets.first()?.split_property().and_then(|(path, name)| Some((prim.at(path).ok()?, name.into())))
     };
     std::iter::successors(Some((prim.clone(), name.into())), next).take(MAX_LINKS).last().expect("it has a start")
 }

@@ -13,9 +13,9 @@ use super::nodes::{Lens, Local, Node, Tree};
 use super::{Contents, Looks, Material, Model, Part};
 use glam::{DAffine3, DMat4, DQuat, DVec3, Vec3};
 use indexmap::IndexMap;
-use openusd::schemas::geom::{Imageable, Xformable};
 use openusd::sdf::Value;
 use openusd::usd::{Prim, SchemaBase, SchemaKind, Stage, TimeCode};
+use openusd_schemas::geom::{XformQuery, Xformable};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -43,9 +43,6 @@ impl SchemaBase for Any {
         &self.0
     }
 }
-
-impl Imageable for Any {}
-impl Xformable for Any {}
 
 impl Any {
     fn kind(&self) -> Parsed<String> {
@@ -103,12 +100,22 @@ impl Any {
     fn having(&self, name: &str) -> Option<Self> {
         let above = std::iter::successors(Some(self.path().clone()), |path| path.parent())
             .take_while(|path| path.name().is_some());
-        above.map(|path| Self(self.stage().prim(path))).find(|prim| prim.value(name).is_ok_and(|value| value.is_some()))
+        above.filter_map(|path| self.at(path).ok()).find(|prim| prim.value(name).is_ok_and(|value| value.is_some()))
     }
 
-    fn transform(&self, time: f64) -> Parsed<DAffine3> {
-        Ok(DAffine3::from_mat4(DMat4::from_cols_array(&said(self.local_to_parent_transform(time))?.0)))
+    /// Another of its stage.
+    fn at(&self, path: openusd::sdf::Path) -> Parsed<Self> {
+        said(self.stage().prim(path)).map(Self)
     }
+
+    /// Whatever its type, since files often leave that out.
+    fn operations(&self) -> Parsed<XformQuery> {
+        said(XformQuery::new(&Xformable::from_prim_unchecked(self.0.clone())))
+    }
+}
+
+fn transform(operations: &XformQuery, time: f64) -> Parsed<DAffine3> {
+    Ok(DAffine3::from_mat4(DMat4::from_cols_array(&said(operations.local_transformation(TimeCode::from(time)))?.0)))
 }
 
 struct Builder<'a> {
@@ -136,11 +143,8 @@ impl Builder<'_> {
         Ok(self.nodes.len() - 1)
     }
 
-    fn animate(&mut self, prim: &Any, node: usize) -> Parsed<()> {
-        let (stage, mut moments) = (prim.stage(), Vec::new());
-        for operation in said(prim.xform_op_order())?.unwrap_or_default() {
-            moments.extend(said(prim.0.attribute(operation.trim_start_matches("!invert!")).time_sample_times())?);
-        }
+    fn animate(&mut self, prim: &Any, operations: &XformQuery, node: usize) -> Parsed<()> {
+        let (stage, moments) = (prim.stage(), said(operations.time_samples())?);
         let (first, last) = (stage.start_time_code(), moments.iter().copied().fold(f64::MIN, f64::max));
         if moments.len() < 2 || last <= first {
             return Ok(());
@@ -150,7 +154,7 @@ impl Builder<'_> {
         let moments: Vec<_> = (0..=steps).map(|step| first + (last - first) * step as f64 / steps as f64).collect();
         let poses = moments
             .iter()
-            .map(|time| Ok(prim.transform(*time)?.to_scale_rotation_translation()))
+            .map(|time| Ok(transform(operations, *time)?.to_scale_rotation_translation()))
             .collect::<Parsed<Vec<_>>>()?;
         let (scale, rotation, translation) = poses[0];
         (self.nodes[node].matrix, self.nodes[node].rest) =
@@ -207,7 +211,7 @@ impl Builder<'_> {
                 .get(prototype)
                 .ok_or_else(|| format!("{}: prototype {prototype} does not exist", prim.path()))?;
             let (first_part, apart) = (self.parts.len(), (self.channels.len(), self.children[0].len()));
-            self.add(&Any(prim.stage().prim(path.clone())), holder, depth + 1)?;
+            self.add(&prim.at(path.clone())?, holder, depth + 1)?;
             // What moves, or hangs from the root, is read again for each copy.
             if apart == (self.channels.len(), self.children[0].len()) {
                 built.insert(prototype, [holder..self.nodes.len(), first_part..self.parts.len()]);
@@ -226,13 +230,14 @@ impl Builder<'_> {
         if depth > MAX_DEPTH {
             return Err(format!("{path} is in a cycle, or more than {MAX_DEPTH} prims deep"));
         }
+        let operations = prim.operations()?;
         let (name, matrix) =
-            (prim.path().name().map(String::from), Some(prim.transform(prim.stage().start_time_code())?));
+            (prim.path().name().map(String::from), Some(transform(&operations, prim.stage().start_time_code())?));
         let node = self.add_node(
             Node { name, matrix, ..Node::default() },
-            if said(prim.resets_xform_stack())? { 0 } else { parent },
+            if operations.resets_xform_stack() { 0 } else { parent },
         )?;
-        self.animate(prim, node)?;
+        self.animate(prim, &operations, node)?;
         match kind.as_str() {
             "PointInstancer" => return self.add_copies(prim, node, depth),
             "Camera" => {
@@ -270,7 +275,7 @@ fn open(path: &Path) -> Parsed<Stage> {
 }
 
 fn roots(stage: &Stage) -> Parsed<Vec<Any>> {
-    Any(stage.prim(openusd::sdf::Path::abs_root())).children()
+    Any(said(stage.prim(openusd::sdf::Path::abs_root()))?).children()
 }
 
 pub fn dependencies(path: &Path, bytes: &[u8]) -> Vec<PathBuf> {

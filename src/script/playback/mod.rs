@@ -152,7 +152,16 @@ impl Reader<'_> {
         };
         let meanings =
             columns.iter().map(meaning).collect::<Result<Vec<_>, _>>().map_err(|cause| Error::in_file(path, cause))?;
-        let skipped: Vec<_> = columns.iter().map(is_ignored).collect();
+        // A column of notes is no joint.
+        let mut skipped: Vec<_> =
+            meanings.iter().map(|(meaning, _)| matches!(meaning, Meaning::Field(_, Field::Joint(_)))).collect();
+        let has_digits =
+            |value: &Value| value.as_str().is_none_or(|text| text.starts_with(|c: char| c.is_numeric() || c == '-'));
+        rows.iter()
+            .flat_map(|(_, cells)| cells)
+            .filter(|(_, value)| has_digits(value))
+            .for_each(|(column, _)| skipped[*column] = false);
+        skipped.iter_mut().zip(&columns).for_each(|(skipped, name)| *skipped |= is_ignored(name));
         let (mut first, mut earliest) = (None, f64::INFINITY);
         for (line, cells) in rows {
             let fault = |message: String| Error::input(message).at(Origin::Line(path.into(), line));

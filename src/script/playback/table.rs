@@ -15,6 +15,13 @@ pub struct Table {
     pub rows: Vec<(usize, Vec<(usize, Value)>)>,
 }
 
+/// A spreadsheet's error, such as `#REF!`, does not start one.
+fn is_comment(line: &str) -> bool {
+    let first = line.trim_start().split(DELIMITERS.map(char::from)).next().unwrap_or_default();
+    let is_error = first == "#N/A" || first.ends_with(['!', '?']) && first == first.to_uppercase();
+    first.starts_with('#') && !is_error || first.starts_with('%') || first.starts_with("//")
+}
+
 fn cells(line: &str, delimiter: u8) -> Vec<String> {
     if delimiter == b' ' {
         return line.split_whitespace().map(String::from).collect();
@@ -44,7 +51,6 @@ impl Table {
         let text = crate::text::read(path)?;
         let lines: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
         let fault = |line: usize, message: String| Error::input(message).at(Origin::Line(path.into(), line));
-        let is_comment = |line: &str| line.trim_start().starts_with(['#', '%']) || line.trim_start().starts_with("//");
         let mut table = Self::default();
         if lines
             .iter()
@@ -95,6 +101,15 @@ impl Table {
                 let Some((column, value)) = column.zip(value(cell)) else { continue };
                 for (mark, first) in ['.', ','].into_iter().zip(&mut marks).filter(|_| value.is_number()) {
                     *first = first.or(cell.contains(mark).then_some(*number));
+                }
+                let may_be_thousands = delimiter == b','
+                    && value.is_number()
+                    && cell.split_once(',').is_some_and(|(_, rest)| rest.len() == 3);
+                if may_be_thousands {
+                    return Err(fault(
+                        *number,
+                        format!("the comma in `{cell}` may mark thousands or decimals; write it with a point or none"),
+                    ));
                 }
                 row.push((column, value));
             }
