@@ -92,7 +92,7 @@ impl Habit {
             Some(Plant::Grass) => Self {
                 density: 30.0,
                 clustering: 0.0,
-                tint: [[0.8, 0.94, 0.94], [1.76, 1.5, 1.58]],
+                tint: [[0.8, 0.94, 0.94], [1.55, 1.5, 1.75]],
                 scale: [0.55, 1.65],
                 thins_at: 48.0,
                 ..low
