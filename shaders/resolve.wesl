@@ -1,14 +1,15 @@
-// From shaded samples to the output: background, blended layers, accumulation, tone map and dither, in one pass.
+// From shaded samples to a picture: background, blended layers, accumulation, and either the outputs or a film, in one pass.
 @if(SKY || LENS_DROPS) import package::lib::air::{air_sampler, load_air};
 import package::lib::environment::{environment, equirect, equirect_sampler, equirect_uv, prefiltered, trilinear_sampler};
 @if(BLENDED) import package::lib::fragments::{Layer, heads, sorted_layers};
+@if(BLURRED) import package::lib::film::{guide_in, guides};
 import package::lib::gloss::{bounce_at, bounced_light, gloss_at};
 import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths, sample_id};
 @if(SKY || LENS_DROPS) import package::lib::heavens::{lens_drops, moon_disc, sky_image, sun_disc};
-import package::lib::math::{gradient_noise, max3};
+import package::lib::math::max3;
+@if(!WRITE_SUM && !BEHIND && !FILM) import package::lib::present::present;
 import package::lib::response::linear_sampler;
 import package::lib::sprites::unpack_sprites;
-import package::lib::tonemap::{encode_srgb, tonemap};
 import package::lib::view::{linear_depth, pixel_ray, view};
 
 struct Resolve {
@@ -18,9 +19,6 @@ struct Resolve {
     rect: vec4u,
     // One over the number of samples.
     weight: f32,
-    // In output steps.
-    dither: f32,
-    dither_offset: vec2f,
     // The scale and the offset from the frame's pixels to `reflections`, and to `bounce`.
     reflection_placement: vec4f,
     bounce_placement: vec4f,
@@ -45,24 +43,25 @@ var reflections: texture_2d<f32>;
 var<storage> star_words: array<vec2u>;
 var<storage> sprite_words: array<vec2u>;
 var<storage, read_write> sums: array<vec4f>;
-var<storage, read_write> linear_out: array<vec4f>;
-@if(DEEP) var<storage, read_write> display_out: array<vec2u>;
-@if(!DEEP) var<storage, read_write> display_out: array<u32>;
+var film_out: texture_storage_2d<rgba16float, write>;
+
+// Where the curve of `compress` starts to level off.
+var<private> white: f32 = 1.0;
 
 // Samples are averaged on a curve that is straight up to white and then levels off, so that one bright
 // sample cannot undo the anti-aliasing of an edge. Linear output keeps the energy instead.
 fn compress(color: vec4f) -> vec4f {
-    @if(LINEAR_OUTPUT) return color;
-    @if(!LINEAR_OUTPUT) {
-        let inverse_peak = min(max(color.a, 1e-6) / max(max3(color.rgb), 1e-20), 1.0);
+    @if(ENERGY) return color;
+    @if(!ENERGY) {
+        let inverse_peak = min(max(color.a, 1e-6) * white / max(max3(color.rgb), 1e-20), 1.0);
         return vec4(color.rgb * (2.0 - inverse_peak) * inverse_peak, color.a);
     }
 }
 
 fn expand(color: vec3f) -> vec3f {
-    @if(LINEAR_OUTPUT) return color;
-    @if(!LINEAR_OUTPUT) {
-        let peak = max(max3(color), 1.0);
+    @if(ENERGY) return color;
+    @if(!ENERGY) {
+        let peak = max(max3(color) / white, 1.0);
         return color / (peak * max(2.0 - peak, 1e-4));
     }
 }
@@ -185,30 +184,20 @@ fn pixel_color(pixel: vec2u) -> vec4f {
     }
 }
 
-@if(!WRITE_SUM)
-fn present(pixel: vec2u, address: u32, mean: vec4f) {
-    let coverage = select(mean.a, 1.0, mean.a > 0.9995);
-    let behind = resolve.background * (1.0 - coverage);
-    let alpha = coverage + behind.a;
-    @if(LINEAR_OUTPUT) { linear_out[address] = vec4(mean.rgb + behind.rgb, alpha); }
-
-    let shown = tonemap(expand(mean.rgb / max(mean.a, 1e-6))) * coverage + behind.rgb;
-    let noise = gradient_noise(vec2f((pixel + view.origin) & vec2(1023)) + resolve.dither_offset) - 0.5;
-    var straight = shown / max(alpha, 1e-6);
-    @if(!DATA) { straight = encode_srgb(straight); }
-    let encoded = vec4(straight + noise * resolve.dither * coverage, alpha);
-    @if(DEEP) { display_out[address] = vec2(pack2x16unorm(encoded.rg), pack2x16unorm(encoded.ba)); }
-    @if(!DEEP) { display_out[address] = pack4x8unorm(encoded); }
-}
-
 @compute @workgroup_size(64, 4)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let pixel = min(resolve.rect.xy + thread.xy, resolve.rect.zw - 1);
     let address = pixel.y * view.size.x + pixel.x;
+    // Blur spreads a highlight, which must keep its strength for that.
+    @if(BLURRED) let guide = guide_in(guides, vec2i(pixel + view.origin), vec2i(textureDimensions(guides)));
+    @if(BLURRED) { white = exp2(14.0 * smoothstep(0.5, 4.0, max(abs(guide.blur), length(guide.motion)))); }
     var sum = pixel_color(pixel);
     @if(READ_SUM) { sum += sums[address]; }
     @if(WRITE_SUM) if all(pixel == resolve.rect.xy + thread.xy) { sums[address] = sum; }
-    @if(!WRITE_SUM && !BEHIND) { present(pixel, address, sum * resolve.weight); }
+    let mean = sum * resolve.weight;
+    let light = expand(mean.rgb / max(mean.a, 1e-6));
+    @if(!WRITE_SUM && !BEHIND && !FILM) { present(pixel + view.origin, address, mean, light, mean.a); }
+    @if(FILM) { textureStore(film_out, pixel + view.origin, min(vec4(light * max(mean.a, 1e-6), mean.a), vec4(65000.0))); }
     @if(BEHIND) {
         var nearness = 0.0;
         @if(OPAQUE) {

@@ -240,7 +240,7 @@ pub fn load(path: &Path, bytes: &[u8], upright: bool, maps: &mut Maps) -> Result
             }
             "instance_node" => {
                 let target = reader.follow(element, "url")?;
-                pending.extend(Some((target, parent)).filter(|_| target.tag_name().name() == "node"));
+                pending.extend((target.tag_name().name() == "node").then_some((target, parent)));
             }
             "instance_geometry" | "instance_controller" => {
                 let (geometry, transform) = reader.geometry(element)?;

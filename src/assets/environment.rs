@@ -71,7 +71,7 @@ impl EnvironmentMap {
         let start: usize = larger.map(|size| 4 * size[0] as usize * size[1] as usize).sum();
         let [columns, rows] = mipmaps::sizes(self.size).find(|size| size[0] <= width).unwrap_or([1, 1]);
         let (turns, tilts) = (angles(columns, TAU, -PI), angles(rows, PI, 0.0));
-        let texels = self.texels[start..].chunks_exact(4).take(turns.len() * tilts.len()).enumerate();
+        let texels = self.texels[start..].as_chunks::<4>().0.iter().take(turns.len() * tilts.len()).enumerate();
         texels.map(move |(index, color)| {
             let ((sin, cos), (across, up)) = (turns[index % turns.len()], tilts[index / turns.len()]);
             Texel {

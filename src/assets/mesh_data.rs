@@ -83,7 +83,7 @@ impl MeshData {
     /// Vertices with the same `leader` get one normal.
     pub fn smooth_normals(&self, leader: impl Fn(usize) -> usize) -> Vec<Vec3> {
         let mut sums = vec![DVec3::ZERO; self.positions.len()];
-        for face in self.indices.chunks_exact(3) {
+        for face in self.indices.as_chunks::<3>().0 {
             let area = self.face_area(face);
             face.iter().for_each(|corner| sums[leader(*corner as usize)] += area);
         }

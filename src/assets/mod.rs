@@ -13,6 +13,7 @@ mod fbx_rig;
 mod gltf;
 mod impostor;
 mod ktx;
+mod lut;
 mod map_sun;
 mod maps;
 mod material;
@@ -30,10 +31,10 @@ mod slides;
 mod species;
 mod stl;
 pub mod studio;
-mod surface_shader;
 mod texture;
 mod urdf;
 mod usd;
+mod user_shader;
 mod xml;
 
 pub use bounds::Bounds;
@@ -42,6 +43,7 @@ pub use deform::Shaping;
 pub use detail::{Levels, least_error};
 pub use environment::EnvironmentMap;
 pub use extent::outermost;
+pub use lut::{Lut, LutSource, Table};
 pub use material::*;
 pub use mesh::{Attributes, Geometry, Mesh};
 pub use model::{Contents, Looks, MODEL_EXTENSIONS, Model, Part, conversion_advice};
@@ -49,9 +51,9 @@ pub use nodes::{Joint, Lamp, Lens, Local, Tree};
 pub use relief::Relief;
 pub use slides::{PUFFS, Slide, SlideSource};
 pub use species::{Limb, Origin, Species};
-pub use surface_shader::SurfaceShader;
 pub use texture::{Content, Texture};
 pub use usd::last_words;
+pub use user_shader::{MAX_PARAMETERS, PostShader, SurfaceShader};
 
 use crate::cache::Key;
 use crate::error::{Error, Result, shown};
@@ -66,7 +68,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// Names an asset for the device's caches, within this process.
-fn unique_id() -> u64 {
+pub fn unique_id() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
@@ -106,6 +108,8 @@ pub struct Assets {
     images: Shelf<ImageUse, Result<Arc<Model>>>,
     heights: Shelf<(PathBuf, u8), Result<Arc<Heights>>>,
     shaders: Shelf<PathBuf, Result<Arc<SurfaceShader>>>,
+    post_shaders: Shelf<PathBuf, Result<Arc<PostShader>>>,
+    luts: Shelf<LutSource, Result<Arc<Lut>>>,
     slides: Shelf<SlideSource, Result<Arc<Slide>>>,
     shapes: Shelf<(Shape, Option<u32>), Arc<Model>>,
     /// Meshes that may be new in every frame.
@@ -161,6 +165,14 @@ impl Assets {
 
     pub fn shader(&self, path: &Path) -> Result<Arc<SurfaceShader>> {
         self.shaders.get(path.into(), || SurfaceShader::load(path).map(Arc::new))
+    }
+
+    pub fn post_shader(&self, path: &Path) -> Result<Arc<PostShader>> {
+        self.post_shaders.get(path.into(), || PostShader::load(path).map(Arc::new))
+    }
+
+    pub fn lut(&self, source: LutSource) -> Result<Arc<Lut>> {
+        self.luts.get(source.clone(), || Lut::new(&source).map(Arc::new))
     }
 
     pub fn slide(&self, source: SlideSource) -> Result<Arc<Slide>> {

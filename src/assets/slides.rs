@@ -22,6 +22,8 @@ pub enum SlideSource {
     File(PathBuf, bool),
     Beam(Beam),
     Puffs,
+    /// On a lens.
+    Dirt,
 }
 
 pub struct Slide {
@@ -81,6 +83,24 @@ fn puff(balls: &[(Vec3, f32)], at: Vec2) -> [f32; 4] {
     [0.5 + 0.5 * lean.x.clamp(-1.0, 1.0), 0.5 + 0.5 * lean.y.clamp(-1.0, 1.0), smoothstep(-0.45, 0.1, front), thickness]
 }
 
+/// Specks that are out of focus, in a picture of 16:9: many small ones, and a few wide and faint.
+fn dirt() -> Rgba32FImage {
+    let (size, mut image) = (vec2(768.0, 432.0), Rgba32FImage::new(768, 432));
+    for speck in 0..420 {
+        let [x, y, width, strength, hue] = [0, 1, 2, 3, 4].map(|key| chance([7, speck, key]) as f32);
+        let (middle, radius) = (vec2(x, y) * size, 2.5 + 30.0 * width.powi(4));
+        let light =
+            Vec3::new(1.0, 0.9, 0.75).lerp(Vec3::new(0.75, 0.9, 1.0), hue) * strength.powi(2) * (2.0 / radius).sqrt();
+        let [least, most] = [middle - radius, middle + radius + 1.0].map(|corner| corner.min(size).as_uvec2());
+        for (x, y) in (least.y..most.y).flat_map(|y| (least.x..most.x).map(move |x| (x, y))) {
+            let outward = glam::uvec2(x, y).as_vec2().distance(middle) / radius;
+            let cover = smoothstep(1.0, 0.85 - 1.0 / radius, outward) * (0.75 + 0.25 * outward * outward);
+            image[(x, y)].0 = (glam::Vec4::from(image[(x, y)].0) + light.extend(0.0) * cover).into();
+        }
+    }
+    image
+}
+
 impl Slide {
     pub fn new(source: &SlideSource) -> Result<Self> {
         let drawn = |texel: &dyn Fn(Vec2) -> [f32; 4]| {
@@ -100,6 +120,7 @@ impl Slide {
                     puff(&sheet[(cell.y * PUFFS + cell.x) as usize], centred((uv * PUFFS as f32).fract()))
                 })
             }
+            SlideSource::Dirt => dirt(),
             SlideSource::File(file, is_color) => {
                 crate::text::note_input(file);
                 let image = Image::open(&shown(file), "the image", crate::text::read_bytes(file, MAX_IMAGE_BYTES)?);

@@ -86,7 +86,7 @@ fn scene(file: &Path) -> Result<Value> {
     let plan = Plan::new(&Job { input: file.into(), dry_run: true, ..Job::default() })?;
     let mut worlds = Worlds::load(&plan, Default::default())?;
     worlds.verify_textures()?;
-    let world = worlds.worlds(&plan, &plan.frames[0])?.remove(0).world;
+    let world = worlds.first(&plan)?;
     let capture = |frames: &[crate::job::PlannedFrame]| json!({ "name": plan.capture(&frames[0]).name, "first": frames[0].frame, "frames": frames.len(), "time": frames[0].time });
     let counts = world.counts();
     Ok(json!({

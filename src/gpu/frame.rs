@@ -337,8 +337,9 @@ impl<'a> Frame<'a> {
     }
 
     /// Submits the rest, perhaps along with later frames. The function that it returns waits for the frame.
-    pub fn finish(mut self) -> Result<impl FnOnce(&Gpu) -> Result<Vec<PassTime>> + use<>> {
-        let ticket = self.gpu.hold(self.recorded())?;
+    /// What is not a whole frame starts at once.
+    pub fn finish(mut self, is_whole: bool) -> Result<impl FnOnce(&Gpu) -> Result<Vec<PassTime>> + use<>> {
+        let ticket = self.gpu.hold(self.recorded(), is_whole)?;
         if let Some(previous) = self.previous {
             self.gpu.submit_held().and_then(|()| self.gpu.wait(previous))?;
         }

@@ -94,11 +94,14 @@ impl Gpu {
     }
 
     /// Takes the last commands of a frame.
-    fn hold(&self, commands: wgpu::CommandBuffer) -> Result<Ticket> {
+    fn hold(&self, commands: wgpu::CommandBuffer, is_whole: bool) -> Result<Ticket> {
         self.held.borrow_mut().0.push(commands);
-        self.frames_held.set(self.frames_held.get() + 1);
+        self.frames_held.set(self.frames_held.get() + usize::from(is_whole));
         let ticket = self.held.borrow().1.clone();
-        if self.frames_held.get() >= self.frames_at_once.get() {
+        if !is_whole {
+            self.submit_held()?;
+            self.pool.borrow_mut().end_submission();
+        } else if self.frames_held.get() >= self.frames_at_once.get() {
             self.release()?;
         }
         Ok(ticket)

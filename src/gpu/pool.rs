@@ -100,6 +100,9 @@ impl Pool {
     }
 
     pub fn end_frame(&mut self) {
+        // What is held, such as an earlier frame's film, is in use.
+        let held = self.textures.iter_mut().filter(|pooled| Rc::strong_count(&pooled.resource.view) > 1);
+        held.for_each(|pooled| pooled.frame = self.frame);
         self.frame += 1;
         self.textures.retain(|pooled| pooled.frame + PATIENCE >= self.frame);
         self.buffers.values_mut().for_each(|shelf| shelf.retain(|pooled| pooled.frame + PATIENCE >= self.frame));

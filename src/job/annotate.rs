@@ -71,7 +71,7 @@ pub fn annotate(
 ) -> Result<(Boxes, Vec<PassTime>)> {
     let (layout, view, rays) = (&world.layout, &world.view, Rays::new(&world.view));
     let owner = |instance: &Instance| {
-        Some(world.scene().classed(instance.object?)).filter(|_| !layout.materials[instance.material].helper)
+        instance.object.filter(|_| !layout.materials[instance.material].helper).map(|it| world.scene().classed(it))
     };
     let mut groups = IndexMap::<usize, Vec<&Instance>>::new();
     layout

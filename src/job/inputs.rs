@@ -84,7 +84,11 @@ impl Inputs {
         let of_overlays = scene.overlays.values().flat_map(|overlay| [&overlay.font, &overlay.image]).flatten();
         let map = scene.environment.iter().flat_map(|environment| &environment.map);
         let of_land = scene.terrain.iter().flat_map(|terrain| terrain.files()).chain(&of_graphs);
-        let of_surfaces = scene.material_files().chain(of_land).chain(scene.slide_files().map(|(file, _)| file));
+        let of_surfaces = scene
+            .material_files()
+            .chain(scene.effect_files())
+            .chain(of_land)
+            .chain(scene.slide_files().map(|(file, _)| file));
         text +=
             &self.of_files(of_overlays.chain(map).chain(&scene.compare.mask).chain(of_surfaces).map(|file| &file.0));
         digest(text.as_bytes())

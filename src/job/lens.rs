@@ -4,7 +4,7 @@ use super::develop::Take;
 use crate::error::Result;
 use crate::gpu::PassTime;
 use crate::imaging::{self, Picture, remap};
-use crate::render::{Casting, Renderer, Request};
+use crate::render::{Casting, Rendered, Renderer, Request};
 use crate::scene::Aov;
 use crate::world::{Beam, Face, Feature, Instance, Layout, Rays, Struck, World};
 
@@ -109,6 +109,13 @@ pub fn join(
         (*aov, if *aov < Aov::TextureIds { joined(&|take| &take.views[index].1, false) } else { own.clone() })
     };
     let (views, label) = (first.views.iter().enumerate().map(view).collect(), first.label.clone());
-    let passes = if request.truth { add_truth(renderer, (&whole, &mut color), &faces, request)? } else { Vec::new() };
+    let mut passes = Vec::new();
+    if super::shoot::is_finished_whole(&whole) {
+        let pending = renderer.develop(&whole, request, renderer.load_film(&color)?, None)?;
+        Rendered { picture: color, passes, .. } = renderer.finish(pending)?;
+    }
+    if request.truth {
+        passes.extend(add_truth(renderer, (&whole, &mut color), &faces, request)?);
+    }
     Ok((Take { world: whole, label, color, matte, highlights: Vec::new(), views }, passes))
 }

@@ -38,14 +38,17 @@ pub struct Chronicle {
 }
 
 impl Chronicle {
-    /// `cell` numbers the sheet's cell that `edit` makes. `now` is that cell's scene in the frame.
+    /// `cell` numbers the sheet's cell that `edit` makes. `now` is that cell's scene in the frame. Weather that is `sampled` has no past.
     pub fn history(
         &mut self,
         project: &Project,
-        knots: &Knots,
+        (knots, sampled): (&Knots, bool),
         (capture, cell, edit): (usize, usize, Option<&Edit>),
         now: &Scene,
     ) -> History {
+        if sampled {
+            return History::settled(now);
+        }
         let at = |frame: u64| {
             let changes = knots.0[..knots.place(frame)].last().map(|(_, changes)| changes.clone()).unwrap_or_default();
             project
@@ -53,6 +56,7 @@ impl Chronicle {
                 .outdoors(Changes { time: frame as f64 / project.fps, ..changes }, project.edits(capture, edit))
         };
 
+        self.cursors.retain(|run, cursor| *run != (capture, cell) || cursor.scene.time <= now.time);
         let cursor = self.cursors.entry((capture, cell)).or_insert_with(|| {
             let scene = at(0);
             Cursor { frame: 0, history: History::start(&scene), scene }

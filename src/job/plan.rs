@@ -213,10 +213,8 @@ impl Plan {
                 .map_err(|fault| self.explain(fault, &planned))?;
             if has_weather {
                 let run = (capture, cell, edit.as_ref());
-                planned.pasts.push(match self.spool.get(changes)?.sampled {
-                    true => crate::weather::History::settled(scene),
-                    false => self.chronicle.history(&self.project, &self.timeline.knots, run, scene),
-                });
+                let knots = (&self.timeline.knots, self.spool.get(changes)?.sampled);
+                planned.pasts.push(self.chronicle.history(&self.project, knots, run, scene));
             }
             let unforeseen = [
                 (
@@ -225,9 +223,14 @@ impl Plan {
                     "ask for `flow`",
                 ),
                 (
+                    scene.reads_neighbours() && !self.timeline.flows && !self.is_live,
+                    &[],
+                    "give the camera a shutter, an automatic exposure or `taa`",
+                ),
+                (
                     scene.lookback() > self.timeline.lookback,
                     &[],
-                    "give trails their `duration` and lidars their `rate`",
+                    "set `taa`, the exposure's speeds, a trail's `duration` and a lidar's `rate`",
                 ),
             ];
             if let Some((_, path, advice)) = unforeseen.into_iter().find(|(is, ..)| *is) {
@@ -301,9 +304,9 @@ impl Plan {
         self.timeline.motion(frame.frame).filter(|_| scene.weather.as_ref().is_some_and(scene::Weather::is_falling))
     }
 
-    /// The frames that its motion vectors lead to, if it has any.
+    /// The next frame and the one before, if it reads them.
     pub fn neighbours(&self, frame: &PlannedFrame, scene: &Scene) -> [Option<Ticket>; 2] {
-        if scene.output.has_flow() { self.timeline.neighbours(frame.frame) } else { [None; 2] }
+        if scene.reads_neighbours() { self.timeline.neighbours(frame.frame) } else { [None; 2] }
     }
 
     /// The label and the edit of each cell of a scene's contact sheet; with no sheet, one cell with neither.
@@ -324,6 +327,12 @@ impl Plan {
             Ok((label, Some(edit.map_err(|inner| fault(inner.to_string()))?)))
         };
         sheet.values.iter().enumerate().map(cell).collect()
+    }
+
+    pub fn cells_of(&self, frame: &PlannedFrame) -> Result<Vec<(String, Option<Edit>)>> {
+        let plain =
+            self.project.resolver.outdoors(self.spool.get(frame.changes)?, self.project.edits(frame.capture, None));
+        self.cells(&plain).map_err(|fault| self.explain(fault, frame))
     }
 
     pub fn explain(&self, fault: Fault, frame: &PlannedFrame) -> Error {

@@ -2,7 +2,8 @@
 
 use super::journal::Journal;
 use super::plan::Plan;
-use super::shoot::{self, Shot};
+use super::setup::Scope;
+use super::shoot::{self, Shoot, Shot};
 use super::truth::Labels;
 use super::worlds::Worlds;
 use super::write::{Exposed, Written, write};
@@ -173,8 +174,11 @@ impl<'a> Run<'a> {
     fn start(&mut self, worlds: &mut Worlds, renderer: &mut Renderer, index: usize) -> Result<Started> {
         let (plan, began, mut entry) = (self.plan, Instant::now(), self.entry(index));
         let (frame, mut shots, mut first) = (&plan.frames[index], Vec::new(), None);
-        for cell in worlds.worlds(plan, frame)? {
-            let (world, report) = (&cell.world, &mut self.outcome.report);
+        let mut shoot = Shoot::new(worlds, renderer);
+        for (cell, (label, edit)) in plan.cells_of(frame)?.into_iter().enumerate() {
+            let scope = Scope { plan, frame, cell, edit: edit.as_ref() };
+            let built = shoot.world(scope)?;
+            let (world, report) = (&built.0, &mut self.outcome.report);
             let (scene, (request, classes)) = (world.scene(), shoot::request(plan, frame, world.scene())?);
             if shots.is_empty() {
                 let picked = request.truth && plan.capture(frame).check.is_some();
@@ -191,12 +195,16 @@ impl<'a> Run<'a> {
                 self.warn(Warning::new("too-many-lights", message))?;
             }
             // The land and its plants are too large to keep for many frames.
-            let is_light = world.layout.instances.len() < LIGHT_INSTANCES && !scene.has_land() && cell.faces.is_empty();
+            let is_light = world.layout.instances.len() < LIGHT_INSTANCES
+                && !scene.has_land()
+                && world.faces.is_empty()
+                && !scene.needs_film();
             let at_once = if is_light { (BATCH_PIXELS / world.view.area()).clamp(1, MOST_AT_ONCE) } else { 1 };
-            renderer.gpu.frames_at_once.set(at_once);
-            shots.push(shoot::start(renderer, &request, cell)?);
+            shoot.renderer.gpu.frames_at_once.set(at_once);
+            shots.push(shoot.start(scope, &request, label, built)?);
             first.get_or_insert((request, classes));
         }
+        entry.add_passes(shoot.finish()?, false);
         self.span(&format!("prepare {} {}", entry.capture, entry.frame), began);
         let (request, classes) = first.expect("a frame has a cell");
         Ok(Started { index, entry, shots, request, classes })

@@ -69,12 +69,13 @@ pub struct Evaluated {
     pub emitting: BTreeMap<u64, (Ticket, String)>,
     fps: f64,
     last_frame: u64,
-    /// Whether a capture asks for motion vectors.
+    /// Whether a capture reads the frames beside its own.
     pub flows: bool,
     /// The earlier frames that sweeps and trails may read.
     pub lookback: u64,
     /// Whether a capture has emitters from the start.
     always_emits: bool,
+    is_endless: bool,
 }
 
 /// The next frame and the one before, where the timeline has them.
@@ -94,7 +95,8 @@ impl Evaluated {
             emitting,
             fps: project.fps,
             last_frame,
-            flows: bases.iter().any(|scene| scene.output.has_flow()),
+            is_endless: false,
+            flows: bases.iter().any(Scene::reads_neighbours) || project.description.opens_shutter,
             lookback: bases.iter().map(Scene::lookback).max().unwrap_or(0),
             always_emits: bases.iter().any(|scene| !scene.emitters.is_empty()),
         }
@@ -126,7 +128,7 @@ impl Evaluated {
     pub fn advance(&mut self, project: &Project, spool: &Spool, frame: u64) -> Result<()> {
         let moment = Moment { time: frame as f64 / self.fps, frame: Some(frame), wanted: true };
         project.script.evaluate(vec![moment], |moment, changes| self.note((project, spool), moment, changes, true))?;
-        self.last_frame = frame;
+        (self.last_frame, self.is_endless) = (frame, true);
         let oldest = frame.saturating_sub(self.lookback.max(2)) as f64 / self.fps;
         let past = self.tickets.extract_if(|time, _| f64::from_bits(*time) < oldest).map(|(_, ticket)| ticket);
         let living = frame.saturating_sub((crate::scene::LONGEST_LIFE * self.fps).ceil() as u64);
@@ -145,6 +147,16 @@ impl Evaluated {
 
     pub fn at(&self, time: f64) -> Ticket {
         self.tickets[&time.to_bits()]
+    }
+
+    /// If it is kept.
+    pub fn of_frame(&self, frame: u64) -> Option<Ticket> {
+        self.tickets.get(&(frame as f64 / self.fps).to_bits()).copied()
+    }
+
+    /// Whether the next frame was known when this one was rendered.
+    pub fn goes_on_after(&self, frame: u64) -> bool {
+        frame < self.last_frame && !self.is_endless
     }
 
     /// Only if [`Self::flows`].

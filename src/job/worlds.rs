@@ -1,15 +1,17 @@
 //! Loads a plan's assets, and builds the world of any of its frames.
 
 use super::emitters::EmitterLog;
+use super::past::Chronicle;
 use super::plan::{Plan, PlannedFrame};
+use super::setup::{Recollection, Scope, Setup};
 use super::spool::Ticket;
 use crate::assets::{Assets, Model};
 use crate::error::{Result, Warning, suggestion};
 use crate::land::Land;
 use crate::scene::{self, Edit, Fault, KeyPath, ModelSource, PartName, Target};
 use crate::world::{
-    Layout, Motion, Neighbour, Past, Sweep, Tour, View, World, anchor, check_names, mounting, place_of, settle,
-    species_of,
+    Layout, Motion, Neighbour, Past, Stock, Sweep, Tour, View, World, anchor, check_masks, check_names, mounting,
+    place_of, settle, species_of,
 };
 use glam::DVec3;
 use indexmap::IndexMap;
@@ -17,14 +19,6 @@ use rayon::prelude::*;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-
-/// A whole frame, or one cell of its contact sheet.
-pub struct Cell {
-    pub label: String,
-    pub world: World,
-    /// One for each of the world's `faces`.
-    pub faces: Vec<World>,
-}
 
 pub struct Worlds {
     assets: Arc<Assets>,
@@ -35,14 +29,20 @@ pub struct Worlds {
     /// Where helpers were in the earlier frames that the last one read, by capture.
     trails: HashMap<(usize, String), HashMap<Ticket, DVec3>>,
     emitters: EmitterLog,
+    /// Tells the films of this run from those of others on the same device.
+    pub(super) id: u64,
+    pub(super) recalled: Recollection,
+    /// For the frames that the plan does not have.
+    pub(super) chronicle: Chronicle,
 }
 
 impl Worlds {
     /// Textures are still decoding when this returns.
     pub fn load(plan: &Plan, assets: Arc<Assets>) -> Result<Self> {
         assets.keep_models(|source| plan.needs.models.contains_key(source));
-        let (models, tours, emitters, trails) = Default::default();
-        let mut worlds = Self { assets, models, tours, emitters, trails };
+        let (id, (models, tours, emitters, trails, recalled, chronicle)) =
+            (crate::assets::unique_id(), Default::default());
+        let mut worlds = Self { assets, models, tours, emitters, trails, id, recalled, chronicle };
         worlds.prepare(plan).map(|()| worlds)
     }
 
@@ -87,6 +87,10 @@ impl Worlds {
     fn check(&mut self, plan: &Plan, frame: &PlannedFrame) -> Result<()> {
         crate::signal::check()?;
         let mut scene = plan.scene(frame.capture, frame.changes, None)?;
+        let origin = || plan.project.origins.find(&KeyPath::of(&["render"]));
+        let stock = Stock::new(&scene, &self.assets).map_err(|error| error.at(origin()))?;
+        let masks = if scene.has_masks() { check_masks(&scene, &self.assets)? } else { Ok(()) };
+        stock.check(&scene).and(masks).map_err(|fault| plan.explain(fault, frame))?;
         let camera = &scene.camera;
         let aims_at_objects = match camera.target {
             Some(Target::Point(_)) => camera.follow.is_some(),
@@ -195,8 +199,8 @@ impl Worlds {
         };
         let trail_of = |name: &str, duration: f64| {
             let known = trails.entry((frame.capture, name.into())).or_default();
-            let (last, mut points) =
-                (Some(std::mem::take(known)).filter(|_| cell.is_none()).unwrap_or_default(), Vec::new());
+            let (mut last, mut points) = (std::mem::take(known), Vec::new());
+            last.retain(|_, _| cell.is_none());
             for (_, changes) in
                 plan.timeline.before(frame.frame, frame.time, (duration * plan.project.fps).ceil() as u64)
             {
@@ -220,11 +224,11 @@ impl Worlds {
         let (sweep, history) =
             (self.sweep_of(plan, frame, &layout.scene)?, frame.pasts.first().cloned().unwrap_or_default());
         let past = Past { history, ..Past::default() };
-        Ok((World::new(layout, view, past, &self.tours[&frame.capture], false, &self.assets)?, sweep))
+        Ok((World::new(layout, (view, past), &self.tours[&frame.capture], false, true, &self.assets)?, sweep))
     }
 
     /// The objects and the camera at the time of some changes.
-    fn place(
+    pub(super) fn place(
         &mut self,
         plan: &Plan,
         frame: &PlannedFrame,
@@ -236,6 +240,31 @@ impl Worlds {
         if changes != frame.changes {
             scene::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
         }
+        self.lay_out(plan, frame, scene, cell)
+    }
+
+    /// The same, so many seconds after a frame.
+    pub(super) fn place_between(
+        &mut self,
+        Scope { plan, frame, edit, .. }: Scope,
+        seconds: f64,
+    ) -> Result<(Layout, View)> {
+        let is_alone = plan.project.description.is_randomised;
+        let [next, before] = plan
+            .timeline
+            .neighbours(frame.frame)
+            .map(|other| other.filter(|_| !is_alone).map(|other| plan.spool.get(other)).transpose());
+        let changes = plan.spool.get(frame.changes)?.shifted(&[next?, before?], seconds);
+        self.lay_out(plan, frame, plan.project.resolver.scene(changes, plan.project.edits(frame.capture, edit)), edit)
+    }
+
+    fn lay_out(
+        &mut self,
+        plan: &Plan,
+        frame: &PlannedFrame,
+        scene: scene::Scene,
+        cell: Option<&Edit>,
+    ) -> Result<(Layout, View)> {
         Land::check(&scene).map_err(|fault| plan.explain(fault, frame))?;
         for (name, object) in scene.objects.iter().filter(|(_, object)| object.edits_its_model()) {
             let model = self.assets.model(&object.source().expect("only models have edits"))?;
@@ -247,46 +276,70 @@ impl Worlds {
         Ok((layout, view))
     }
 
-    /// Each cell of a frame.
-    pub fn worlds(&mut self, plan: &Plan, frame: &PlannedFrame) -> Result<Vec<Cell>> {
-        let plain =
-            plan.project.resolver.outdoors(plan.spool.get(frame.changes)?, plan.project.edits(frame.capture, None));
-        let world = |(index, (label, cell)): (usize, (String, Option<Edit>))| {
-            let (mut layout, mut view) = self.place(plan, frame, frame.changes, cell.as_ref())?;
-            let without = layout.instances.len();
-            self.add_helpers(plan, frame, &mut layout, cell.as_ref())?;
-            // Its near and far limits take them in.
-            if layout.instances.len() > without {
-                view = self.view(plan, frame, &layout, cell.as_ref())?;
-            }
-            let emitting = self.emitters.until(plan, frame, cell.as_ref(), &layout.scene)?;
-            let mut past = Past {
-                history: frame.pasts.get(index).cloned().unwrap_or_default(),
-                motion: Motion::default(),
-                emitting,
-            };
-            if let Some(others) = plan.motion(frame, &layout.scene) {
-                let [a, b, c] = others.map(|other| match other == frame.changes {
-                    true => Ok(view),
-                    false => self.place(plan, frame, other, cell.as_ref()).map(|(_, view)| view),
-                });
-                past.motion = Motion::through([a?, b?, c?], plan.project.fps);
-            }
-            let [next, before] = plan.neighbours(frame, &layout.scene).map(|other| {
-                let placed = other.map(|other| self.place(plan, frame, other, cell.as_ref())).transpose();
-                placed.map(|placed| placed.map(|(layout, view)| Neighbour::new(layout, view)))
+    fn with_helpers(
+        &mut self,
+        Scope { plan, frame, edit, .. }: Scope,
+        (mut layout, mut view): (Layout, View),
+    ) -> Result<(Layout, View)> {
+        let without = layout.instances.len();
+        self.add_helpers(plan, frame, &mut layout, edit)?;
+        // Its near and far limits take them in.
+        if layout.instances.len() > without {
+            view = self.view(plan, frame, &layout, edit)?;
+        }
+        Ok((layout, view))
+    }
+
+    pub(super) fn setup(&mut self, scope: Scope) -> Result<Setup> {
+        let Scope { plan, frame, cell, edit } = scope;
+        let placed = self.place(plan, frame, frame.changes, edit)?;
+        let (layout, view) = self.with_helpers(scope, placed)?;
+        let emitting = self.emitters.until(plan, frame, edit, &layout.scene)?;
+        let mut past =
+            Past { history: frame.pasts.get(cell).cloned().unwrap_or_default(), motion: Motion::default(), emitting };
+        if let Some(others) = plan.motion(frame, &layout.scene) {
+            let [a, b, c] = others.map(|other| match other == frame.changes {
+                true => Ok(view),
+                false => self.place(plan, frame, other, edit).map(|(_, view)| view),
             });
-            let build = |layout, view, past| {
-                World::new(layout, view, past, &self.tours[&frame.capture], !frame.still, &self.assets)
-            };
-            let plain = view.has_lens().then(|| (layout.clone(), past.clone()));
-            let world = World { neighbours: [next?, before?], ..build(layout, view, past)? };
-            let faces = plain.iter().flat_map(|(layout, past)| {
-                world.faces.iter().map(|face| build(layout.clone(), face.view, past.clone()))
-            });
-            Ok(Cell { label, faces: faces.collect::<Result<_>>()?, world })
-        };
-        plan.cells(&plain).map_err(|fault| plan.explain(fault, frame))?.into_iter().enumerate().map(world).collect()
+            past.motion = Motion::through([a?, b?, c?], plan.project.fps);
+        }
+        Ok(Setup { layout, view, past })
+    }
+
+    /// So many seconds after a frame's own setup, whose exposure and weather it keeps.
+    pub(super) fn setup_between(&mut self, scope: Scope, own: &Setup, seconds: f64) -> Result<Setup> {
+        let placed = self.place_between(scope, seconds)?;
+        let (layout, view) = self.with_helpers(scope, placed)?;
+        let emitting = self.emitters.until(scope.plan, scope.frame, scope.edit, &layout.scene)?;
+        let mut setup = Setup { layout, view, past: Past { emitting, ..own.past.clone() } };
+        setup.scene().render.exposure = own.layout.scene.render.exposure;
+        Ok(setup)
+    }
+
+    pub(super) fn build(&self, scope: Scope, Setup { layout, view, past }: Setup, is_drawn: bool) -> Result<World> {
+        World::new(layout, (view, past), &self.tours[&scope.frame.capture], !scope.frame.still, is_drawn, &self.assets)
+    }
+
+    /// The world of the first frame, or of its first cell, to look into.
+    pub fn first(&mut self, plan: &Plan) -> Result<World> {
+        let (frame, cells) = (&plan.frames[0], plan.cells_of(&plan.frames[0])?);
+        let scope = Scope { plan, frame, cell: 0, edit: cells[0].1.as_ref() };
+        self.setup(scope).and_then(|setup| self.build(scope, setup, true))
+    }
+
+    /// The next frame and the one before, if motion vectors lead there.
+    pub(super) fn neighbours(
+        &mut self,
+        Scope { plan, frame, edit, .. }: Scope,
+        scene: &scene::Scene,
+    ) -> Result<[Option<Neighbour>; 2]> {
+        let [next, before] = plan.neighbours(frame, scene).map(|other| {
+            let placed =
+                other.filter(|_| scene.output.has_flow()).map(|other| self.place(plan, frame, other, edit)).transpose();
+            placed.map(|placed| placed.map(|(layout, view)| Neighbour::new(layout, view)))
+        });
+        Ok([next?, before?])
     }
 }
 

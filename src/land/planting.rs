@@ -76,7 +76,7 @@ impl Land {
         let (habit, by_area) = (Habit::of(settings.plant), settings.path.is_none() && settings.list.is_none());
         self.write(scene, &writer, |ground| {
             let (shares, mut allowed) = (ground.layers()?, ground.allowed(&settings.rules, &["scatter", name])?);
-            let own = Some(habit.layers).filter(|_| by_area && settings.rules == Rules::default()).unwrap_or_default();
+            let own = if by_area && settings.rules == Rules::default() { habit.layers } else { &[] };
             let wanted = settings
                 .layers
                 .as_ref()

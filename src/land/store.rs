@@ -8,7 +8,10 @@ use std::sync::{Arc, Mutex};
 /// Calls after which an unused piece goes. A frame makes about one for each level of detail.
 const PATIENCE: u64 = 64;
 
-pub struct Store<K, V>(Mutex<(u64, HashMap<K, (Arc<V>, u64)>)>);
+pub struct Store<K, V>(Mutex<(u64, HashMap<K, Used<V>>)>);
+
+/// With when it was last used.
+type Used<V> = (Arc<V>, u64);
 
 impl<K, V> Default for Store<K, V> {
     fn default() -> Self {

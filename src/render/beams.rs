@@ -181,6 +181,6 @@ impl Renderer {
             pass: casting.pass,
         };
         casting.beams.chunks(MOST_AT_ONCE).try_for_each(|beams| round.follow(beams, &mut found))?;
-        Ok((found, frame.finish()?(&self.gpu)?))
+        Ok((found, frame.finish(true)?(&self.gpu)?))
     }
 }

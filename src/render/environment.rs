@@ -192,7 +192,7 @@ impl Renderer {
         self.environments.filter(&mut frame, map, &self.samplers)?;
         // Left to the first frame, this would take a second submission, which holds the host until the first is done.
         self.environments.backdrop(&mut frame, backdrop, &self.samplers, 0.0)?;
-        let wait = frame.has_passes().then(|| frame.finish()).transpose()?;
+        let wait = frame.has_passes().then(|| frame.finish(true)).transpose()?;
         let unsaved = std::mem::take(&mut self.environments.unsaved);
         Ok(wait.map(|wait| {
             move |gpu: &Gpu| {

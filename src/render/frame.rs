@@ -3,10 +3,13 @@
 use super::blend::Blender;
 use super::coverage::{Coverage, Purpose, Role};
 use super::debug::Dump;
+use super::film::Film;
+use super::guide::Guidance;
 use super::lights::{Lighting, Lit, Rig};
 use super::materials::Features;
 use super::occlusion::{Occlusion, Search};
 use super::pending::{Assembly, Tile};
+use super::present::Presenter;
 use super::puffs::{Overlay, Puffs};
 use super::reflections::{self, Wash};
 use super::residency::Residency;
@@ -27,10 +30,32 @@ use glam::DVec2;
 const TILE_PIXELS: u32 = 2560 * 1600;
 const TILE_SIDE: u32 = 1920;
 
+/// Which of the samples of a picture one render takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Phases {
+    pub first: u32,
+    pub step: u32,
+    pub total: u32,
+}
+
+impl Phases {
+    pub const NONE: Self = Self { first: 0, step: 1, total: 0 };
+}
+
+impl Default for Phases {
+    fn default() -> Self {
+        Self { total: 1, ..Self::NONE }
+    }
+}
+
 pub struct Passes<'a, 'g> {
     pub frame: &'a mut Frame<'g>,
     pub stage: &'a Stage<'a>,
     pub request: &'a Request,
+    pub phases: Phases,
+    pub presenter: &'a Presenter,
+    /// It takes the colour, in place of the outputs.
+    pub film: Option<(&'a Film, &'a Guidance<'a>)>,
     pub lighting: &'a Lighting,
     pub outdoors: &'a Outdoors,
     pub ao: &'a crate::scene::Occlusion,
@@ -66,12 +91,21 @@ pub(super) struct Sample {
 
 impl Passes<'_, '_> {
     pub fn run(&mut self) -> Result<()> {
-        self.stage.mirrors.iter().try_for_each(|mirror| self.mirror(mirror))?;
-        self.behind = self.behind_glass()?;
-        let rects = tiles(self.stage.world.view.size);
-        let overview = (rects.len() > 1).then(|| self.overview()).transpose()?;
+        let (rects, has_color) = (tiles(self.stage.world.view.size), self.phases != Phases::NONE);
+        if has_color {
+            self.stage.mirrors.iter().try_for_each(|mirror| self.mirror(mirror))?;
+            self.behind = self.behind_glass()?;
+        }
+        let overview = (rects.len() > 1 && has_color).then(|| self.overview()).transpose()?;
         for rect in rects {
-            let tile = self.tile(rect, overview.as_ref())?;
+            let tile = match has_color {
+                true => self.tile(rect, overview.as_ref())?,
+                false => {
+                    self.frame.submit()?;
+                    let truth = self.truth(&self.stage.world.view.cropped(rect), rect)?;
+                    Tile { rect, display: None, linear: None, truth, shaded: Vec::new() }
+                }
+            };
             self.assembly.tiles.push_back(tile);
             // The newest tile is not submitted yet, and the one before may still be running.
             self.assembly.receive(2)?;
@@ -154,11 +188,13 @@ impl Passes<'_, '_> {
         (whole.reduced(factor), factor)
     }
 
-    pub(super) fn finish(&self, shaded: &Sample, list: &DrawList, sizes: [[u32; 2]; 2], sample: u32) -> Finish {
+    pub(super) fn finish(&self, shaded: &Sample, list: &DrawList, sizes: [[u32; 2]; 2]) -> Finish {
         let (effects, reflections) = (self.outdoors.effects, shaded.overview.reflections.clone());
         let opaque = shaded.layers.opaque && self.request.show != Show::View(Aov::TextureBlended);
         Finish {
-            sample,
+            sample: [0, 1],
+            output: self.presenter.output,
+            to_film: self.film.is_some(),
             sizes,
             covered: list.covered,
             layers: Layers { opaque, ..shaded.layers },
@@ -241,48 +277,57 @@ impl Passes<'_, '_> {
 
     fn tile(&mut self, rect: Rect, overview: Option<&Overview>) -> Result<Tile> {
         let (world, request) = (self.stage.world, self.request);
-        let (view, render) = (world.view.cropped(rect), &world.scene().render);
-        let pixels = u64::from(view.size[0] * view.size[1]);
+        let (view, Phases { first, step, total }) = (world.view.cropped(rect), self.phases);
         let list = self.draw_list(&view, Purpose::Color)?;
         self.assembly.counters.add("visible_instances", list.items.len() as u64);
         self.assembly.counters.add("visible_triangles", list.triangles);
         self.assembly.counters.add("batches", list.bins.len() as u64);
 
-        let display = self.frame.buffer(pixels * if request.deep { 8 } else { 4 });
-        let linear = request.linear.then(|| self.frame.buffer(pixels * 16));
-        let sums = (render.samples > 1).then(|| self.frame.buffer(pixels * 16));
-        let optional = [("linear_out", &linear), ("sums", &sums)]
-            .into_iter()
-            .filter_map(|(name, buffer)| Some((name, buffer.as_ref()?)));
-        let outputs = optional
-            .fold(self.outdoors.bindings.clone().bind("display_out", &display), |all, (name, buffer)| {
-                all.bind(name, buffer)
-            });
-        let footprint = (render.samples as f32).powf(-0.5).max(0.25);
+        let (count, mut outputs) = ((total - first).div_ceil(step), self.outdoors.bindings.clone());
+        let prints = self.film.is_none().then(|| self.presenter.prints(self.frame, view.size));
+        outputs = prints.iter().fold(outputs, |all, prints| all.and(&prints.bindings));
+        outputs = self
+            .film
+            .iter()
+            .fold(outputs, |all, (film, _)| all.and(&film.guides.bindings()).bind("film_out", &film.image));
+        if count > 1 {
+            outputs = outputs.bind("sums", &self.frame.buffer(view.area() as u64 * 16));
+        }
+        let footprint = (total as f32).powf(-0.5).max(0.25);
 
         let (mut shaded, mut sprites, mut puffs) = (Vec::new(), Bindings::default(), None);
-        for sample in 0..render.samples {
-            if sample > 0 || rect.min != [0, 0] {
+        for (turn, sample) in (0..count).map(|turn| (turn, first + turn * step)) {
+            if turn > 0 || rect.min != [0, 0] {
                 crate::signal::check()?;
                 self.residency.upload_textures(self.frame.gpu)?;
                 self.frame.submit()?;
             }
-            let view = view.shifted(jitter(sample, render.samples));
+            let view = view.shifted(jitter(sample, total));
             let extras = ViewExtras { footprint, origin: rect.min, sample, ..self.extras() };
             self.sheets = self.shows_the_truth(&list).then(|| Sheets::new(self.frame, &list, request));
             let rendered = self.sample(&view, &list, (&view, Rect::whole(view.size)), overview, extras)?;
-            if let Some(name) = request.show.texture().filter(|_| sample == 0 && rect.min == [0, 0]) {
+            if let Some(name) = request.show.texture().filter(|_| turn == 0 && rect.min == [0, 0]) {
                 let mirrored = rendered.overview.reflections.iter();
                 let mirrored = mirrored.fold(rendered.bindings.clone(), |all, it| all.bind("reflections", &it.image));
                 self.dump(&name, &mirrored.and(&self.outdoors.bindings), list.covered.size())?;
             }
             let outputs = outputs.clone().bind("view", &upload_view(self.frame, &view, extras));
-            if sample == 0 {
+            if turn == 0 {
+                if let Some((film, guidance)) = self.film {
+                    let tile = (rect, jitter(sample, total), if rendered.layers.multisampled { 4 } else { 1 });
+                    film.guides.fill(
+                        self.frame,
+                        (self.stage, &list, guidance),
+                        tile,
+                        &rendered.bindings.clone().and(&outputs),
+                    )?;
+                }
                 let lit = rendered.bindings.clone().and(&outputs).and(&self.lighting.bindings(self.frame, None));
                 (sprites, puffs) = self.foreground((&view, rect), &list, overview, lit, extras)?;
                 shaded.extend(rendered.counters.iter().map(|counter| self.frame.read(counter)));
             }
-            let finish = self.finish(&rendered, &list, [view.size, world.view.size], sample);
+            let finish =
+                Finish { sample: [turn, count], ..self.finish(&rendered, &list, [view.size, world.view.size]) };
             self.resolve(&list, rendered, Finish { puffs: puffs.clone(), ..finish }, outputs.and(&sprites))?;
         }
         let truth = match self.sheets.take() {
@@ -290,7 +335,7 @@ impl Passes<'_, '_> {
             None if request.truth => self.truth(&view, rect)?,
             None => None,
         };
-        let (display, linear) = (self.frame.read(&display), linear.map(|linear| self.frame.read(&linear)));
+        let [display, linear] = prints.map(|prints| prints.read(self.frame)).unwrap_or_default();
         Ok(Tile { rect, display, linear, truth, shaded })
     }
 
@@ -408,7 +453,7 @@ impl Passes<'_, '_> {
     }
 }
 
-fn tiles(size: [u32; 2]) -> Vec<Rect> {
+pub fn tiles(size: [u32; 2]) -> Vec<Rect> {
     if size[0].next_multiple_of(4) * size[1].next_multiple_of(2) <= TILE_PIXELS {
         return vec![Rect::whole(size)];
     }

@@ -2,18 +2,24 @@
 
 mod beams;
 mod blend;
+mod blur;
 mod bvh;
 mod coverage;
 mod culling;
 mod debug;
+mod develop;
 mod environment;
+mod film;
 mod frame;
+mod glow;
+mod guide;
 mod lights;
 mod look;
 mod materials;
 mod mirrors;
 mod occlusion;
 mod pending;
+mod present;
 mod probes;
 mod puffs;
 mod raster;
@@ -34,8 +40,14 @@ mod variants;
 mod visibility;
 
 pub use beams::Casting;
+pub use blur::Share;
 pub use debug::Show;
+pub use develop::{Exposed, Exposing};
+pub use film::Film;
+pub use frame::Phases;
+pub use guide::{Elsewhen, Guidance};
 pub use pending::{Counters, Pending, Rendered};
+pub use present::Touches;
 
 use crate::error::Result;
 use crate::gpu::{DeviceChoice, Frame, Gpu};
@@ -52,6 +64,8 @@ pub struct Request {
     pub deep: bool,
     /// The format has no alpha, so a transparent background shows as white.
     pub opaque: bool,
+    /// It is not the finished picture, and takes no background and no effects that finish one.
+    pub bare: bool,
     /// Depths and ids; and the next three with those.
     pub truth: bool,
     pub normals: bool,
@@ -62,8 +76,21 @@ pub struct Request {
     pub object_ids: Vec<u32>,
 }
 
+impl Request {
+    pub fn without_truth(&self) -> Self {
+        Self { truth: false, ..self.clone() }
+    }
+}
+
+/// Filters a film in the frame that renders it.
+type Filtering<'a> = Box<dyn FnOnce(&mut film::Lab, Film) -> Result<()> + 'a>;
+
 pub struct Renderer {
     pub gpu: Gpu,
+    /// The films of recent frames as they were rendered: by capture, frame, and all else that tells them apart.
+    pub raws: std::collections::HashMap<(usize, u64, String), Film>,
+    tables: present::Tables,
+    dirt: Option<(crate::cache::Key, crate::gpu::Texture)>,
     residency: residency::Residency,
     samplers: residency::Samplers,
     environments: environment::Environments,
@@ -80,6 +107,9 @@ impl Renderer {
         let (environments, lights) = (environment::Environments::new(&gpu)?, lights::Lights::new(&gpu));
         Ok(Self {
             gpu,
+            raws: Default::default(),
+            tables: Default::default(),
+            dirt: None,
             residency: Default::default(),
             samplers: Default::default(),
             environments,
@@ -93,6 +123,17 @@ impl Renderer {
 
     /// Starts the device on a frame. The next one may start before this one is finished.
     pub fn start(&mut self, world: &World, request: &Request) -> Result<Pending> {
+        self.record(world, request, Phases { total: world.scene().render.samples, ..Phases::default() }, None)
+    }
+
+    /// With `exposing`, the colour goes onto a film.
+    fn record(
+        &mut self,
+        world: &World,
+        request: &Request,
+        phases: Phases,
+        exposing: Option<(Guidance, Filtering)>,
+    ) -> Result<Pending> {
         let mut frame = Frame::new(&self.gpu);
         let environment = self.environments.bindings(&mut frame, world, &self.samplers)?;
         let mut outdoors = self.skies.prepare(&mut frame, world, request.show, &self.samplers, environment)?;
@@ -154,8 +195,17 @@ impl Renderer {
         if !world.particles.is_empty() {
             assembly.counters.add("particles", world.particles.len() as u64);
         }
-        let residency = &mut self.residency;
+        let (guidance, filtering) = exposing.unzip();
+        let film = guidance.map(|guidance| {
+            let guides = guide::Guides::new(&frame, &stage, &guidance);
+            Film::new(film::image(&frame, world.view.size), guides, world.exposure())
+        });
+        let (residency, presenter) =
+            (&mut self.residency, present::Presenter::new(&frame, world, request, &mut self.tables)?);
         frame::Passes {
+            phases,
+            presenter: &presenter,
+            film: film.as_ref().zip(guidance.as_ref()),
             frame: &mut frame,
             stage: &stage,
             request,
@@ -169,17 +219,21 @@ impl Renderer {
             sheets: None,
         }
         .run()?;
+        let is_whole = film.is_none() && phases != Phases::NONE;
+        if let Some((filter, film)) = filtering.zip(film) {
+            filter(&mut film::Lab::new(&mut frame, &self.samplers), film)?;
+        }
         assembly.culled = stage.culled.take().iter().map(|counter| frame.read(counter)).collect();
         assembly.counters.add("uploaded_mesh_bytes", self.residency.take_uploaded());
         assembly.counters.add("passes", frame.pass_count - kept_passes);
         // As late as can be, so that textures decode while shaders are built.
         self.residency.upload_textures(&self.gpu)?;
         Ok(Pending {
-            assembly,
             truth: request.truth,
             wants_dump: request.show.texture().is_some(),
             unsaved: std::mem::take(&mut self.environments.unsaved),
-            wait: Box::new(frame.finish()?),
+            waits: vec![Box::new(frame.finish(is_whole)?)],
+            ..Pending::new(assembly)
         })
     }
 

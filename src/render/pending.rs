@@ -29,7 +29,7 @@ pub struct Rendered {
 
 pub struct Tile {
     pub rect: Rect,
-    pub display: Readback,
+    pub display: Option<Readback>,
     pub linear: Option<Readback>,
     pub truth: Option<Truth>,
     pub shaded: Vec<Readback>,
@@ -81,9 +81,10 @@ impl Assembly {
         let (picture, count) = (&mut self.picture, self.tiles.len().saturating_sub(leaving));
         let size = picture.size;
         for Tile { rect, display, linear, truth, shaded } in self.tiles.drain(..count) {
-            match &mut picture.display {
-                Display::Shallow(image) => into(image, size, rect, display)?,
-                Display::Deep(image) => into(image, size, rect, display)?,
+            match (&mut picture.display, display) {
+                (Display::Shallow(image), Some(display)) => into(image, size, rect, display)?,
+                (Display::Deep(image), Some(display)) => into(image, size, rect, display)?,
+                (_, None) => {}
             }
             linear.map_or(Ok(()), |linear| into(&mut picture.linear, size, rect, linear))?;
             if let Some(Truth { rect, depths_and_objects, normals, hits, albedos }) = truth {
@@ -121,12 +122,24 @@ pub struct Pending {
     pub(super) truth: bool,
     pub(super) wants_dump: bool,
     pub(super) unsaved: Vec<super::environment::Unsaved>,
-    pub(super) wait: Wait,
+    pub(super) waits: Vec<Wait>,
+    /// The render that its colour came from, if that was of another world. Its times and counts are added.
+    pub source: Option<Box<Self>>,
 }
 
 impl Pending {
+    pub(super) fn new(assembly: Assembly) -> Self {
+        Self { assembly, truth: false, wants_dump: false, unsaved: Vec::new(), waits: Vec::new(), source: None }
+    }
+
     pub(super) fn finish(mut self, gpu: &Gpu) -> Result<Rendered> {
-        let passes = (self.wait)(gpu)?;
+        let mut passes = Vec::new();
+        if let Some(source) = self.source {
+            let Rendered { passes: own, counters, .. } = source.finish(gpu)?;
+            counters.0.iter().for_each(|(name, count)| self.assembly.counters.add(name, *count));
+            passes = own;
+        }
+        self.waits.into_iter().try_for_each(|wait| wait(gpu).map(|own| passes.extend(own)))?;
         self.unsaved.into_iter().try_for_each(super::environment::Unsaved::save)?;
         self.assembly.receive(0)?;
         let Assembly { mut picture, mut counters, dump, culled, .. } = self.assembly;

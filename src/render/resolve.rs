@@ -1,12 +1,12 @@
 //! The last pass of a sample. See `resolve.wesl`.
 
+use super::present::{Output, background};
 use super::puffs::Overlay;
 use super::reflections::Wash;
 use super::sky::Effects;
 use super::{Request, Show};
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Variant, Work};
-use crate::scene::{Backdrop, Background, Tonemap};
 use crate::world::{Rect, World};
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
@@ -18,8 +18,7 @@ struct ResolveData {
     background: Vec4,
     rect: [u32; 4],
     weight: f32,
-    dither: f32,
-    dither_offset: [f32; 2],
+    spare: [f32; 3],
     reflection_placement: Vec4,
     bounce_placement: Vec4,
     inverse_size: [f32; 2],
@@ -41,7 +40,9 @@ pub struct Layers {
 
 #[derive(Clone, Copy)]
 pub struct Options {
-    pub tonemap: Tonemap,
+    /// None if it writes sums, a film, or the picture behind glass.
+    pub output: Option<Output>,
+    pub to_film: bool,
     pub backdrop: bool,
     pub backdrop_map: bool,
     /// The sky's probe stands in for its picture.
@@ -50,9 +51,10 @@ pub struct Options {
     pub behind: bool,
     pub mirrored: bool,
     pub black: bool,
-    pub data: bool,
-    pub linear: bool,
-    pub deep: bool,
+    /// Samples are averaged as light.
+    pub energy: bool,
+    /// And otherwise those of the pixels that will be blurred.
+    pub blurred: bool,
     pub first: bool,
     pub last: bool,
     pub effects: Effects,
@@ -60,7 +62,10 @@ pub struct Options {
 
 /// One sample of one tile; or the picture behind glass.
 pub struct Finish {
-    pub sample: u32,
+    /// Which, of how many.
+    pub sample: [u32; 2],
+    pub output: Output,
+    pub to_film: bool,
     /// Of the view, and of the whole that it is a part of.
     pub sizes: [[u32; 2]; 2],
     /// Pixels outside this take a shader that reads no samples.
@@ -85,11 +90,8 @@ pub struct Resolver {
 
 pub fn variant(options: Options, layers: Layers) -> Variant {
     let geometry = layers.opaque || layers.blended;
-    let tonemaps =
-        [("NEUTRAL", Tonemap::Neutral), ("ACES", Tonemap::Aces), ("AGX", Tonemap::Agx), ("FILMIC", Tonemap::Filmic)];
-    let variant = tonemaps.iter().fold(Variant::new("resolve"), |variant, (name, each)| {
-        variant.flag(name, options.last && *each == options.tonemap)
-    });
+    let variant =
+        options.output.into_iter().fold(Variant::new("resolve"), |variant, output| output.specialise(variant));
     let unused = if layers.opaque { Effects::empty() } else { Effects::REFLECTIONS | Effects::BOUNCE };
     ((options.effects & Effects::OF_THE_PICTURE) - unused)
         .specialise(variant)
@@ -104,9 +106,9 @@ pub fn variant(options: Options, layers: Layers) -> Variant {
         .flag("MIRRORED", options.mirrored)
         .flag("CATCHERS", layers.opaque && layers.catchers)
         .flag("BLACK", options.black)
-        .flag("DATA", options.data)
-        .flag("LINEAR_OUTPUT", options.linear)
-        .flag("DEEP", options.deep)
+        .flag("ENERGY", options.energy)
+        .flag("BLURRED", options.blurred && !options.energy)
+        .flag("FILM", options.to_film)
         .flag("READ_SUM", !options.first)
         .flag("WRITE_SUM", !options.last)
 }
@@ -121,7 +123,7 @@ fn around(outer: Rect, inner: Rect) -> impl Iterator<Item = Rect> {
 
 impl Resolver {
     pub fn new(world: &World, request: &Request, finish: &Finish, bindings: Bindings) -> Self {
-        let (scene, render, behind) = (world.scene(), &world.scene().render, finish.depth_scale.is_some());
+        let (scene, [sample, samples], behind) = (world.scene(), finish.sample, finish.depth_scale.is_some());
         let mut effects = if behind { finish.effects & (Effects::SKY | Effects::SUN_DISC) } else { finish.effects };
         effects.set(Effects::REFLECTIONS, finish.reflections.is_some());
         effects.set(Effects::BOUNCE, finish.bounce.is_some());
@@ -130,33 +132,27 @@ impl Resolver {
         let shows_environment = !finish.mirrored
             && (request.show == Show::Color && scene.shows_environment() || behind && scene.is_transparent());
         let options = Options {
-            tonemap: if request.show.is_light() && !behind { render.tonemap } else { Tonemap::None },
+            output: (sample + 1 == samples && !behind && !finish.to_film).then_some(finish.output),
+            to_film: sample + 1 == samples && !behind && finish.to_film,
             black: matches!(request.show, Show::View(_)) && !finish.mirrored,
-            data: request.show.is_data(),
+
             backdrop: shows_environment,
             backdrop_map: world.environment.backdrop.is_some(),
             probe: shows_environment && world.sky.is_some() && !effects.contains(Effects::SKY),
             behind,
             mirrored: finish.mirrored,
-            linear: request.linear || behind,
-            deep: request.deep && !behind,
-            first: finish.sample == 0,
-            last: behind || finish.sample + 1 == render.samples,
+            energy: request.linear || behind || finish.to_film && scene.has_true_blur(),
+            blurred: !behind && bindings.find("guides").is_some() && scene.is_blurred(),
+            first: sample == 0,
+            last: sample + 1 == samples,
             effects,
         };
-        let steps = if request.deep { 65535.0 } else { 255.0 };
+
         let data = ResolveData {
-            background: match scene.background {
-                _ if request.show != Show::Color || finish.mirrored => Vec4::ZERO,
-                Background::Color(color) => color.rgb().extend(1.0),
-                Background::Named(Backdrop::Transparent) if request.opaque => Vec4::ONE,
-                Background::Named(_) => Vec4::ZERO,
-            },
+            background: if finish.mirrored { Vec4::ZERO } else { background(scene, request) },
             rect: [0; 4],
-            weight: 1.0 / render.samples as f32,
-            // Just under one step, so that a colour that falls on a step stays there.
-            dither: if render.dither && options.tonemap != Tonemap::None { 0.98 / steps } else { 0.0 },
-            dither_offset: [(scene.seed % 251) as f32, (scene.seed / 251 % 251) as f32],
+            weight: 1.0 / samples as f32,
+            spare: [0.0; 3],
             reflection_placement: finish.reflections.as_ref().map(|it| it.placement).unwrap_or_default(),
             bounce_placement: finish.bounce.as_ref().map(|it| it.placement).unwrap_or_default(),
             inverse_size: finish.sizes[1].map(|side| 1.0 / side as f32),

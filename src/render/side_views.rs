@@ -24,7 +24,7 @@ impl Passes<'_, '_> {
         let outputs = outputs.and(&self.outdoors.bindings).bind("behind_out", &part.picture.mip(0));
         let outputs = outputs.bind("view", &upload_view(self.frame, &view, extras));
         let finish =
-            Finish { depth_scale: Some(part.depth_scale), ..self.finish(&sample, &list, [view.size, whole.size], 0) };
+            Finish { depth_scale: Some(part.depth_scale), ..self.finish(&sample, &list, [view.size, whole.size]) };
         let (mirrored, effects) = (purpose == Purpose::Mirror, finish.effects);
         self.resolve(
             &list,

@@ -62,7 +62,7 @@ impl Passes<'_, '_> {
         (self.request.truth
             && self.request.show == Show::Color
             && !render.antialias
-            && render.samples == 1
+            && self.phases.total == 1
             && !list.bins.is_empty())
             && !stage.any_has(Features::HASHED | Features::COPIES | Features::STENCIL)
             && stage.batches.iter().all(|batch| batch.look.texture_taps == 1)

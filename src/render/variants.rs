@@ -4,6 +4,7 @@ use super::coverage::{Coverage, Purpose};
 use super::lights::{Lit, Rig};
 use super::look::Look;
 use super::materials::Features;
+use super::present::{Output, Touches};
 use super::resolve::{self, Layers, Options};
 use super::sky::{self, Effects};
 use super::taps::Taps;
@@ -284,16 +285,22 @@ fn screen_passes() {
         ]: [bool; 23] = switches;
         resolve::variant(
             Options {
-                tonemap,
+                output: (last && !behind && !probe).then_some(Output {
+                    tonemap,
+                    touches: Touches::empty(),
+                    data,
+                    linear,
+                    deep,
+                }),
+                to_film: last && !behind && probe,
                 backdrop,
                 backdrop_map,
                 probe,
                 behind: behind && last,
                 mirrored: behind && last && data,
                 black,
-                data,
-                linear,
-                deep,
+                energy: linear,
+                blurred: deep,
                 first,
                 last,
                 effects: effects(Effects::OF_THE_PICTURE, &outdoors),
@@ -317,4 +324,41 @@ fn sky_and_weather() {
         let sprites = sky::sprites::KINDS.map(|(kind, ..)| sky::sprites::variant(kind, rig, samples, on[0] != on[1]));
         sky::fog::variants(rig, on[3], on[4]).into_iter().skip((!rig.lit.intersects(Lit::LAMPS)).into()).chain(sprites)
     }));
+}
+
+#[test]
+fn effects_of_the_camera() {
+    let flagged = |module, names: &[&'static str], on: &[bool]| {
+        names.iter().zip(on).fold(Variant::new(module), |variant, (name, on)| variant.flag(name, *on))
+    };
+    let filters =
+        ["PLAIN", "SUM", "DEFOCUS", "STREAKS", "TEMPORAL", "FXAA", "ENLARGE", "REDUCE", "SHARPEN", "WARP", "WARP"];
+    let flags = [
+        "PIXELATE",
+        "DISTORTION",
+        "ABERRATION",
+        "HEAT_HAZE",
+        "ZOOM_BLUR",
+        "GLOW",
+        "DIRT",
+        "SCREEN",
+        "CONSERVED",
+        "ENERGY",
+        "PAST_2",
+        "PAST_7",
+        "READ_SUM",
+        "PRESENT",
+    ];
+    validate(covering::<30>().zip(filters.into_iter().cycle()).map(|(on, filter)| {
+        let touches = Touches::all().iter().zip(&on[16..]).filter(|(_, on)| **on).map(|(touch, _)| touch).collect();
+        let output = Output { tonemap: Tonemap::Neutral, touches, data: false, linear: on[14], deep: on[15] };
+        output.specialise(flagged("post", &flags, &on).flag(filter, true))
+    }));
+    validate(all().map(|[geometry, multisampled, moves, marks]| {
+        super::guide::variant(geometry.then_some(if multisampled { 4 } else { 1 }), moves, marks)
+    }));
+    let steps = ["BRIGHT", "LEVEL", "OPENING", "GHOSTS", "SMEAR", "RAYS", "SOURCE", "SHAFTS"];
+    validate(steps.into_iter().flat_map(|step| [false, true].map(|adds| super::glow::variant(step, adds))));
+    validate(["SPLIT", "HALVE", "BLADES", "CIRCLE"].map(|flag| flagged("defocus", &[flag], &[true])));
+    validate(all::<1>().map(|on| flagged("reach", &["SPREAD"], &on)));
 }

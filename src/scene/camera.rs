@@ -52,6 +52,21 @@ pub struct Camera {
     pub size: Option<ImageSize>,
     /// In place of `output.aovs`.
     pub aovs: Option<Vec<Aov>>,
+    /// The f-number, which gives depth of field and leaves the exposure alone. Default: all is sharp.
+    pub aperture: Option<Positive>,
+    /// What is sharp. Default: the target.
+    pub focus: Option<Focus>,
+    /// The sides of the lens's opening, which highlights take the shape of. 0 is a circle.
+    #[schemars(range(max = 16))]
+    pub blades: u32,
+    /// In millimetres. With the field of view, it gives the focal length.
+    pub sensor_height: Positive,
+    /// The seconds over which motion is blurred, about the frame's time.
+    #[schemars(range(min = 0))]
+    pub shutter: Option<f64>,
+    /// The same, where 360 is a frame.
+    #[schemars(range(min = 0, max = 720), extend("x-excludes" = ["shutter"]))]
+    pub shutter_angle: Option<f64>,
     pub noise: Noise,
     /// False takes fog and all that falls out of its picture. Clouds, wind and wet ground stay.
     pub weather: bool,
@@ -92,6 +107,15 @@ pub struct ModelCamera {
     pub object: String,
     /// By the name of its node, or by number from 0. Default: the first.
     pub name: Option<PartName>,
+}
+
+/// Metres along the camera's axis, a point, or the name of an object.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Focus {
+    Distance(Positive),
+    Point([f64; 3]),
+    Object(String),
 }
 
 impl Camera {
@@ -142,6 +166,12 @@ impl Default for Camera {
             stereo: None,
             size: None,
             aovs: None,
+            aperture: None,
+            focus: None,
+            blades: 0,
+            sensor_height: Positive(24.0),
+            shutter: None,
+            shutter_angle: None,
             noise: Noise::default(),
             weather: true,
             helpers: None,

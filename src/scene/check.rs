@@ -1,7 +1,7 @@
 //! Checks that need the whole merged scene: names that refer to others, and keys that do not apply.
 
 use super::check_objects::check_object;
-use super::{Fault, KeyPath, Scene, Target};
+use super::{Fault, Focus, KeyPath, Scene, Target};
 use crate::error::{nearest, suggestion};
 use std::collections::HashSet;
 
@@ -41,6 +41,7 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
     super::check_lights::check(scene)?;
     super::check_land(scene)?;
     check_weather(scene)?;
+    super::check_effects::check(scene)?;
     super::check_sensors::check(scene)
 }
 
@@ -82,6 +83,7 @@ fn references(scene: &Scene) -> Vec<(Vec<&str>, &str)> {
         let keys = [
             ("target", aimed(&camera.target)),
             ("frame", camera.frame.as_ref()),
+            ("focus", if let Some(Focus::Object(name)) = &camera.focus { Some(name) } else { None }),
             ("follow", camera.follow.as_ref().map(|follow| &follow.object)),
             ("from", camera.from.as_ref().map(|from| &from.object)),
             ("mount", camera.mount.as_ref().map(|mount| &mount.object)),
@@ -114,6 +116,16 @@ fn references(scene: &Scene) -> Vec<(Vec<&str>, &str)> {
         let reaches = part.reach.iter().flat_map(|reach| [("reach", &reach.target), ("reach", &reach.pole)]);
         looks.chain(reaches).map(move |(key, target)| (vec!["objects", name, "parts", node, key], aimed(target)))
     });
-    let all = of_cameras.chain(of_lidars).chain(of_objects).chain(of_parts).chain(of_lights).chain(of_overlays);
+    let masks =
+        scene.render.passes.iter().map(|(name, pass)| (vec!["render", "passes", name, "objects"], &pass.objects));
+    let masks = masks.chain([(vec!["render", "thermal", "objects"], &scene.render.thermal.objects)]);
+    let of_masks = masks.flat_map(|(path, names)| names.iter().map(move |name| (path.clone(), Some(name))));
+    let all = of_cameras
+        .chain(of_masks)
+        .chain(of_lidars)
+        .chain(of_objects)
+        .chain(of_parts)
+        .chain(of_lights)
+        .chain(of_overlays);
     all.chain(of_decals).chain(of_emitters).filter_map(|(path, name)| Some((path, name?.as_str()))).collect()
 }

@@ -27,7 +27,10 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
         return fault(&["cameras", "camera"], "this name stands for the setting `camera`");
     }
     if scene.lookback() > MAX_LOOKBACK {
-        return fault(&["fps"], format!("a sweep or a trail reaches back more than {MAX_LOOKBACK} frames"));
+        return fault(
+            &["fps"],
+            format!("a sweep, a trail or the automatic exposure reaches back more than {MAX_LOOKBACK} frames"),
+        );
     }
     for (name, camera) in &scene.cameras {
         check_camera(&["cameras", name], camera, camera.size.map(|size| size.0).filter(|_| scene.lidar().is_none()))?;
@@ -132,7 +135,7 @@ pub fn check_helper(name: &str, object: &Object, scene: &Scene) -> Result<(), Fa
     let Some(kind) = helper.r#type else { return fault(&path, "needs a `type`") };
     let count = helper.points.as_ref().map_or(0, Vec::len);
     let given = [
-        ("points", Some(count).filter(|_| helper.points.is_some())),
+        ("points", helper.points.as_ref().map(Vec::len)),
         ("values", helper.values.as_ref().map(Vec::len)),
         ("colors", helper.colors.as_ref().map(Vec::len)),
         ("orientations", helper.orientations.as_ref().map(Vec::len)),

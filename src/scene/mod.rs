@@ -1,15 +1,19 @@
 //! Settings: their types, and the one mechanism through which files, flags and scripts change them.
 
 mod animation;
+mod between;
 mod camera;
 mod check;
+mod check_effects;
 mod check_land;
 mod check_lights;
 mod check_objects;
 mod check_sensors;
 mod classes;
 mod decal;
+mod effects;
 mod emitter;
+mod exposure;
 mod file;
 mod graph;
 mod lighting;
@@ -32,6 +36,7 @@ mod values;
 mod weather;
 
 pub use animation::*;
+pub use between::JUMP;
 pub use camera::*;
 pub use check::check;
 pub use check_land::{MAX_LAYERS, MAX_WATERS, check_land};
@@ -39,7 +44,9 @@ pub use check_lights::{MAX_DIRECTIONAL_LIGHTS, MAX_LOCAL_LIGHTS};
 pub use check_sensors::MAX_LOOKBACK;
 pub use classes::Classes;
 pub use decal::*;
+pub use effects::*;
 pub use emitter::*;
+pub use exposure::*;
 pub use file::{load, parse_json, read_json};
 pub use graph::{Graph, INPUTS, MaterialGraphs, named_graph, node_names};
 pub use lighting::*;

@@ -1,6 +1,8 @@
 //! The settings of the pipeline, and the quality presets.
 
-use super::{Baking, Fraction, Positive};
+use super::effects::*;
+use super::{Baking, Exposure, Fraction, Positive};
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -78,9 +80,32 @@ pub struct Render {
     pub lights: Lamps,
     pub reflections: ScreenReflections,
     pub bake: Baking,
-    /// Only false: there is no bloom.
-    #[schemars(extend("enum" = [false]))]
-    pub bloom: bool,
+    /// The size at which the colour is rendered, as a share of the picture's.
+    #[schemars(range(min = 0.1, max = 2))]
+    pub scale: f64,
+    /// Smooths the edges that it finds in the picture.
+    pub fxaa: bool,
+    pub taa: Temporal,
+    pub bloom: Bloom,
+    pub flare: Flare,
+    pub starburst: Starburst,
+    pub shafts: Shafts,
+    pub grade: Grade,
+    pub vignette: Vignette,
+    pub aberration: Aberration,
+    pub distortion: Distortion,
+    pub grain: Grain,
+    pub sharpen: Sharpen,
+    pub letterbox: Letterbox,
+    pub pixelate: Pixelate,
+    pub posterize: Posterize,
+    pub night_vision: NightVision,
+    pub thermal: Thermal,
+    pub scanlines: Scanlines,
+    pub heat_haze: HeatHaze,
+    pub zoom_blur: ZoomBlur,
+    /// Functions of your own over the picture, in order.
+    pub passes: IndexMap<String, PostPass>,
     pub mode: Mode,
 }
 
@@ -102,7 +127,28 @@ impl Default for Render {
             lights: Lamps::default(),
             reflections: ScreenReflections::default(),
             bake: Baking::default(),
-            bloom: false,
+            scale: 1.0,
+            fxaa: false,
+            taa: Temporal::default(),
+            bloom: Bloom::default(),
+            flare: Flare::default(),
+            starburst: Starburst::default(),
+            shafts: Shafts::default(),
+            grade: Grade::default(),
+            vignette: Vignette::default(),
+            aberration: Aberration::default(),
+            distortion: Distortion::default(),
+            grain: Grain::default(),
+            sharpen: Sharpen::default(),
+            letterbox: Letterbox::default(),
+            pixelate: Pixelate::default(),
+            posterize: Posterize::default(),
+            night_vision: NightVision::default(),
+            thermal: Thermal::default(),
+            scanlines: Scanlines::default(),
+            heat_haze: HeatHaze::default(),
+            zoom_blur: ZoomBlur::default(),
+            passes: IndexMap::new(),
             mode: Mode::Raster,
         }
     }
@@ -124,26 +170,6 @@ pub enum Tonemap {
     Aces,
     Agx,
     Filmic,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, deny_unknown_fields)]
-pub enum Exposure {
-    Multiplier(Positive),
-    Photographic {
-        /// Exposure value at ISO 100: a multiplier of 1 / (1.2 x 2^ev100).
-        #[schemars(range(min = -30, max = 40))]
-        ev100: f64,
-    },
-}
-
-impl Exposure {
-    pub fn multiplier(self) -> f64 {
-        match self {
-            Self::Multiplier(factor) => factor.0,
-            Self::Photographic { ev100 } => 1.0 / (1.2 * ev100.exp2()),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

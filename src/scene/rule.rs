@@ -329,9 +329,18 @@ impl Rule {
         }
     }
 
+    /// Itself or the alternative that has a key.
+    fn map_with(&self, key: &str) -> Option<&Self> {
+        self.properties
+            .contains_key(key)
+            .then_some(self)
+            .or_else(|| self.any_of.iter().find_map(|rule| rule.map_with(key)))
+    }
+
     pub(super) fn rivals<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a String> {
-        let excluded = self.properties.get(key).into_iter().flat_map(|rule| &rule.excludes);
-        let excluding = self.properties.iter().filter(move |(_, rule)| rule.excludes.iter().any(|name| name == key));
+        let map = self.map_with(key).unwrap_or(self);
+        let excluded = map.properties.get(key).into_iter().flat_map(|rule| &rule.excludes);
+        let excluding = map.properties.iter().filter(move |(_, rule)| rule.excludes.iter().any(|name| name == key));
         excluded.chain(excluding.map(|(name, _)| name))
     }
 

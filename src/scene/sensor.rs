@@ -248,12 +248,12 @@ impl Scene {
         self.camera.helpers != Some(false) && self.lidar().is_none()
     }
 
-    /// The earlier frames that its sweep and its trails read.
+    /// The earlier frames that its sweep, its trails and its camera read.
     pub fn lookback(&self) -> u64 {
         let trails = self.objects.values().filter_map(|object| object.helper.as_ref()?.trail_duration());
         let trails = trails.take_while(|_| self.shows_helpers()).map(|duration| duration * self.fps);
         let sweep = self.lidar().filter(|lidar| !lidar.instant).map(|lidar| lidar.frames(self.fps));
-        trails.chain(sweep).fold(0.0, f64::max).ceil() as u64
+        trails.chain(sweep).fold(self.camera_lookback(), f64::max).ceil() as u64
     }
 
     /// Differs with the seed, the time and the sensor.

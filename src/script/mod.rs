@@ -47,6 +47,9 @@ pub struct Description {
     /// Whether `sensor` changes along the timeline.
     pub switches_sensor: bool,
     pub animates_emitters: bool,
+    pub opens_shutter: bool,
+    /// Whether each frame is a sample of its own.
+    pub is_randomised: bool,
     /// Whether a script may change the weather or the sky along the timeline.
     pub varies_weather: bool,
 }
@@ -86,6 +89,8 @@ impl Script {
                 moves_camera: false,
                 switches_sensor: false,
                 animates_emitters: false,
+                opens_shutter: false,
+                is_randomised: false,
                 varies_weather: false,
             };
             return Ok((script, still));

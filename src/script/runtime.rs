@@ -72,6 +72,11 @@ impl Runtime {
             moves_camera: !timeline.shots.is_empty() || tracks("camera"),
             switches_sensor: tracks("sensor"),
             animates_emitters: animates("emitters"),
+            opens_shutter: timeline
+                .tracks
+                .iter()
+                .any(|track| track.path.0.iter().any(|key| key.starts_with("shutter"))),
+            is_randomised: !timeline.randomisers.is_empty(),
             varies_weather: animates("weather") || animates("sky"),
         }
     }

@@ -227,6 +227,7 @@ pub fn solve(
     }
     let mut view = View {
         floor: None,
+        subject: camera.aperture.map_or(0.0, |_| (position - *target).dot(axes.z_axis)),
         position,
         axes,
         size,

@@ -35,6 +35,14 @@ impl Face {
         tangents * self.view.focal + self.view.principal
     }
 
+    /// Its view on a camera that has moved, and zoomed by a factor.
+    pub fn carried(&self, camera: &View, zoom: DVec2) -> View {
+        // The lens's near limit is a sphere, which this plane must lie within.
+        let near = camera.near / (1.0 + 2.0 * self.reach.powi(2)).sqrt();
+        let (View { size, focal, principal, .. }, axes) = (self.view, camera.axes * FLIP * self.axes * FLIP);
+        View { axes, size, focal: focal * zoom, principal, near, optics: Optics::Pinhole, ..*camera }
+    }
+
     /// At least one.
     pub fn all(view: &View) -> Vec<Self> {
         let directions = Rays::new(view).directions;
@@ -63,11 +71,11 @@ impl Face {
             // So that the pixels of a cube fall on those of its faces.
             let phase = view.principal.fract();
             let [min, max] = [(min * focal + phase - MARGIN).floor(), (max * focal + phase + MARGIN).ceil()];
-            let (size, principal, axes) =
-                ((max - min).as_uvec2().into(), phase - min, view.axes * FLIP * face.axes * FLIP);
-            // The lens's near limit is a sphere, which this plane must lie within.
-            let near = view.near / (1.0 + 2.0 * face.reach.powi(2)).sqrt();
-            Self { view: View { axes, size, focal, principal, near, optics: Optics::Pinhole, ..*view }, ..face }
+            let face = Self {
+                view: View { size: (max - min).as_uvec2().into(), focal, principal: phase - min, ..*view },
+                ..face
+            };
+            Self { view: face.carried(view, DVec2::ONE), ..face }
         };
         faces.into_iter().zip(spans).zip(needed).filter(|(_, needed)| *needed).map(fitted).collect()
     }

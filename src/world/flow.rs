@@ -35,6 +35,15 @@ fn point_on(layout: &Layout, instance: &Instance, triangle: u32, weights: DVec3)
     instance.transform.transform_point3(glam::Mat3::from_cols(a, b, c).as_dmat3() * weights)
 }
 
+impl Layout {
+    /// For each instance of an object, the same in another layout.
+    pub fn matches<'a>(&self, other: &'a Self) -> Vec<Option<&'a Instance>> {
+        let later: HashMap<_, _> =
+            identities(other).zip(&other.instances).filter_map(|(own, it)| Some((own?, it))).collect();
+        identities(self).map(|own| later.get(&own?).copied()).collect()
+    }
+}
+
 impl World {
     /// Pixels right and down for each pixel. What the other frame lacks stands still, and what goes behind its camera has none.
     pub fn flow<'a>(
@@ -43,9 +52,7 @@ impl World {
         rays: &'a Rays,
     ) -> impl Fn(usize, Hit, f32) -> [f32; 2] + Sync + 'a {
         let (layout, view) = (&self.layout, &self.view);
-        let later: HashMap<_, _> =
-            identities(&other.layout).zip(&other.layout.instances).filter_map(|(own, it)| Some((own?, it))).collect();
-        let matches: Vec<_> = identities(layout).map(|own| later.get(&own?).copied()).collect();
+        let matches = layout.matches(&other.layout);
         move |index, [instance, triangle, second, third], depth| {
             let (pixel, Some([start, way])) = (rays.pixel(index), rays.at(index)) else { return [0.0; 2] };
             let toward = |point: DVec3| {

@@ -128,6 +128,7 @@ impl Sweep {
             near: 1e-3,
             far: self.lidar.range[1] + travel,
             floor: None,
+            subject: 0.0,
         }
     }
 

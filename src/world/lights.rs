@@ -167,7 +167,7 @@ pub fn environment(scene: &Scene, assets: &Assets) -> Result<Environment> {
     })
 }
 
-fn convert(light: &scene::Light, layout: &Layout, view: &View, assets: &Assets) -> Result<Option<Light>> {
+pub(super) fn convert(light: &scene::Light, layout: &Layout, view: &View, assets: &Assets) -> Result<Option<Light>> {
     let (scene, (parent, shown)) = (&layout.scene, layout.carrier(&light.parent));
     let Some(kind) = light.r#type.filter(|_| shown) else { return Ok(None) };
     let (upright, position) = (scene.up.upright(), parent.transform_point3(light.position.unwrap_or_default().into()));

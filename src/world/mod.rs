@@ -3,6 +3,7 @@
 mod anchor;
 mod camera;
 mod decals;
+mod effects;
 mod faces;
 mod fields;
 mod flats;
@@ -25,6 +26,7 @@ mod viewed;
 
 pub use anchor::{anchor, unscaled};
 pub use decals::Decal;
+pub use effects::{Aperture, Stock, check_masks, parameters};
 pub use faces::{Face, OVERLAP};
 pub use flow::Neighbour;
 pub use helpers::place_of;
@@ -119,15 +121,17 @@ pub struct World {
     pub neighbours: [Option<Neighbour>; 2],
     /// What is rendered in its place, if its view has a lens. It then has no scenery itself.
     pub faces: Vec<Face>,
+    pub stock: Stock,
 }
 
 impl World {
+    /// One that is not drawn has no scenery.
     pub fn new(
         mut layout: Layout,
-        view: View,
-        past: Past,
+        (view, past): (View, Past),
         tour: &Tour,
         in_sequence: bool,
+        is_drawn: bool,
         assets: &Assets,
     ) -> Result<Self> {
         if !layout.scene.camera.weather {
@@ -148,13 +152,13 @@ impl World {
         let lights_left_out = lights::add_those_of_models(&mut lights, &layout);
         lamps::find_bulbs(&lights, &mut layout);
         let natural = sky.as_ref().map_or(1.0, |sky| sky.exposure.into());
-        let exposure = scene.render.exposure.map_or(natural, |given| given.multiplier());
+        let exposure = scene.render.exposure.and_then(|given| given.multiplier()).unwrap_or(natural);
         lamps::limit_ranges(&mut lights, scene.render.lights.cutoff, exposure);
-        if !view.has_lens() {
+        if is_drawn && !view.has_lens() {
             viewed::choose_detail(&mut layout, &view, in_sequence, assets);
         }
         let faces = if view.has_lens() && scene.lidar().is_none() { Face::all(&view) } else { Vec::new() };
-        let scenery = if faces.is_empty() {
+        let scenery = if is_drawn && faces.is_empty() {
             Scenery::new(&mut layout, &view, &lights, sky.as_ref(), assets)?
         } else {
             Scenery::default()
@@ -163,7 +167,15 @@ impl World {
             add_ground(&mut layout, &view, tour, assets)?;
         }
         let (decals, neighbours) = (decals::decals(&layout, &view, assets)?, Default::default());
+        let mut stock = Stock::new(&scene, assets)?;
+        if scene.render.shafts.enabled {
+            stock.shaft_light = match &scene.render.shafts.light {
+                Some(name) => lights::convert(&scene.lights[name], &layout, &view, assets)?,
+                None => lights.first().cloned(),
+            };
+        }
         Ok(Self {
+            stock,
             layout,
             view,
             lights,
@@ -200,6 +212,7 @@ impl World {
             exposure: 1.0,
             neighbours: Default::default(),
             faces: Vec::new(),
+            stock: Stock::default(),
         }
     }
 

@@ -111,8 +111,7 @@ impl Optics {
 
     /// The reverse of [`Self::direction`], for one of any length.
     pub fn place(&self, direction: DVec3) -> Option<DVec2> {
-        let (across, flat) =
-            (direction.truncate(), Some(direction.truncate() / direction.z).filter(|_| direction.z > 0.0));
+        let (across, flat) = (direction.truncate(), (direction.z > 0.0).then(|| direction.truncate() / direction.z));
         match self {
             Self::Pinhole => flat,
             Self::Distorted(k, limit) => flat.filter(|at| at.length() <= *limit).map(|at| distorted(k, at)),

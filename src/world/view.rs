@@ -22,6 +22,8 @@ pub struct View {
     pub far: f64,
     /// A plane, of which it sees only the side above zero.
     pub floor: Option<DVec4>,
+    /// The depth of its target, if it has an aperture to focus.
+    pub subject: f64,
 }
 
 /// Pixels from `min` up to but not including `max`.
@@ -137,6 +139,13 @@ impl View {
     pub fn reduced(&self, factor: u32) -> Self {
         let (size, factor) = (self.size.map(|side| side.div_ceil(factor)), f64::from(factor));
         Self { size, focal: self.focal / factor, principal: self.principal / factor, ..*self }
+    }
+
+    /// The same picture with about so many times the pixels along a side.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let size = (self.extent() * factor).round().max(DVec2::ONE);
+        let factors = size / self.extent();
+        Self { size: size.as_uvec2().into(), focal: self.focal * factors, principal: self.principal * factors, ..*self }
     }
 
     /// A pixel position as (right, up) on the plane at depth 1, or in metres if orthographic.

@@ -88,6 +88,7 @@ pub fn allot(lamps: &[(&Light, f64)], world: &World, scene_radius: f64) -> (Vec<
                 near: (scene_radius.min(light.range).clamp(1e-6, 100.0) * 1e-4).log2().round().exp2(),
                 far: f64::INFINITY,
                 floor: None,
+                subject: 0.0,
             };
             (view, corner)
         };

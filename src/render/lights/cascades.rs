@@ -97,6 +97,7 @@ pub fn fit(
             near: 0.0,
             far: casters.max.z - casters.min.z + 2.0 * margin,
             floor: None,
+            subject: 0.0,
         };
         Cascade { view, split, used: Rect::whole(view.size) }
     };
@@ -164,6 +165,7 @@ mod tests {
             near: 0.01,
             far: f64::INFINITY,
             floor: None,
+            subject: 0.0,
         }
     }
 

@@ -159,6 +159,7 @@ impl Baker<'_, '_> {
             near: 1.0,
             far: f64::INFINITY,
             floor: None,
+            subject: 0.0,
         };
         let list = DrawList::new(
             self.frame,

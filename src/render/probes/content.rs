@@ -102,8 +102,8 @@ impl<'a> BakedLights<'a> {
                 );
                 key = light
                     .slide
-                    .iter()
-                    .fold(key, |key, (slide, _)| key.and(slide.content).with(&slides.side().to_le_bytes()));
+                    .as_ref()
+                    .map_or(key, |(slide, _)| key.and(slide.content).with(&slides.side().to_le_bytes()));
             } else {
                 data.suns[suns] = SunData::for_rays(light, 1.0 / unit);
                 suns += 1;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 /// Lines that may come before the header.
 const MOST_TITLE_LINES: usize = 200;
-const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
+const DELIMITERS: [u8; 5] = *b",;\t| ";
 
 #[derive(Default)]
 pub struct Table {

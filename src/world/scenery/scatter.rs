@@ -203,7 +203,7 @@ impl Crowd<'_> {
         for (form, share) in [(form, -finer), (form.wrapping_sub(1), finer)].into_iter().take(1 + usize::from(fading)) {
             // The simpler the form, the more neighbours are drawn and culled together.
             let group =
-                seedling.order >> 2 * [600, 150, 60, 10].iter().filter(|most| self.triangles[form] < **most).count();
+                seedling.order >> (2 * [600, 150, 60, 10].iter().filter(|most| self.triangles[form] < **most).count());
             let key = ClumpKey {
                 form,
                 variant: if form < species.forms.len() { variant } else { 0 },

@@ -136,7 +136,8 @@ impl Sky {
             exposure: 1.0,
         };
         let natural = || if sky.bodies.is_some() { sky.natural_exposure() } else { 1.0 };
-        sky.exposure = scene.render.exposure.map_or_else(natural, |given| given.multiplier() as f32);
+        sky.exposure =
+            scene.render.exposure.and_then(|given| given.multiplier()).map_or_else(natural, |given| given as f32);
         Some(sky)
     }
 

@@ -1,0 +1,65 @@
+// Temporal anti-aliasing with no feedback: the mean of the last few frames as they were rendered, each followed back
+// along the trails and held to the colours around the pixel (Lottes 2011).
+import package::lib::film::{film_pixel, film_sampler, guide_in, tamed, untamed};
+
+var film_1: texture_2d<f32>;
+var film_2: texture_2d<f32>;
+var film_3: texture_2d<f32>;
+var film_4: texture_2d<f32>;
+var film_5: texture_2d<f32>;
+var film_6: texture_2d<f32>;
+var film_7: texture_2d<f32>;
+var trail_0: texture_2d<u32>;
+var trail_1: texture_2d<u32>;
+var trail_2: texture_2d<u32>;
+var trail_3: texture_2d<u32>;
+var trail_4: texture_2d<u32>;
+var trail_5: texture_2d<u32>;
+var trail_6: texture_2d<u32>;
+
+struct Mean {
+    sum: vec4f,
+    count: f32,
+    point: vec2f,
+    size: vec2f,
+    least: vec4f,
+    most: vec4f,
+}
+
+// `gain` undoes a change of exposure.
+fn with_older(mean: Mean, trail: texture_2d<u32>, image: texture_2d<f32>, gain: f32) -> Mean {
+    var more = mean;
+    more.point += guide_in(trail, vec2i(mean.point), vec2i(mean.size)).motion;
+    let uv = more.point / mean.size;
+    let seen = f32(all(uv == saturate(uv)));
+    let color = tamed(textureSampleLevel(image, film_sampler, uv, 0.0) * vec4(vec3(gain), 1.0));
+    more.sum += evened(clamp(color, mean.least, mean.most)) * seen;
+    more.count += seen;
+    return more;
+}
+
+// The form in which frames are averaged.
+fn evened(color: vec4f) -> vec4f {
+    @if(ENERGY) return untamed(color);
+    @if(!ENERGY) return color;
+}
+
+fn temporal(pixel: vec2i, size: vec2i, early: vec4f, late: vec4f) -> vec4f {
+    let own = tamed(film_pixel(pixel, size));
+    var mean = Mean(evened(own), 1.0, vec2f(pixel) + 0.5, vec2f(size), own, own);
+    for (var index = 0; index < 8; index++) {
+        let cell = index + i32(index > 3);
+        let other = tamed(film_pixel(pixel + vec2(cell % 3, cell / 3) - 1, size));
+        mean.least = min(mean.least, other);
+        mean.most = max(mean.most, other);
+    }
+    mean = with_older(mean, trail_0, film_1, early.y);
+    @if(PAST_2) { mean = with_older(mean, trail_1, film_2, early.z); }
+    @if(PAST_3) { mean = with_older(mean, trail_2, film_3, early.w); }
+    @if(PAST_4) { mean = with_older(mean, trail_3, film_4, late.x); }
+    @if(PAST_5) { mean = with_older(mean, trail_4, film_5, late.y); }
+    @if(PAST_6) { mean = with_older(mean, trail_5, film_6, late.z); }
+    @if(PAST_7) { mean = with_older(mean, trail_6, film_7, late.w); }
+    @if(ENERGY) return mean.sum / mean.count;
+    @if(!ENERGY) return untamed(mean.sum / mean.count);
+}
