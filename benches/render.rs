@@ -38,6 +38,12 @@ const JOBS: &[(&str, &str, &str)] = &[
         "ball() set('emitters.smoke', { type = 'smoke', size = 0.1, growth = 0.3, speed = 0.3, terminal_velocity = 0.2 })",
         "",
     ),
+    ("ball-filmic", "ball() filmic()", ""),
+    ("ball-defocus", "ball() set('camera.aperture', 0.3)", ""),
+    ("ball-shutter", "ball() set('camera.shutter_angle', 20)", ""),
+    ("ball-glare", "ball() set('render', { flare = true, starburst = true, shafts = true })", ""),
+    ("ball-taa", "ball() set('render.taa', true)", "--quality high"),
+    ("ball-half", "ball() set('render', { scale = 0.5, sharpen = true })", ""),
     ("sky-clear", "outdoors('clear')", ""),
     ("sky-cumulus", "outdoors { clouds = { cumulus = 0.4 } }", ""),
     ("sky-fog", "outdoors('fog')", ""),
@@ -68,6 +74,9 @@ end
 function ball()
   turntable()
   set("objects.ball", { shape = "sphere", position = { 0, 0.5, 0 } })
+end
+function filmic()
+  set("render", { bloom = true, exposure = "auto", vignette = true, grain = true, grade = { look = "warm", temperature = 7000, contrast = 1.1 } })
 end
 function field(side, opacity)
   turntable()

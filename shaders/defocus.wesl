@@ -1,6 +1,6 @@
 // Depth of field, at half size. SPLIT parts the picture into what is before the plane of focus and the rest, and HALVE
 // makes coarser levels of both. The last pass gathers every texel within a circle, from a level at which those are few, so
-// it has no noise. A texel knows where its light is centred, which keeps the discs of highlights round.
+// it has no noise. A texel knows where its light is centred and how far that spreads, which keeps the discs of highlights round.
 import package::lib::film::{film_pixel, film, guide_in, guides, polygon_length};
 import package::lib::math::luminance;
 
@@ -42,7 +42,7 @@ fn spot_in(spots: texture_2d<u32>, texel: vec2i, level: i32) -> Spot {
     return Spot(vec4(unpack2x16float(words.x), unpack2x16float(words.y)), terms.x, terms.y, unpack2x16snorm(words.w));
 }
 
-// Sums of weighted colours; and of weights, weighted radii, and weighted lights with their places.
+// Sums of weighted colours; of weights; and of the radii and the places of lights, with the lights in z.
 struct Sums {
     color: vec4f,
     terms: vec2f,
@@ -52,14 +52,14 @@ struct Sums {
 fn added(sums: Sums, spot: Spot, quarter: vec2i) -> Sums {
     let light = spot.weight * (luminance(spot.color.rgb) + 0.02);
     let place = vec3(0.5 * (vec2f(quarter) + spot.center) - 0.25, 1.0) * light;
-    return Sums(sums.color + spot.color * spot.weight, sums.terms + vec2(1.0, spot.radius) * spot.weight, sums.place + place);
+    return Sums(sums.color + spot.color * spot.weight, sums.terms + vec2(spot.weight, spot.radius * light), sums.place + place);
 }
 
 fn packed(sums: Sums) -> vec4u {
     let share = 1.0 / max(sums.terms.x, 1e-20);
     let color = sums.color * share;
     let center = pack2x16snorm(sums.place.xy / max(sums.place.z, 1e-20));
-    return vec4(pack2x16float(color.rg), pack2x16float(color.ba), pack2x16float(sums.terms * vec2(0.25, share)), center);
+    return vec4(pack2x16float(color.rg), pack2x16float(color.ba), pack2x16float(sums.terms * vec2(0.25, 1.0 / max(sums.place.z, 1e-20))), center);
 }
 
 @if(SPLIT || HALVE)
@@ -75,9 +75,11 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
             let color = film_pixel(2 * texel + quarter, size);
             let blur = guide_in(guides, 2 * texel + quarter, size).blur;
             let before = smoothstep(0.5, 2.0, -blur);
-            near = added(near, Spot(color, before, 0.5 * abs(blur), vec2(0.0)), quarter);
+            // Less what the work at half size blurs by itself.
+            let radius = 0.5 * sqrt(max(blur * blur - 2.4, 0.01));
+            near = added(near, Spot(color, before, radius, vec2(0.0)), quarter);
             // What is sharp must not bleed into the blur behind it, and may still fill in behind the near blur.
-            far = added(far, Spot(color, (1.0 - before) * max(smoothstep(0.5, 2.0, blur), 0.02), 0.5 * abs(blur), vec2(0.0)), quarter);
+            far = added(far, Spot(color, (1.0 - before) * max(sqrt(smoothstep(0.5, 2.0, blur)), 0.004), radius, vec2(0.0)), quarter);
         }
         @if(HALVE) {
             near = added(near, spot_in(near_spots, 2 * texel + quarter, 0), quarter);

@@ -14,6 +14,26 @@ fn tent(image: texture_2d<f32>, uv: vec2f, texels: f32) -> vec3f {
     return 0.25 * sum.rgb;
 }
 
+// To at least half the size, under a tent. Each texel's shares add up to 1 at any ratio, which keeps the energy.
+fn reduced(texel: vec2f, size: vec2f) -> vec3f {
+    let whole = vec2f(textureDimensions(film));
+    let first = floor((texel - 0.5) * whole / size + 0.5);
+    let shares = mat2x4(shares_along(texel.x, first.x, size.x, whole.x), shares_along(texel.y, first.y, size.y, whole.y));
+    let at = vec2i(first);
+    let rows = mat4x4(row_at(at, vec2i(whole)) * shares[0], row_at(at + vec2(0, 1), vec2i(whole)) * shares[0], row_at(at + vec2(0, 2), vec2i(whole)) * shares[0], row_at(at + vec2(0, 3), vec2i(whole)) * shares[0]);
+    return (rows * shares[1]).rgb;
+}
+
+fn shares_along(texel: f32, first: f32, size: f32, whole: f32) -> vec4f {
+    let middles = first + vec4(0.5, 1.5, 2.5, 3.5);
+    let places = clamp(middles * size / whole - 0.5, vec4(0.0), vec4(size - 1.0));
+    return saturate(1.0 - abs(places - texel)) * size / whole * vec4f((middles > vec4(0.0)) & (middles < vec4(whole)));
+}
+
+fn row_at(first: vec2i, size: vec2i) -> mat4x4f {
+    return mat4x4(film_pixel(first, size), film_pixel(first + vec2(1, 0), size), film_pixel(first + vec2(2, 0), size), film_pixel(first + vec2(3, 0), size));
+}
+
 // What lies past the picture's edge is dark.
 fn within(uv: vec2f) -> vec3f {
     let inside = saturate(30.0 * min(uv, 1.0 - uv));
@@ -115,6 +135,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let upper = above(film_pixel(2 * texel, whole).rgb, own.x) + above(film_pixel(2 * texel + vec2(1, 0), whole).rgb, own.x);
         let light = 0.25 * (upper + above(film_pixel(2 * texel + vec2(0, 1), whole).rgb, own.x) + above(film_pixel(2 * texel + 1, whole).rgb, own.x));
     }
+    @if(REDUCE) let light = reduced(vec2f(texel), size);
     @if(LEVEL) let light = tent(film, uv, 0.6);
     @if(OPENING) let light = opened(uv, size, own.x, own.y);
     @if(GHOSTS) let light = ghosts(uv, size, own.x, own.y);

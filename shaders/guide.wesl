@@ -1,7 +1,7 @@
 // Describes each pixel's surface for the filters: its motion, depth and blur, and the masks that it is in.
 import package::lib::film::BEYOND;
 import package::lib::geometry::{batch, instances};
-import package::lib::groups::{sample_depths, sample_id};
+import package::lib::groups::{depths, sample_depths, sample_id};
 import package::lib::table::{table_floats, table_words};
 import package::lib::view::{linear_depth, pixel_ray, view};
 
@@ -34,9 +34,26 @@ fn mover_at(pixel: vec2u, sample: u32, covered: bool) -> vec4u {
     return vec4(table_words(movers, owner).xyz, number - table_words(instances, 4 * owner + 3).x) * u32(covered);
 }
 
+// The pixels beside an edge follow what is in front, since its samples fall in them in other frames.
+fn nearest_around(pixel: vec2u) -> vec2u {
+    let covered = vec4i(guiding.covered);
+    var best = vec3(vec2f(pixel), 0.0);
+    for (var index = 0; index < 9; index++) {
+        let cell = (index + 4) % 9;
+        let other = vec2i(pixel) + vec2(cell % 3, cell / 3) - 1;
+        let inside = clamp(other, covered.xy, covered.zw - 1);
+        @if(MULTISAMPLED) let stored = textureLoad(depths, inside - covered.xy, index & 3);
+        @if(!MULTISAMPLED) let stored = textureLoad(depths, inside - covered.xy, 0);
+        best = select(best, vec3(vec2f(other), stored), stored > best.z && all(inside == other));
+    }
+    return vec2u(best.xy);
+}
+
 @compute @workgroup_size(64, 4)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let pixel = min(thread.xy, view.size - 1);
+    let own = min(thread.xy, view.size - 1);
+    var pixel = own;
+    @if(DILATED) { pixel = nearest_around(own); }
     let ray = pixel_ray(vec2f(pixel) + 0.5);
     var point = vec4(ray.direction, 0.0);
     var depth = BEYOND;
@@ -62,6 +79,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     // What stands still must not be resampled for the rounding of that.
     motion *= f32(dot(motion, motion) > 1e-4) * min(guiding.limit / max(length(motion), 1e-6), 1.0);
     let blur = clamp(guiding.lens.x - guiding.lens.y / depth, -guiding.limit, guiding.limit);
-    textureStore(guides_out, pixel + view.origin, bitcast<vec4u>(vec4(motion, depth, blur)));
-    @if(MARKS) { textureStore(marks_out, pixel + view.origin, vec4(marks)); }
+    textureStore(guides_out, own + view.origin, bitcast<vec4u>(vec4(motion, depth, blur)));
+    @if(MARKS) { textureStore(marks_out, own + view.origin, vec4(marks)); }
 }

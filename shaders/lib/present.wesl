@@ -129,7 +129,7 @@ fn present(pixel: vec2u, address: u32, mean: vec4f, own: vec3f, cover: f32) {
         background *= vec4(vec3(kept), 1.0);
     }
     @if(BALANCE) { light = max(look.balance * light, vec3(0.0)); }
-    @if(CONTRAST) { light = 0.18 * pow(light / 0.18 + 1e-12, vec3(look.contrast)); }
+    @if(CONTRAST) { light *= pow(luminance(light) / 0.18 + 1e-12, look.contrast - 1.0); }
     @if(LINEAR_OUTPUT) {
         var linear = vec4(mean.rgb, select(mean.a, 1.0, mean.a > 0.9995));
         @if(VIGNETTE || BALANCE || CONTRAST) { linear = vec4(light * max(cover, 1e-6), linear.a); }

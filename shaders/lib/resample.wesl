@@ -73,9 +73,9 @@ fn sharpened(pixel: vec2i, size: vec2i, amount: f32) -> vec4f {
     let least = min(min(min(sides[0], sides[1]), min(sides[2], sides[3])), own);
     let most = max(max(max(sides[0], sides[1]), max(sides[2], sides[3])), own);
     let wanted = own + 1.5 * amount * (own - sides * vec4(0.25));
-    let color = clamp(wanted, 0.85 * least, most + 0.15 * most * (1.0 - most));
-    // The edge of a transparent picture keeps its alpha, and so its colours.
-    return untamed(select(vec4(color.rgb, own.a), own, most.a - least.a > 1e-3));
+    // Along the edge of a transparent picture, an overshoot would change the colours.
+    let slack = vec4(vec3(0.15 * f32(most.a - least.a < 1e-3)), 0.0);
+    return untamed(clamp(wanted, least - slack * least, most + slack * most * (1.0 - most)));
 }
 
 fn ripple(place: vec2f) -> vec2f {

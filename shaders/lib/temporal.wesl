@@ -21,6 +21,8 @@ struct Mean {
     sum: vec4f,
     count: f32,
     point: vec2f,
+    // Its last motion and depth.
+    course: vec3f,
     size: vec2f,
     least: vec4f,
     most: vec4f,
@@ -29,10 +31,16 @@ struct Mean {
 // `gain` undoes a change of exposure.
 fn with_older(mean: Mean, trail: texture_2d<u32>, image: texture_2d<f32>, gain: f32) -> Mean {
     var more = mean;
-    more.point += guide_in(trail, vec2i(mean.point), vec2i(mean.size)).motion;
+    // A point that has slipped off its surface goes on as that did.
+    let found = guide_in(trail, vec2i(mean.point), vec2i(mean.size));
+    let is_same = mean.course.z == 0.0 || abs(found.depth - mean.course.z) < 0.2 * mean.course.z;
+    more.course = select(mean.course, vec3(found.motion, found.depth), is_same);
+    more.point += more.course.xy;
     let uv = more.point / mean.size;
     let seen = f32(all(uv == saturate(uv)));
-    let color = tamed(textureSampleLevel(image, film_sampler, uv, 0.0) * vec4(vec3(gain), 1.0));
+    // The tap leans to the nearest pixel. That blurs less, and its errors of place cancel between frames.
+    let place = floor(more.point - 0.5) + 0.5 + smoothstep(vec2(0.15), vec2(0.85), fract(more.point - 0.5));
+    let color = tamed(textureSampleLevel(image, film_sampler, place / mean.size, 0.0) * vec4(vec3(gain), 1.0));
     more.sum += evened(clamp(color, mean.least, mean.most)) * seen;
     more.count += seen;
     return more;
@@ -46,7 +54,7 @@ fn evened(color: vec4f) -> vec4f {
 
 fn temporal(pixel: vec2i, size: vec2i, early: vec4f, late: vec4f) -> vec4f {
     let own = tamed(film_pixel(pixel, size));
-    var mean = Mean(evened(own), 1.0, vec2f(pixel) + 0.5, vec2f(size), own, own);
+    var mean = Mean(evened(own), 1.0, vec2f(pixel) + 0.5, vec3(0.0), vec2f(size), own, own);
     for (var index = 0; index < 8; index++) {
         let cell = index + i32(index > 3);
         let other = tamed(film_pixel(pixel + vec2(cell % 3, cell / 3) - 1, size));

@@ -43,8 +43,11 @@ impl Pool {
         let best = candidates.min_by_key(|(_, pooled)| pooled.resource.desc.size).map(|(index, _)| index);
         let index = best.unwrap_or_else(|| {
             // The new texture replaces one that is too small, with room to grow through a zoom or a turn.
-            let outgrown =
-                self.textures.iter().position(idle_alike).map(|index| self.textures.remove(index).resource.desc.size);
+            let outgrown = self
+                .textures
+                .iter()
+                .position(|pooled| !desc.exact && idle_alike(pooled))
+                .map(|index| self.textures.remove(index).resource.desc.size);
             let kept = outgrown.filter(|old| (0..2).all(|axis| old[axis] < 2 * desc.size[axis])).unwrap_or_default();
             let grown = [0, 1].map(|axis| {
                 desc.size[axis].next_multiple_of((desc.size[axis].next_power_of_two() / 16).max(1)).max(kept[axis])

@@ -199,7 +199,7 @@ impl Plan {
         ])
         .to_string();
 
-        let cells = self.cells(&scene).map_err(|fault| self.explain(fault, &planned))?;
+        let cells = self.project.cells(&scene).map_err(|fault| self.explain(fault, &planned))?;
         let scenes = match scene.output.sheet {
             Some(_) => {
                 cells.iter().map(|(_, edit)| self.scene(capture, changes, edit.as_ref())).collect::<Result<_>>()?
@@ -309,30 +309,10 @@ impl Plan {
         if scene.reads_neighbours() { self.timeline.neighbours(frame.frame) } else { [None; 2] }
     }
 
-    /// The label and the edit of each cell of a scene's contact sheet; with no sheet, one cell with neither.
-    pub fn cells(&self, scene: &Scene) -> Result<Vec<(String, Option<Edit>)>, Fault> {
-        let Some(sheet) = &scene.output.sheet else { return Ok(vec![(String::new(), None)]) };
-        let fault = |message: String| Fault::new(KeyPath::of(&["output", "sheet"]), message);
-        let path =
-            KeyPath::parse(&sheet.setting).map_err(|_| fault("needs a `setting`: the dotted path to vary".into()))?;
-        if sheet.values.is_empty() || !sheet.labels.is_empty() && sheet.labels.len() != sheet.values.len() {
-            return Err(fault("needs `values`, and as many `labels` if any".into()));
-        }
-        let cell = |(index, value): (usize, &scene::AnyValue)| {
-            let fixed = ["include", "script", "fps", "duration", "size", "output", "weather.transitions"];
-            let edit = Edit::new(&path, value.0.clone(), &self.project.folder)
-                .and_then(|edit| edit.forbid(&fixed, "cannot vary across a sheet"));
-            let shown = value.0.as_str().map_or(value.0.to_string(), String::from);
-            let label = sheet.labels.get(index).cloned().unwrap_or(format!("{} {shown}", path.0[path.0.len() - 1]));
-            Ok((label, Some(edit.map_err(|inner| fault(inner.to_string()))?)))
-        };
-        sheet.values.iter().enumerate().map(cell).collect()
-    }
-
     pub fn cells_of(&self, frame: &PlannedFrame) -> Result<Vec<(String, Option<Edit>)>> {
         let plain =
             self.project.resolver.outdoors(self.spool.get(frame.changes)?, self.project.edits(frame.capture, None));
-        self.cells(&plain).map_err(|fault| self.explain(fault, frame))
+        self.project.cells(&plain).map_err(|fault| self.explain(fault, frame))
     }
 
     pub fn explain(&self, fault: Fault, frame: &PlannedFrame) -> Error {

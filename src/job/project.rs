@@ -3,7 +3,7 @@
 use super::Job;
 use crate::assets::{MODEL_EXTENSIONS, conversion_advice};
 use crate::error::{Error, Origin, Result};
-use crate::scene::{self, Edit, FilePaths, KeyPath, Origins, Resolver, Settings};
+use crate::scene::{self, Edit, Fault, FilePaths, KeyPath, Origins, Resolver, Settings};
 use crate::script::{Capture, Description, Request, Script, Span};
 use serde_json::{Map, Value, json};
 use std::ops::Range;
@@ -157,6 +157,36 @@ impl Project {
     /// A capture's scene before the timeline changes it.
     pub fn base(&self, capture: usize) -> scene::Scene {
         self.resolver.scene(Default::default(), self.edits(capture, None))
+    }
+
+    /// The label and the edit of each cell of a scene's contact sheet; with no sheet, one cell with neither.
+    pub fn cells(&self, scene: &scene::Scene) -> Result<Vec<(String, Option<Edit>)>, Fault> {
+        let Some(sheet) = &scene.output.sheet else { return Ok(vec![(String::new(), None)]) };
+        let fault = |message: String| Fault::new(KeyPath::of(&["output", "sheet"]), message);
+        let path =
+            KeyPath::parse(&sheet.setting).map_err(|_| fault("needs a `setting`: the dotted path to vary".into()))?;
+        if sheet.values.is_empty() || !sheet.labels.is_empty() && sheet.labels.len() != sheet.values.len() {
+            return Err(fault("needs `values`, and as many `labels` if any".into()));
+        }
+        let cell = |(index, value): (usize, &scene::AnyValue)| {
+            let fixed = ["include", "script", "fps", "duration", "size", "output", "weather.transitions"];
+            let edit = Edit::new(&path, value.0.clone(), &self.folder)
+                .and_then(|edit| edit.forbid(&fixed, "cannot vary across a sheet"));
+            let shown = value.0.as_str().map_or(value.0.to_string(), String::from);
+            let label = sheet.labels.get(index).cloned().unwrap_or(format!("{} {shown}", path.0[path.0.len() - 1]));
+            Ok((label, Some(edit.map_err(|inner| fault(inner.to_string()))?)))
+        };
+        sheet.values.iter().enumerate().map(cell).collect()
+    }
+
+    /// The same for each cell of its sheet. A sheet that is wrong is refused later.
+    pub fn bases(&self, capture: usize) -> Vec<scene::Scene> {
+        let plain = self.resolver.outdoors(Default::default(), self.edits(capture, None));
+        let cells = self.cells(&plain).unwrap_or(vec![Default::default()]);
+        cells
+            .iter()
+            .map(|(_, edit)| self.resolver.scene(Default::default(), self.edits(capture, edit.as_ref())))
+            .collect()
     }
 
     pub fn schedule(&self, capture: &Capture) -> Result<Schedule> {

@@ -86,7 +86,8 @@ fn neighbours(frame: u64, last: u64) -> [Option<u64>; 2] {
 impl Evaluated {
     /// With no moment yet.
     pub fn new(project: &Project, last_frame: u64) -> Self {
-        let bases: Vec<_> = (0..project.description.captures.len()).map(|capture| project.base(capture)).collect();
+        let bases: Vec<_> =
+            (0..project.description.captures.len()).flat_map(|capture| project.bases(capture)).collect();
         let (tickets, tour, knots, emitting) = Default::default();
         Self {
             tickets,
@@ -166,7 +167,8 @@ impl Evaluated {
 
     /// The frames that tell how the camera moves in a frame.
     pub fn motion(&self, frame: u64) -> Option<[Ticket; 3]> {
-        motion_frames(frame, self.last_frame).map(|frames| frames.map(|frame| self.at(frame as f64 / self.fps)))
+        let [first, second, third] = motion_frames(frame, self.last_frame)?.map(|frame| self.of_frame(frame));
+        Some([first?, second?, third?])
     }
 }
 

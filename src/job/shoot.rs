@@ -98,7 +98,9 @@ impl<'a> Shoot<'a> {
             || !scene.output.aovs.is_empty()
             || scene.output.crop.enabled;
         let neighbours = self.worlds.neighbours(scope, &scene)?;
-        self.worlds.recalled.forget_before(scope.frame.capture, scope.frame.frame.saturating_sub(scene.lookback()));
+        self.worlds
+            .recalled
+            .forget_before(scope.frame.capture, scope.frame.frame.saturating_sub(scope.plan.timeline.lookback));
         Ok((World { neighbours, ..self.worlds.build(scope, setup, is_drawn)? }, kept))
     }
 

@@ -108,7 +108,7 @@ impl Worlds {
             || scene.objects.values().any(|object| object.edits_its_model() || object.helper.is_some())
             || scene.overlays.values().any(|overlay| overlay.part.is_some())
         {
-            let cells = plan.cells(&scene).map_err(|fault| plan.explain(fault, frame))?;
+            let cells = plan.project.cells(&scene).map_err(|fault| plan.explain(fault, frame))?;
             for (_, cell) in cells {
                 let (mut layout, _) = self.place(plan, frame, frame.changes, cell.as_ref())?;
                 layout.weather(&mut Default::default(), &scene.ground.weathering, Default::default(), &self.assets)?;

@@ -86,7 +86,7 @@ pub struct Lab<'a, 'g> {
 impl<'a, 'g> Lab<'a, 'g> {
     pub fn new(frame: &'a mut Frame<'g>, samplers: &Samplers) -> Self {
         let sampler = samplers.get(frame.gpu, Sampling { wrap: [Wrap::Clamp; 2], nearest: false }, false);
-        Self { frame, common: Bindings::default().bind("film_sampler", &sampler).bind("linear_sampler", &sampler) }
+        Self { frame, common: Bindings::default().bind("film_sampler", &sampler) }
     }
 
     /// Runs the filter that waits.

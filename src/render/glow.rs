@@ -67,9 +67,7 @@ impl Glow<'_, '_, '_> {
     }
 
     fn reduce(&mut self, larger: &Texture, size: [u32; 2]) -> Result<Texture> {
-        let smaller = image(self.lab.frame, size);
-        let bindings = self.lab.common.clone().bind("larger", larger).bind("smaller", &smaller);
-        self.lab.frame.compute(NAME, &Variant::new("halve"), &bindings, Work::Over(size)).map(|()| smaller)
+        self.run(("REDUCE", larger, size), None, 1.0, [0.0; 3])
     }
 
     /// The light above a threshold, at half size, or less until it has at most so many rows.

@@ -54,12 +54,13 @@ struct GuidingData {
     limit: f32,
 }
 
-pub fn variant(samples: Option<u32>, moves: bool, marks: bool) -> Variant {
+pub fn variant(samples: Option<u32>, [moves, marks, is_trail]: [bool; 3]) -> Variant {
     Variant::new("guide")
         .flag("GEOMETRY", samples.is_some())
         .flag("MULTISAMPLED", samples > Some(1))
         .flag("MOVERS", moves && samples.is_some())
         .flag("MARKS", marks)
+        .flag("DILATED", is_trail && samples.is_some())
 }
 
 /// From a triangle's two edges and its normal to the world.
@@ -141,7 +142,7 @@ impl Guides {
             (&self.surfaces, guidance.onward, blur_limit, self.marks.as_ref()),
             (&self.trail, guidance.back, 1e6, None),
         ];
-        for (texture, other, limit, marks) in wanted {
+        for ((texture, other, limit, marks), is_trail) in wanted.into_iter().zip([false, true]) {
             let Some(texture) = texture else { continue };
             let (table, moves) = movers(stage, list, other.map(|other| other.layout));
             let then = other.map_or(*view, |other| other.view).cropped(tile).shifted(jitter);
@@ -157,7 +158,12 @@ impl Guides {
             let own = list.bins.iter().take(1).fold(own, |own, bin| own.bind("batch", &bin.uniform));
             let own = marks.into_iter().fold(own, |own, marks| own.bind("marks_out", marks));
             let bindings = bindings.clone().and(&own).bind("movers", &frame.table(&table)?);
-            frame.compute("guides", &variant(samples, moves, marks.is_some()), &bindings, Work::Over(tile.size()))?;
+            frame.compute(
+                "guides",
+                &variant(samples, [moves, marks.is_some(), is_trail]),
+                &bindings,
+                Work::Over(tile.size()),
+            )?;
         }
         Ok(())
     }

@@ -354,10 +354,10 @@ fn effects_of_the_camera() {
         let output = Output { tonemap: Tonemap::Neutral, touches, data: false, linear: on[14], deep: on[15] };
         output.specialise(flagged("post", &flags, &on).flag(filter, true))
     }));
-    validate(all().map(|[geometry, multisampled, moves, marks]| {
-        super::guide::variant(geometry.then_some(if multisampled { 4 } else { 1 }), moves, marks)
+    validate(all().map(|[geometry, multisampled, moves, marks, is_trail]| {
+        super::guide::variant(geometry.then_some(if multisampled { 4 } else { 1 }), [moves, marks, is_trail])
     }));
-    let steps = ["BRIGHT", "LEVEL", "OPENING", "GHOSTS", "SMEAR", "RAYS", "SOURCE", "SHAFTS"];
+    let steps = ["BRIGHT", "REDUCE", "LEVEL", "OPENING", "GHOSTS", "SMEAR", "RAYS", "SOURCE", "SHAFTS"];
     validate(steps.into_iter().flat_map(|step| [false, true].map(|adds| super::glow::variant(step, adds))));
     validate(["SPLIT", "HALVE", "BLADES", "CIRCLE"].map(|flag| flagged("defocus", &[flag], &[true])));
     validate(all::<1>().map(|on| flagged("reach", &["SPREAD"], &on)));

@@ -222,7 +222,7 @@ pub struct Grade {
     pub tint: f32,
     #[schemars(range(min = 0, max = 4))]
     pub saturation: f32,
-    /// The power of light, about middle grey.
+    /// The power of luminance, about middle grey.
     #[schemars(range(min = 0.1, max = 4))]
     pub contrast: f32,
     /// What black becomes.

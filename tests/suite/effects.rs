@@ -29,7 +29,7 @@ fn bloom_has_a_threshold_a_stretch_blends_and_dirt() {
     let with = |flags: &str| folder.linear(&format!("--set render.bloom{flags}"));
     let (plain, round, wide) = (with("=false"), with("=true"), with(".stretch=8"));
     assert!(with(".threshold=500").distance(&plain) < 1e-3);
-    assert_near(round.at(95, 48)[0] / round.at(75, 28)[0], 1.0, 0.15);
+    assert_near(round.at(94, 48)[0] / round.at(75, 28)[0], 1.0, 0.15);
     assert!(wide.at(95, 48)[0] > 20.0 * wide.at(75, 28)[0]);
     assert_near(with(".blend=add").sum(0) / plain.sum(0), 1.2, 0.01);
     assert!((plain.sum(0)..with(".blend=add").sum(0) * 0.999).contains(&with(".blend=screen").sum(0)));
@@ -68,7 +68,8 @@ fn fxaa_and_a_larger_scale_smooth_edges_and_sharpening_steepens_them() {
     let steepness = |image: &Image| image.pixels.windows(2).map(|pair| (pair[0][0] - pair[1][0]).powi(2)).sum::<f32>();
     let [soft, sharp] = ["false", "true"]
         .map(|on| folder.linear(&format!("--samples 8 --set render.scale=0.5 --set render.sharpen={on}")));
-    assert!(soft.width == 64 && soft.distance(&truth) < 0.01 && steepness(&sharp) > 1.1 * steepness(&soft));
+    assert!(soft.width == 64 && soft.distance(&truth) < 0.01, "{}", soft.distance(&truth));
+    assert!(steepness(&sharp) > 1.1 * steepness(&soft), "{}", steepness(&sharp) / steepness(&soft));
 }
 
 #[test]
