@@ -2,6 +2,10 @@
 import package::lib::film::{BRIGHTEST, above, color_at, film, film_pixel, film_sampler, polygon_length};
 import package::lib::math::{hidden_zero, max3};
 
+// The texels that a panorama has past its left and right edges.
+@if(WRAPS) const AROUND: f32 = 4.0;
+@if(!WRAPS) const AROUND: f32 = 0.0;
+
 var<uniform> numbers: mat2x4f;
 var so_far: texture_2d<f32>;
 var glow_out: texture_storage_2d<rgba16float, write>;
@@ -18,20 +22,34 @@ fn tent(image: texture_2d<f32>, uv: vec2f, texels: f32) -> vec3f {
 fn reduced(texel: vec2f, size: vec2f) -> vec3f {
     let whole = vec2f(textureDimensions(film));
     let first = floor((texel - 0.5) * whole / size + 0.5);
-    let shares = mat2x4(shares_along(texel.x, first.x, size.x, whole.x), shares_along(texel.y, first.y, size.y, whole.y));
+    let shares = mat2x4(shares_along(texel.x, first.x, size.x, whole.x, AROUND), shares_along(texel.y, first.y, size.y, whole.y, 0.0));
     let at = vec2i(first);
     let rows = mat4x4(row_at(at, vec2i(whole)) * shares[0], row_at(at + vec2(0, 1), vec2i(whole)) * shares[0], row_at(at + vec2(0, 2), vec2i(whole)) * shares[0], row_at(at + vec2(0, 3), vec2i(whole)) * shares[0]);
     return (rows * shares[1]).rgb;
 }
 
-fn shares_along(texel: f32, first: f32, size: f32, whole: f32) -> vec4f {
+// The same to exactly a quarter of the size, in taps that each take four pixels.
+fn quartered(texel: vec2f) -> vec3f {
+    let pixel = 1.0 / vec2f(textureDimensions(film));
+    var sum = vec3(0.0);
+    for (var row = 0.0; row < 3.0; row += 1.0) {
+        let uv = (4.0 * texel + vec2(2.0, 2.0 * row)) * pixel;
+        let aside = vec2(2.0 * pixel.x, 0.0);
+        sum += (color_at(uv - aside) + 2.0 * color_at(uv) + color_at(uv + aside)).rgb * (2.0 - abs(row - 1.0));
+    }
+    return sum / 16.0;
+}
+
+fn shares_along(texel: f32, first: f32, size: f32, whole: f32, beyond: f32) -> vec4f {
     let middles = first + vec4(0.5, 1.5, 2.5, 3.5);
-    let places = clamp(middles * size / whole - 0.5, vec4(0.0), vec4(size - 1.0));
-    return saturate(1.0 - abs(places - texel)) * size / whole * vec4f((middles > vec4(0.0)) & (middles < vec4(whole)));
+    let places = clamp(middles * size / whole - 0.5, vec4(-beyond), vec4(size - 1.0 + beyond));
+    return saturate(1.0 - abs(places - texel)) * size / whole * vec4f((middles > vec4(-beyond)) & (middles < vec4(whole + beyond)));
 }
 
 fn row_at(first: vec2i, size: vec2i) -> mat4x4f {
-    return mat4x4(film_pixel(first, size), film_pixel(first + vec2(1, 0), size), film_pixel(first + vec2(2, 0), size), film_pixel(first + vec2(3, 0), size));
+    var x = first.x + vec4(0, 1, 2, 3);
+    @if(WRAPS) { x = (x + 4 * size.x) % size.x; }
+    return mat4x4(film_pixel(vec2(x.x, first.y), size), film_pixel(vec2(x.y, first.y), size), film_pixel(vec2(x.z, first.y), size), film_pixel(vec2(x.w, first.y), size));
 }
 
 // What lies past the picture's edge is dark.
@@ -136,6 +154,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let light = 0.25 * (upper + above(film_pixel(2 * texel + vec2(0, 1), whole).rgb, own.x) + above(film_pixel(2 * texel + 1, whole).rgb, own.x));
     }
     @if(REDUCE) let light = reduced(vec2f(texel), size);
+    @if(QUARTER) let light = quartered(vec2f(texel));
     @if(LEVEL) let light = tent(film, uv, 0.6);
     @if(OPENING) let light = opened(uv, size, own.x, own.y);
     @if(GHOSTS) let light = ghosts(uv, size, own.x, own.y);

@@ -2,6 +2,7 @@
 import package::lib::film::BEYOND;
 import package::lib::geometry::{batch, instances};
 import package::lib::groups::{depths, sample_depths, sample_id};
+@if(FLEETING) import package::lib::sprites::unpack_sprites;
 import package::lib::table::{table_floats, table_words};
 import package::lib::view::{linear_depth, pixel_ray, view};
 
@@ -23,6 +24,7 @@ var owners: texture_2d<u32>;
 // For each instance: the address of three rows that give a point's displacement, the texels from those of one triangle
 // to the next's, and four bits for each mask.
 var movers: texture_2d<u32>;
+var<storage> sprite_words: array<vec2u>;
 var guides_out: texture_storage_2d<rgba32uint, write>;
 // Four bits for each mask, which count the samples in it.
 var marks_out: texture_storage_2d<r32uint, write>;
@@ -78,7 +80,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var motion = select(vec2(0.0), (there - vec2f(pixel) - 0.5) * guiding.scale, clip.w > 1e-12);
     // What stands still must not be resampled for the rounding of that.
     motion *= f32(dot(motion, motion) > 1e-4) * min(guiding.limit / max(length(motion), 1e-6), 1.0);
-    let blur = clamp(guiding.lens.x - guiding.lens.y / depth, -guiding.limit, guiding.limit);
+    var blur = clamp(guiding.lens.x - guiding.lens.y / depth, -guiding.limit, guiding.limit);
+    @if(FLEETING) let fleeting = unpack_sprites(sprite_words[own.y * view.size.x + own.x]);
+    @if(FLEETING) { blur = saturate(60.0 * max(fleeting.a, fleeting.g)); }
+    @if(TRAIL && !FLEETING) { blur = 0.0; }
     textureStore(guides_out, own + view.origin, bitcast<vec4u>(vec4(motion, depth, blur)));
     @if(MARKS) { textureStore(marks_out, own + view.origin, vec4(marks)); }
 }

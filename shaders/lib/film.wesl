@@ -11,7 +11,7 @@ struct Guide {
     // Pixels to the end of its streak; or in a trail, to where it was a frame ago.
     motion: vec2f,
     depth: f32,
-    // The radius of its blur in pixels, which is negative before the plane of focus.
+    // The radius of its blur in pixels, which is negative before the plane of focus. In a trail, how much rain or snow is over it.
     blur: f32,
 }
 

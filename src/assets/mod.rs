@@ -208,8 +208,13 @@ impl Assets {
 
     /// The arrays must have passed `scene::check`.
     pub fn mesh(&self, arrays: &MeshArrays) -> Arc<Model> {
-        self.passing.get(Key::new("arrays").with(&rmp_serde::to_vec(arrays).expect("plain data")), || {
-            let model = Model::of_mesh(MeshData::of_arrays(arrays), &mut Maps::default());
+        self.mesh_for(Key::new("arrays").with(&rmp_serde::to_vec(arrays).expect("plain data")), || arrays)
+    }
+
+    /// The same, for arrays that a key stands for.
+    pub fn mesh_for<T: std::borrow::Borrow<MeshArrays>>(&self, key: Key, arrays: impl FnOnce() -> T) -> Arc<Model> {
+        self.passing.get(key, || {
+            let model = Model::of_mesh(MeshData::of_arrays(arrays().borrow()), &mut Maps::default());
             Arc::new(model.expect("the arrays are checked"))
         })
     }

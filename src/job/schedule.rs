@@ -88,6 +88,7 @@ impl Evaluated {
     pub fn new(project: &Project, last_frame: u64) -> Self {
         let bases: Vec<_> =
             (0..project.description.captures.len()).flat_map(|capture| project.bases(capture)).collect();
+        let longest = if project.description.varies_memory { crate::scene::longest_lookback(project.fps) } else { 0 };
         let (tickets, tour, knots, emitting) = Default::default();
         Self {
             tickets,
@@ -97,8 +98,8 @@ impl Evaluated {
             fps: project.fps,
             last_frame,
             is_endless: false,
-            flows: bases.iter().any(Scene::reads_neighbours) || project.description.opens_shutter,
-            lookback: bases.iter().map(Scene::lookback).max().unwrap_or(0),
+            flows: bases.iter().any(Scene::reads_neighbours) || project.description.opens_shutter || longest > 0,
+            lookback: bases.iter().map(Scene::lookback).fold(longest, u64::max),
             always_emits: bases.iter().any(|scene| !scene.emitters.is_empty()),
         }
     }

@@ -5,7 +5,8 @@ use super::setup::{Scope, Setup};
 use super::shoot::Shoot;
 use crate::error::Result;
 use crate::render::{Elsewhen, Exposed, Exposing, Film, Guidance, Pending, Phases, Request, Share};
-use crate::world::{Aperture, Face, Neighbour, View, World};
+use crate::scene::JUMP;
+use crate::world::{Aperture, Face, Layout, Neighbour, View, World};
 use glam::DVec2;
 use std::sync::Arc;
 
@@ -61,10 +62,23 @@ pub struct Sitting<'a> {
 }
 
 impl Shoot<'_> {
-    /// Of the shutter's time, so many seconds after the frame's.
-    fn onward(&mut self, scope: Scope, setup: &Setup, seconds: f64) -> Result<Option<Neighbour>> {
-        let later = |open: f64| self.worlds.place_between(scope, seconds + open * INSTANT);
-        Ok(setup.layout.scene.shutter().map(later).transpose()?.map(|(layout, view)| Neighbour::new(layout, view)))
+    /// An instant later than `own`, which is so many seconds after the frame; or an instant earlier, if a clip is about to jump.
+    fn onward(&mut self, scope: Scope, own: &Layout, seconds: f64) -> Result<Option<Neighbour>> {
+        let Some(instant) = own.scene.shutter().map(|open| open * INSTANT) else { return Ok(None) };
+        let mut place = |step: f64| {
+            self.worlds.place_between(scope, seconds + step).map(|(layout, view)| Neighbour::new(layout, view))
+        };
+        let (later, plays) = (place(instant)?, own.scene.objects.values().any(|object| object.is_animated()));
+        let earlier = (plays && own.scene.time >= instant).then(|| place(-instant)).transpose()?;
+        let change = |other: &Neighbour| {
+            let pairs = own
+                .matches(&other.layout)
+                .into_iter()
+                .zip(&own.instances)
+                .filter_map(|(then, now)| Some((then?.bounds, now.bounds)));
+            pairs.map(|(then, now)| then.min.distance(now.min) + then.max.distance(now.max)).sum::<f64>()
+        };
+        Ok(earlier.filter(|earlier| change(&later) > JUMP * change(earlier)).or(Some(later)))
     }
 
     /// The frame before one of the timeline, or if that is across a cut its own setup.
@@ -125,7 +139,7 @@ impl Shoot<'_> {
         let past: Vec<_> = past.collect::<Result<_>>()?;
 
         let before = (frames > 1).then(|| self.before(scope, setup)).transpose()?;
-        let onward = self.onward(scope, setup, 0.0)?;
+        let onward = self.onward(scope, &setup.layout, 0.0)?;
         let guidance = Guidance {
             aperture: Aperture::of(&setup.layout, &setup.view),
             onward: onward.as_ref().map(|other| aim.elsewhen(other, 0.5 / INSTANT)),
@@ -157,7 +171,7 @@ impl Shoot<'_> {
             if seconds != 0.0 {
                 own = self.worlds.setup_between(scope, setup, seconds)?;
             }
-            let (onward, aperture) = (self.onward(scope, setup, seconds)?, Aperture::of(&own.layout, &own.view));
+            let (onward, aperture) = (self.onward(scope, &own.layout, seconds)?, Aperture::of(&own.layout, &own.view));
             let narrowed = |share: f64| aperture.map(|whole| Aperture { radius: whole.radius * share, ..whole });
             let through =
                 |view: View| narrowed((1.0 - overlap * overlap).sqrt()).map_or(view, |it| it.view(&view, index, count));

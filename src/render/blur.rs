@@ -7,15 +7,16 @@ use crate::gpu::{Bindings, Texture, TextureDesc, Variant, Work};
 use std::f32::consts::{PI, TAU};
 use wgpu::TextureFormat::Rgba32Uint;
 
-/// Each earlier frame's flag, its film, and the trail that leads to it. See `lib/temporal.wesl`.
-const PAST: [[&str; 3]; 7] = [
-    ["PAST_1", "film_1", "trail_0"],
-    ["PAST_2", "film_2", "trail_1"],
-    ["PAST_3", "film_3", "trail_2"],
-    ["PAST_4", "film_4", "trail_3"],
-    ["PAST_5", "film_5", "trail_4"],
-    ["PAST_6", "film_6", "trail_5"],
-    ["PAST_7", "film_7", "trail_6"],
+/// Each frame's flag, film and trail, latest first. See `lib/temporal.wesl`.
+const PAST: [[&str; 3]; 8] = [
+    ["PAST_0", "film", "trail_0"],
+    ["PAST_1", "film_1", "trail_1"],
+    ["PAST_2", "film_2", "trail_2"],
+    ["PAST_3", "film_3", "trail_3"],
+    ["PAST_4", "film_4", "trail_4"],
+    ["PAST_5", "film_5", "trail_5"],
+    ["PAST_6", "film_6", "trail_6"],
+    ["PAST_7", "film_7", "trail_7"],
 ];
 
 /// One of the films that are averaged into a picture.
@@ -32,9 +33,9 @@ impl Lab<'_, '_> {
         let all: Vec<_> = [&*film].into_iter().chain(past).collect();
         let gains: Vec<_> = all.iter().map(|each| film.exposure / each.exposure).collect();
         let mut filter = Filter::new("taa", "TEMPORAL", film.size(), &gains).flags([("ENERGY", energy)]);
-        for ([later, earlier], [flag, image, trail]) in all.array_windows().zip(PAST) {
-            let own = later.guides.trail.iter().fold(Bindings::default(), |own, texture| own.bind(trail, texture));
-            filter = filter.flags([(flag, true)]).with(&own.bind(image, &earlier.image));
+        for (each, [flag, image, trail]) in all.into_iter().zip(PAST) {
+            let own = each.guides.trail.iter().fold(Bindings::default(), |own, texture| own.bind(trail, texture));
+            filter = filter.flags([(flag, true)]).with(&own.bind(image, &each.image));
         }
         // It binds too many textures to share a pass.
         self.apply(film, filter).and_then(|()| self.settle(film))

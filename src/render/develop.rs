@@ -118,7 +118,7 @@ impl Renderer {
     ) -> Result<Pending> {
         let (mut frame, scene, size) = (Frame::new(&self.gpu), world.scene(), world.view.size);
         let presenter = Presenter::new(&frame, world, request, &mut self.tables)?;
-        let (mut lab, bloom) = (Lab::new(&mut frame, &self.samplers), &scene.render.bloom);
+        let (mut lab, bloom) = (Lab::new(&mut frame, &self.samplers, &world.view), &scene.render.bloom);
         filters(world, &film, request.bare)?.into_iter().try_for_each(|filter| lab.apply(&mut film, filter))?;
         let mut glow = None;
         if scene.has_glow() && !request.bare {

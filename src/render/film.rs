@@ -7,7 +7,7 @@ use crate::assets::{MAX_PARAMETERS, Sampling};
 use crate::error::Result;
 use crate::gpu::{Bindings, Buffer, Frame, Texture, TextureDesc, Variant, Work};
 use crate::scene::Wrap;
-use crate::world::Rect;
+use crate::world::{Rect, View};
 use bytemuck::{Pod, Zeroable};
 use half::{f16, slice::HalfFloatSliceExt};
 
@@ -79,14 +79,17 @@ pub fn upload(frame: &Frame, size: [u32; 2], values: &[f32]) -> Result<Texture> 
 /// A frame in which films are filtered.
 pub struct Lab<'a, 'g> {
     pub frame: &'a mut Frame<'g>,
+    /// Whether the left and right edges meet.
+    pub wraps: bool,
     /// Binds the sampler.
     pub common: Bindings,
 }
 
 impl<'a, 'g> Lab<'a, 'g> {
-    pub fn new(frame: &'a mut Frame<'g>, samplers: &Samplers) -> Self {
-        let sampler = samplers.get(frame.gpu, Sampling { wrap: [Wrap::Clamp; 2], nearest: false }, false);
-        Self { frame, common: Bindings::default().bind("film_sampler", &sampler) }
+    pub fn new(frame: &'a mut Frame<'g>, samplers: &Samplers, view: &View) -> Self {
+        let across = if view.optics.period().is_some() { Wrap::Repeat } else { Wrap::Clamp };
+        let sampler = samplers.get(frame.gpu, Sampling { wrap: [across, Wrap::Clamp], nearest: false }, false);
+        Self { frame, wraps: across == Wrap::Repeat, common: Bindings::default().bind("film_sampler", &sampler) }
     }
 
     /// Runs the filter that waits.

@@ -313,17 +313,17 @@ impl Passes<'_, '_> {
             }
             let outputs = outputs.clone().bind("view", &upload_view(self.frame, &view, extras));
             if turn == 0 {
+                let lit = rendered.bindings.clone().and(&outputs).and(&self.lighting.bindings(self.frame, None));
+                (sprites, puffs) = self.foreground((&view, rect), &list, overview, lit, extras)?;
                 if let Some((film, guidance)) = self.film {
                     let tile = (rect, jitter(sample, total), if rendered.layers.multisampled { 4 } else { 1 });
                     film.guides.fill(
                         self.frame,
                         (self.stage, &list, guidance),
                         tile,
-                        &rendered.bindings.clone().and(&outputs),
+                        &rendered.bindings.clone().and(&outputs).and(&sprites),
                     )?;
                 }
-                let lit = rendered.bindings.clone().and(&outputs).and(&self.lighting.bindings(self.frame, None));
-                (sprites, puffs) = self.foreground((&view, rect), &list, overview, lit, extras)?;
                 shaded.extend(rendered.counters.iter().map(|counter| self.frame.read(counter)));
             }
             let finish =

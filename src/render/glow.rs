@@ -63,7 +63,10 @@ impl Glow<'_, '_, '_> {
             (image(self.lab.frame, size), self.lab.frame.upload(&[[strength, 0.0, 0.0, 0.0, x, y, z, 0.0]]));
         let bindings = self.lab.common.clone().bind("film", source).bind("glow_out", &output).bind("numbers", &numbers);
         let bindings = sum.iter().fold(bindings, |bindings, sum| bindings.bind("so_far", sum));
-        self.lab.frame.compute(NAME, &variant(step, sum.is_some()), &bindings, Work::Over(size)).map(|()| output)
+        self.lab
+            .frame
+            .compute(NAME, &variant(step, sum.is_some()).flag("WRAPS", self.lab.wraps), &bindings, Work::Over(size))
+            .map(|()| output)
     }
 
     fn reduce(&mut self, larger: &Texture, size: [u32; 2]) -> Result<Texture> {
@@ -83,15 +86,23 @@ impl Glow<'_, '_, '_> {
 
     /// A sum of blurs, each twice as wide as the last, whose weights add up to the intensity (Jimenez 2014).
     fn bloom(&mut self, settings: &Bloom) -> Result<()> {
-        let (mut level, mut levels) = (self.bright(settings.threshold, u32::MAX)?, Vec::new());
-        let mut round = level.desc.size;
-        while levels.is_empty() || round[1] > 2 * FEWEST_ROWS {
+        let (mut round, threshold) = (halved(halved(self.film.desc.size)), settings.threshold);
+        let mut level = match threshold {
+            0.0 if round.map(|side| 4 * side) == self.film.desc.size => {
+                self.run(("QUARTER", self.film, round), None, 1.0, [0.0; 3])?
+            }
+            _ => self.bright(threshold, u32::MAX).and_then(|half| self.reduce(&half, round))?,
+        };
+        let weight = |rows: u32| {
+            let octaves = (BLOOM_ROWS / rows as f32).log2();
+            octaves.clamp(0.0, 1.0) * (octaves * (3.0 * settings.radius.0 - 1.5)).exp2()
+        };
+        let mut levels = vec![(level.clone(), weight(round[1]))];
+        while round[1] > 2 * FEWEST_ROWS {
             round = halved(round);
             let rows = ((round[1] as f32 * settings.stretch) as u32).min(level.desc.size[1]);
-            let finest = (self.film.desc.size[1].div_ceil(4)).min(rows);
-            level = self.reduce(&level, [round[0], finest])?;
-            let octaves = (BLOOM_ROWS / round[1] as f32).log2();
-            levels.push((level.clone(), octaves.clamp(0.0, 1.0) * (octaves * (3.0 * settings.radius.0 - 1.5)).exp2()));
+            level = self.reduce(&level, [round[0], rows])?;
+            levels.push((level.clone(), weight(round[1])));
         }
         let scale = settings.intensity.0 / levels.iter().map(|(_, weight)| weight).sum::<f32>();
         let mut used = levels.iter().rev().filter(|(_, weight)| *weight > 0.0);

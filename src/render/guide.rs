@@ -30,7 +30,7 @@ pub struct Elsewhen<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct Guidance<'a> {
     pub aperture: Option<Aperture>,
-    /// Leads to the end of the shutter's time.
+    /// Leads to either end of the shutter's time.
     pub onward: Option<Elsewhen<'a>>,
     /// The frame before.
     pub back: Option<Elsewhen<'a>>,
@@ -60,6 +60,7 @@ pub fn variant(samples: Option<u32>, [moves, marks, is_trail]: [bool; 3]) -> Var
         .flag("MULTISAMPLED", samples > Some(1))
         .flag("MOVERS", moves && samples.is_some())
         .flag("MARKS", marks)
+        .flag("TRAIL", is_trail)
         .flag("DILATED", is_trail && samples.is_some())
 }
 
@@ -160,7 +161,8 @@ impl Guides {
             let bindings = bindings.clone().and(&own).bind("movers", &frame.table(&table)?);
             frame.compute(
                 "guides",
-                &variant(samples, [moves, marks.is_some(), is_trail]),
+                &variant(samples, [moves, marks.is_some(), is_trail])
+                    .flag("FLEETING", is_trail && bindings.find("sprite_words").is_some()),
                 &bindings,
                 Work::Over(tile.size()),
             )?;

@@ -221,7 +221,7 @@ impl Renderer {
         .run()?;
         let is_whole = film.is_none() && phases != Phases::NONE;
         if let Some((filter, film)) = filtering.zip(film) {
-            filter(&mut film::Lab::new(&mut frame, &self.samplers), film)?;
+            filter(&mut film::Lab::new(&mut frame, &self.samplers, &world.view), film)?;
         }
         assembly.culled = stage.culled.take().iter().map(|counter| frame.read(counter)).collect();
         assembly.counters.add("uploaded_mesh_bytes", self.residency.take_uploaded());

@@ -357,7 +357,7 @@ fn effects_of_the_camera() {
     validate(all().map(|[geometry, multisampled, moves, marks, is_trail]| {
         super::guide::variant(geometry.then_some(if multisampled { 4 } else { 1 }), [moves, marks, is_trail])
     }));
-    let steps = ["BRIGHT", "REDUCE", "LEVEL", "OPENING", "GHOSTS", "SMEAR", "RAYS", "SOURCE", "SHAFTS"];
+    let steps = ["BRIGHT", "REDUCE", "QUARTER", "LEVEL", "OPENING", "GHOSTS", "SMEAR", "RAYS", "SOURCE", "SHAFTS"];
     validate(steps.into_iter().flat_map(|step| [false, true].map(|adds| super::glow::variant(step, adds))));
     validate(["SPLIT", "HALVE", "BLADES", "CIRCLE"].map(|flag| flagged("defocus", &[flag], &[true])));
     validate(all::<1>().map(|on| flagged("reach", &["SPREAD"], &on)));

@@ -1,7 +1,7 @@
 //! What the camera's effects ask of a frame, and checks of them.
 
 use super::check::fault;
-use super::{Fault, FilePath, Mask, Metering, Projection, Scene};
+use super::{Fault, FilePath, MOST_SHARED_FRAMES, Mask, Metering, Projection, SLOWEST, Scene};
 use crate::error::suggestion;
 use crate::weather::frames_between_knots;
 
@@ -11,6 +11,18 @@ pub const MAX_PASSES: usize = 7;
 const TRUE_BLUR_SAMPLES: u32 = 32;
 const MAX_FILM_SIDE: f64 = 16384.0;
 const MAX_FILM_PIXELS: f64 = (1 << 26) as f64;
+
+fn lookback(fps: f64, metering: Option<Metering>, shared_frames: u32) -> f64 {
+    let metered = metering.map(|it| it.window() * fps + 3.0 * frames_between_knots(fps) as f64);
+    let frames = metered.unwrap_or(0.0) + f64::from(shared_frames - 1);
+    if frames > 0.0 { frames + 3.0 } else { 0.0 }
+}
+
+/// Of a camera with any settings.
+pub fn longest_lookback(fps: f64) -> u64 {
+    let slowest = Metering { speed_to_dark: SLOWEST, ..Metering::default() };
+    (lookback(fps, Some(slowest), MOST_SHARED_FRAMES).ceil() as u64).min(super::MAX_LOOKBACK)
+}
 
 impl Scene {
     /// The seconds for which the shutter is open, if any.
@@ -39,9 +51,7 @@ impl Scene {
 
     /// The earlier frames that its exposure and its shared samples read, with those that tell a cut.
     pub(super) fn camera_lookback(&self) -> f64 {
-        let metered = self.metering().map(|it| it.window() * self.fps + 3.0 * frames_between_knots(self.fps) as f64);
-        let frames = metered.unwrap_or(0.0) + f64::from(self.shared_frames() - 1);
-        if frames > 0.0 && self.lidar().is_none() { frames + 3.0 } else { 0.0 }
+        if self.lidar().is_none() { lookback(self.fps, self.metering(), self.shared_frames()) } else { 0.0 }
     }
 
     /// Whether it reads the next frame and the one before.
@@ -95,6 +105,10 @@ pub fn check(scene: &Scene) -> Result<(), Fault> {
     if let Some(name) = render.shafts.light.as_ref().filter(|name| !scene.lights.contains_key(*name)) {
         let hint = suggestion(name, scene.lights.keys().map(String::as_str));
         return fault(&["render", "shafts", "light"], format!("there is no light `{name}`{hint}"));
+    }
+    let anchored = scene.shown_overlays().into_iter().find(|(_, overlay)| overlay.is_in_the_scene());
+    if let Some((name, _)) = anchored.filter(|_| render.distortion.enabled) {
+        return fault(&["overlays", name], "it cannot follow `render.distortion`; use `camera.distortion`");
     }
     let sides = scene.size.0.map(|side| f64::from(side) * render.scale.max(1.0));
     let too_large = sides[0].max(sides[1]) > MAX_FILM_SIDE || sides[0] * sides[1] > MAX_FILM_PIXELS;

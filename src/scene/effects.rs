@@ -5,6 +5,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub const MOST_SHARED_FRAMES: u32 = 8;
+
 /// An effect is false, true, or a map of its settings, which switches it on.
 macro_rules! effects {
     ($($(#[$about:meta])* $name:ident { $($(#[$note:meta])* $key:ident: $kind:ty = $default:expr,)* })*) => {$(
@@ -125,7 +127,7 @@ effects! {
     }
     /// Spreads a picture's samples over successive frames.
     Temporal {
-        #[schemars(range(min = 2, max = 8))]
+        #[schemars(range(min = 2, max = MOST_SHARED_FRAMES))]
         frames: u32 = 4,
     }
     Pixelate {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Adaptation forgets what lies this many time constants back.
 const MEMORY: f64 = 4.0;
+pub const SLOWEST: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -40,10 +41,10 @@ pub struct Metering {
     #[schemars(range(min = -30, max = 40))]
     pub max_ev100: f64,
     /// One over the seconds in which it makes up 63% of a fall in light.
-    #[schemars(range(min = 0.1, max = 1000))]
+    #[schemars(range(min = SLOWEST, max = 1000))]
     pub speed_to_dark: f64,
     /// Likewise, of a rise.
-    #[schemars(range(min = 0.1, max = 1000))]
+    #[schemars(range(min = SLOWEST, max = 1000))]
     pub speed_to_bright: f64,
     /// The share of the picture, from its darkest, that is not metered.
     pub darkest: Fraction,

@@ -39,6 +39,7 @@ pub use animation::*;
 pub use between::JUMP;
 pub use camera::*;
 pub use check::check;
+pub use check_effects::longest_lookback;
 pub use check_land::{MAX_LAYERS, MAX_WATERS, check_land};
 pub use check_lights::{MAX_DIRECTIONAL_LIGHTS, MAX_LOCAL_LIGHTS};
 pub use check_sensors::MAX_LOOKBACK;

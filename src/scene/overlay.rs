@@ -165,6 +165,13 @@ impl Overlay {
             || in_scene(&self.from) && in_scene(&self.to)
     }
 
+    /// Whether its place in the picture follows from one in the scene.
+    pub(super) fn is_in_the_scene(&self) -> bool {
+        let placed =
+            [&self.at, &self.from, &self.to].into_iter().any(|place| !matches!(place, None | Some(Place::Pixel(_))));
+        placed || self.has_lines_in_the_scene() || self.r#type.is_some_and(OverlayType::is_highlight)
+    }
+
     pub(super) fn check(&self, name: &str) -> Result<(), Fault> {
         let path = KeyPath::of(&["overlays", name]);
         let kind = self.r#type.ok_or_else(|| Fault::new(path.clone(), "an overlay needs a `type`"))?;

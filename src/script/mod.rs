@@ -48,6 +48,8 @@ pub struct Description {
     pub switches_sensor: bool,
     pub animates_emitters: bool,
     pub opens_shutter: bool,
+    /// Whether a track may change how far the exposure or `taa` looks back.
+    pub varies_memory: bool,
     /// Whether each frame is a sample of its own.
     pub is_randomised: bool,
     /// Whether a script may change the weather or the sky along the timeline.
@@ -90,6 +92,7 @@ impl Script {
                 switches_sensor: false,
                 animates_emitters: false,
                 opens_shutter: false,
+                varies_memory: false,
                 is_randomised: false,
                 varies_weather: false,
             };

@@ -63,6 +63,12 @@ impl Runtime {
         let has_callbacks = !timeline.callbacks.is_empty() || !timeline.on_lightning.is_empty();
         let tracks = |key: &str| timeline.tracks.iter().any(|track| track.path.0[0] == key);
         let animates = |key: &str| has_callbacks || tracks(key);
+        let tracks_under = |keys: &[&str]| {
+            timeline.tracks.iter().flat_map(|track| &track.path.0).any(|key| keys.contains(&key.as_str()))
+        };
+        let shot_opens = |(shot, _): &(super::shots::Shot, _)| {
+            ["shutter", "shutter_angle"].into_iter().any(|key| (shot.camera)(shot.start).get(key).is_some())
+        };
         Description {
             settings: timeline.settings.clone(),
             captures: timeline.captures.clone(),
@@ -72,10 +78,8 @@ impl Runtime {
             moves_camera: !timeline.shots.is_empty() || tracks("camera"),
             switches_sensor: tracks("sensor"),
             animates_emitters: animates("emitters"),
-            opens_shutter: timeline
-                .tracks
-                .iter()
-                .any(|track| track.path.0.iter().any(|key| key.starts_with("shutter"))),
+            opens_shutter: tracks_under(&["shutter", "shutter_angle"]) || timeline.shots.iter().any(shot_opens),
+            varies_memory: tracks_under(&["exposure", "taa"]),
             is_randomised: !timeline.randomisers.is_empty(),
             varies_weather: animates("weather") || animates("sky"),
         }

@@ -1,6 +1,7 @@
 //! Height fields, as tiles that are kept by content, so that an edit uploads only those that it touches.
 
 use crate::assets::{Assets, Model};
+use crate::cache::Key;
 use crate::scene::{HeightField, MeshArrays};
 use glam::{Vec2, Vec3, vec3};
 use std::sync::Arc;
@@ -37,7 +38,12 @@ pub fn tiles(field: &HeightField, assets: &Assets) -> Vec<Arc<Model>> {
         let grid = || down.clone().flat_map(|y| across.clone().map(move |x| (x, y)));
         let (side, count) = (across.len() as u32, (across.len() * (down.len() - 1)) as u32);
         let corners = (0..count).filter(|corner| corner % side < side - 1);
-        assets.mesh(&MeshArrays {
+        // Its normals read one more sample all around.
+        let [wide, high] = [(&across, columns), (&down, rows)]
+            .map(|(span, all)| span.start.saturating_sub(1)..(span.end + 1).min(all));
+        let form = Key::new(&format!("{:?}", ("field", size, columns, rows, &across, &down)));
+        let key = high.fold(form, |key, y| key.with(bytemuck::cast_slice(&heights[y * columns..][wide.clone()])));
+        assets.mesh_for(key, || MeshArrays {
             positions: grid().map(|(x, y)| point(x, y).into()).collect(),
             normals: grid().map(|(x, y)| normal(x, y).into()).collect(),
             uvs: grid().map(|(x, y)| uv(x, y).into()).collect(),

@@ -160,3 +160,30 @@ fn a_lens_or_a_shutter_that_cannot_be_is_refused() {
     folder.refuses("--set camera.aperture=2 --set camera.focus=bax", &["did you mean `box`"]);
     folder.refuses("--set camera.shutter=60", &["camera.shutter", "two frames"]);
 }
+
+#[test]
+fn shared_frames_keep_the_rain_and_leave_no_ghost() {
+    let folder =
+        Folder::with(&merged(&outdoors(json!("heavy_rain")), json!({ "size": [96, 54], "fps": 24, "duration": 1 })));
+    let streaks = |flags: &str| {
+        let image = folder.linear(&format!("--frames 5 {flags}"));
+        image.pixels[..96 * 24].windows(2).map(|pair| (pair[0][1] - pair[1][1]).abs()).sum::<f32>()
+    };
+    assert_near(streaks("--set render.taa=true") / streaks(""), 1.0, 0.15);
+
+    let script =
+        "set('objects.ball', { shape = 'sphere', radius = 0.3, material = { color = '#ff0000', unlit = true } })
+        animate('objects.ball.position', { { 0, { -1.5, 0, 0.4 } }, { 0.4, { 1.5, 0, 0.4 } } })";
+    let image = Folder::scripted(&fence(), script).linear("--frames 4 --set render.taa=true");
+    assert!((0..48).all(|y| (0..48).all(|x| image.at(x, y)[0] - image.at(x, y)[1] < 0.01)));
+}
+
+#[test]
+fn tracks_and_shots_may_switch_on_what_reads_other_frames() {
+    let script = "animate('render.exposure.speed_to_dark', { { 0, 2 }, { 1, 0.1 } }) animate('render.taa.frames', { { 0, 2 }, { 1, 8 } })
+        camera.cut { time = 0.5, position = { 1, 0, 4 }, shutter_angle = 180 }";
+    let folder = Folder::scripted(&tiny_scene(), script);
+    folder.render("");
+    folder.render("--frames 3 -o alone");
+    assert!(folder.read("out/main_0003.png") == folder.read("alone/main_0003.png"));
+}

@@ -12,8 +12,9 @@ fn lamp(position: [f64; 2], render: Value) -> Folder {
 
 #[test]
 fn bloom_keeps_the_energy_wherever_the_light_is() {
-    for position in [[0.0, 0.0], [1.03, -0.61], [2.3, 1.45]] {
-        let folder = lamp(position, json!({}));
+    for (position, width) in [([0.0, 0.0], 150), ([1.03, -0.61], 148), ([2.3, 1.45], 150), ([2.3, 1.45], 152)] {
+        let folder =
+            Folder::with(&merged(&lamp(position, json!({})).json("scene.json"), json!({ "size": [width, 96] })));
         let plain = folder.linear("");
         for settings in ["=true", ".threshold=3", ".stretch=8", r#"={"intensity":0.5,"radius":1}"#] {
             let bloomed = folder.linear(&format!("--set render.bloom{settings}"));
@@ -235,4 +236,17 @@ fn effects_span_the_faces_of_a_lens_and_the_tiles_of_a_large_picture() {
         (1..900).step_by(7).all(|x| (image.at(1300 + x, 700)[0] - image.at(1299 - x, 700)[0]).abs() <= 2.0)
             && image.at(1300, 700)[0] > 20.0
     );
+}
+
+#[test]
+fn bloom_wraps_around_a_panorama_and_overlays_refuse_a_distortion() {
+    let ball = json!({ "shape": "sphere", "radius": 0.15, "position": [0.3, 0, 7], "material": { "color": [300, 300, 300], "unlit": true } });
+    let folder = Folder::with(&merged(
+        &tiny_scene(),
+        json!({ "size": [160, 80], "camera": { "projection": "equirectangular" }, "objects": { "ball": ball } }),
+    ));
+    let image = folder.linear("--set render.bloom=true");
+    assert_near(image.at(0, 30)[0] / image.at(159, 30)[0], 1.0, 0.15);
+    let outlined = merged(&tiny_scene(), json!({ "overlays": { "ring": { "type": "outline", "object": "box" } } }));
+    Folder::with(&outlined).refuses("--set render.distortion=true", &["overlays.ring", "camera.distortion"]);
 }
