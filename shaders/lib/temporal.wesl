@@ -29,6 +29,12 @@ struct Mean {
     lasting: f32,
     least: vec4f,
     most: vec4f,
+    // The least and the most of `hue_of`, since a box around greys holds every colour.
+    hues: vec4f,
+}
+
+fn hue_of(color: vec4f) -> vec2f {
+    return color.rb - color.g;
 }
 
 // `gain` undoes a change of exposure.
@@ -46,7 +52,7 @@ fn with_older(mean: Mean, trail: texture_2d<u32>, image: texture_2d<f32>, gain: 
     more.course = select(mean.course, vec3(found.motion, found.depth), is_same);
     let is_hidden = found.depth < 0.8 * mean.course.z && distance(found.motion, mean.course.xy) > 0.5;
     // A colour far outside those around the pixel is another thing's.
-    let fit = saturate(1.0 - 12.0 * distance(color, held));
+    let fit = saturate(1.0 - 12.0 * (distance(color, held) + 2.0 * distance(hue_of(color), clamp(hue_of(color), mean.hues.xy, mean.hues.zw))));
     let weight = f32(all(more.point > vec2(0.0)) && all(more.point < mean.size) && !is_hidden) * fit * (1.0 - found.blur) * mean.lasting;
     more.sum += evened(held) * weight;
     more.count += weight;
@@ -62,12 +68,13 @@ fn evened(color: vec4f) -> vec4f {
 fn temporal(pixel: vec2i, size: vec2i, early: vec4f, late: vec4f) -> vec4f {
     let own = tamed(film_pixel(pixel, size));
     let first = guide_in(trail_0, pixel, size);
-    var mean = Mean(evened(own), 1.0, vec2f(pixel) + 0.5, vec3(first.motion, first.depth), vec2f(size), 1.0 - first.blur, own, own);
+    var mean = Mean(evened(own), 1.0, vec2f(pixel) + 0.5, vec3(first.motion, first.depth), vec2f(size), 1.0 - first.blur, own, own, hue_of(own).xyxy);
     for (var index = 0; index < 8; index++) {
         let cell = index + i32(index > 3);
         let other = tamed(film_pixel(pixel + vec2(cell % 3, cell / 3) - 1, size));
         mean.least = min(mean.least, other);
         mean.most = max(mean.most, other);
+        mean.hues = vec4(min(mean.hues.xy, hue_of(other)), max(mean.hues.zw, hue_of(other)));
     }
     mean = with_older(mean, trail_1, film_1, early.y);
     @if(PAST_2) { mean = with_older(mean, trail_2, film_2, early.z); }
