@@ -2,6 +2,7 @@
 import package::lib::geometry::batch;
 import package::lib::groups::{BACKGROUND_TAG, sample_depths, sample_id};
 import package::lib::view::{linear_depth, pixel_size, view};
+import package::trace::tally::is_unsettled;
 
 // Samples of one patch that are more pixel widths apart in depth than this lie on different folds of it.
 const FOLD: f32 = 4.0;
@@ -30,7 +31,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     let bin = id & vec4((1u << batch.bin_bits) - 1);
     let tag = select(vec4u(0), bin + 1, leader == vec4u(0, 1, 2, 3));
-    let empty = (id == vec4u(0)) | vec4(any(pixel != at));
+    let empty = (id == vec4u(0)) | vec4(any(pixel != at) || !is_unsettled(at + view.origin));
     let bytes = select((tag << vec4(2)) | leader, vec4(BACKGROUND_TAG << 2), empty);
     textureStore(groups_out, pixel, vec4(dot(bytes, vec4u(1, 1 << 8, 1 << 16, 1 << 24))));
 }

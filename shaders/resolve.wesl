@@ -1,4 +1,5 @@
 // From shaded samples to a picture: background, blended layers, accumulation, and either the outputs or a film, in one pass.
+// A traced picture goes into a TALLY, and its foreground is laid over it once it is SETTLED.
 @if(SKY || LENS_DROPS) import package::lib::air::{air_sampler, load_air};
 import package::lib::environment::{environment, equirect, equirect_sampler, equirect_uv, prefiltered, trilinear_sampler};
 @if(BLENDED) import package::lib::fragments::{Layer, heads, sorted_layers};
@@ -7,10 +8,11 @@ import package::lib::gloss::{bounce_at, bounced_light, gloss_at};
 import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths, sample_id};
 @if(SKY || LENS_DROPS) import package::lib::heavens::{lens_drops, moon_disc, sky_image, sun_disc};
 import package::lib::math::max3;
-@if(!WRITE_SUM && !BEHIND && !FILM) import package::lib::present::present;
+@if(!WRITE_SUM && !BEHIND && !FILM && !TALLY) import package::lib::present::present;
 import package::lib::response::linear_sampler;
 import package::lib::sprites::unpack_sprites;
 import package::lib::view::{linear_depth, pixel_ray, view};
+import package::trace::tally::{Look, add_to_tally, is_unsettled, looks, mixed_looks, unpack_look};
 
 struct Resolve {
     // Linear and premultiplied. It lies behind the tone-mapped picture.
@@ -43,10 +45,16 @@ var reflections: texture_2d<f32>;
 var<storage> star_words: array<vec2u>;
 var<storage> sprite_words: array<vec2u>;
 var<storage, read_write> sums: array<vec4f>;
+var settled: texture_2d_array<u32>;
 var film_out: texture_storage_2d<rgba16float, write>;
 
 // Where the curve of `compress` starts to level off.
 var<private> white: f32 = 1.0;
+
+// Of the samples so far, and their share of the pixel.
+var<private> mean_look: Look;
+var<private> looked: f32;
+var<private> is_veiled: bool;
 
 // Samples are averaged on a curve that is straight up to white and then levels off, so that one bright
 // sample cannot undo the anti-aliasing of an edge. Linear output keeps the energy instead.
@@ -141,9 +149,17 @@ fn sample_color(pixel: vec2u, byte: u32, behind: vec4f, found: mat2x4f) -> vec4f
     return color;
 }
 
+fn look_at(pixel: vec2u, byte: u32, share: f32) {
+    @if(TALLY && OPAQUE) if byte != BACKGROUND_TAG << 2 {
+        looked += share;
+        mean_look = mixed_looks(mean_look, unpack_look(textureLoad(looks, pixel, byte & 3, 0).xyz), share / looked);
+    }
+}
+
 fn pixel_color(pixel: vec2u) -> vec4f {
     @if(SUN_DISC || MOON_DISC || LENS_DROPS) { load_air(); }
-    let behind = backdrop(pixel);
+    @if(!SETTLED) let behind = backdrop(pixel);
+    @if(SETTLED) let behind = max(bitcast<vec4f>(textureLoad(settled, pixel, 0, 0)), vec4(0.0));
     let front = foreground(pixel);
     @if(!GEOMETRY) return finished(front, behind);
     @if(GEOMETRY) {
@@ -159,6 +175,8 @@ fn pixel_color(pixel: vec2u) -> vec4f {
             found[1] = textureSampleLevel(reflections, linear_sampler, (in_frame(pixel) + shift) * resolve.reflection_placement.xy + resolve.reflection_placement.zw, 0.0);
         }
         @if(BLENDED) let layers = sorted_layers(heads[at.y * resolve.width + at.x]);
+        @if(TALLY && BLENDED) { is_veiled = heads[at.y * resolve.width + at.x] != 0; }
+        @if(!MULTISAMPLED) { look_at(at, bytes.x, 1.0); }
         @if(!MULTISAMPLED && BLENDED) return finished(front, through(layers[0], sample_color(at, bytes.x, behind, found)));
         @if(!MULTISAMPLED && !BLENDED) return finished(front, sample_color(at, bytes.x, behind, found));
         @if(MULTISAMPLED) {
@@ -170,6 +188,7 @@ fn pixel_color(pixel: vec2u) -> vec4f {
             while group < 256 {
                 let color = sample_color(at, group, behind, found);
                 let own = vec4f(left == vec4(group));
+                look_at(at, group, dot(own, vec4(0.25)));
                 @if(!BLENDED) { sum += finished(front, color) * dot(own, vec4(0.25)); }
                 @if(BLENDED) { colors += mat4x4(color * own.x, color * own.y, color * own.z, color * own.w); }
                 left = select(left, vec4u(256), left == vec4(group));
@@ -192,11 +211,15 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     @if(BLURRED) let guide = guide_in(guides, vec2i(pixel + view.origin), vec2i(textureDimensions(guides)));
     @if(BLURRED) { white = exp2(14.0 * smoothstep(0.5, 4.0, max(abs(guide.blur), length(guide.motion)))); }
     var sum = pixel_color(pixel);
-    @if(READ_SUM) { sum += sums[address]; }
+    @if(TALLY) {
+        let look = Look(mix(vec3(1.0), mean_look.albedo, looked), max(mean_look.traced * looked, f32(is_veiled)), mean_look.normal, mean_look.depth);
+        add_to_tally(pixel, sum, look, is_unsettled(pixel + view.origin));
+    }
+    @if(READ_SUM && !TALLY) { sum += sums[address]; }
     @if(WRITE_SUM) if all(pixel == resolve.rect.xy + thread.xy) { sums[address] = sum; }
     let mean = sum * resolve.weight;
     let light = expand(mean.rgb / max(mean.a, 1e-6));
-    @if(!WRITE_SUM && !BEHIND && !FILM) { present(pixel + view.origin, address, mean, light, mean.a); }
+    @if(!WRITE_SUM && !BEHIND && !FILM && !TALLY) { present(pixel + view.origin, address, mean, light, mean.a); }
     @if(FILM) { textureStore(film_out, pixel + view.origin, min(vec4(light * max(mean.a, 1e-6), mean.a), vec4(65000.0))); }
     @if(BEHIND) {
         var nearness = 0.0;

@@ -1,18 +1,20 @@
 // Shades the groups of one batch; with FRAGMENTS, its blended fragments; with RAYS, describes what the rays of a bake
-// or BEAMS hit. With TRUTH it writes the ground truth too, and with UNSHADED that alone.
+// or BEAMS hit. With TRUTH it writes the ground truth too, and with UNSHADED that alone. With TRACED it starts paths in
+// place of lighting, and with TALLIED it says what the denoiser needs.
 @if(OUTDOORS) import package::lib::air::{haze_along, haze_before, load_air, to_local};
 @if(RAYS && !BEAMS) import package::lib::bakes::{Spot, pack_spot};
+import package::lib::blending::blended;
 @if(COPIES) import package::lib::copies::copy_with;
 @if(SHOW) import package::lib::debug::shown;
 @if(DECALS) import package::lib::decals::with_decals;
-@if(FRAGMENTS) import package::lib::fragments::{Layer, links, pack_layer};
+@if(FRAGMENTS) import package::lib::fragments::{layer_of, links, pack_layer};
 import package::lib::geometry::{batch, instance_at};
 import package::lib::gloss::{Gloss, pack_bounce, pack_gloss};
-import package::lib::groups::{BACKGROUND_TAG, groups, sample_bytes, sample_depths, sample_id, unpack_entry};
+import package::lib::groups::{BACKGROUND_TAG, groups, pack_radiance, sample_bytes, sample_depths, sample_id, unpack_entry};
 import package::lib::indirect::left_over;
 import package::lib::lighting::{caught_shadow, lights, radiance_of};
 import package::lib::math::{gradient_noise, max3};
-@if(REFRACTS) import package::lib::refraction::refracted;
+@if(REFRACTS && !TRACED) import package::lib::refraction::refracted;
 import package::lib::response::response_of;
 import package::lib::shadows::shadow_noise;
 import package::lib::surface::{Surface, surface_at};
@@ -22,19 +24,26 @@ import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};
 @if(WATER && FRAGMENTS) import package::lib::water::as_water;
 @if(WET || SNOW) import package::lib::weathering::weathered;
 @if(WATER) import package::record::material_at;
+@if(TRACED && MEDIA) import package::trace::media::through_medium;
+@if(TRACED) import package::trace::path::{load_tracing, tracing};
+@if(TRACED) import package::trace::scatter::{as_traced, own_light};
+@if(TRACED) import package::trace::spawn::{Seed, spawn};
+@if(TALLIED) import package::trace::scatter::albedo_of;
+@if(TALLIED) import package::trace::tally::{Look, pack_look};
+@if(TRACED && FRAGMENTS) import package::trace::tally::is_unsettled;
 
-// The list's length is in w. Fragments start at y.
+// The list's length is in w. Fragments and traced entries start at y, and their seeds at x.
 var<storage> counter: vec4u;
 var list: texture_2d<u32>;
 // The instance that owns each block of triangle numbers.
 var owners: texture_2d<u32>;
-// A layer for each sample. Alpha scales the colour, which takes it past the range of half floats.
-// An alpha from -1 to 0 is the depth of a caught shadow.
+// A layer for each sample, as `pack_radiance` makes it. An alpha from -1 to 0 is the depth of a caught shadow.
 var radiance: texture_storage_2d_array<rgba16float, write>;
 var fragment_colors_out: texture_storage_2d<rgba32uint, write>;
 // See `lib/gloss.wesl`.
 var bounce_weights_out: texture_storage_2d_array<rg32uint, write>;
 var gloss_out: texture_storage_2d_array<rgba32uint, write>;
+var looks_out: texture_storage_2d_array<rgba32uint, write>;
 var spots_out: texture_storage_2d<rgba32uint, write>;
 var<storage, read_write> depths_and_objects: array<vec2u>;
 var<storage, read_write> normals: array<vec4f>;
@@ -43,10 +52,23 @@ var<storage, read_write> albedos: array<vec4f>;
 // See `world/flow.rs`.
 var<storage, read_write> hits: array<vec4u>;
 
-// What a surface sends to the eye, and the share that it passes of what is behind it.
-fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
-    @if(SHOW) var own = shown(surface, pixel);
-    @if(!SHOW) var own = radiance_of(surface, pixel);
+fn leaving_light(surface: Surface, pixel: vec2f) -> vec3f {
+    @if(SHOW) return shown(surface, pixel);
+    @if(!SHOW) return radiance_of(surface, pixel);
+}
+
+// How a fragment's light adds to its cover.
+fn cover_gain() -> f32 {
+    var gain = 0.0;
+    @if((ADD || PREMULTIPLIED || TRANSMISSION) && !SHOW) { gain = 1.0; }
+    @if(SUBTRACT && !SHOW) { gain = -4.0; }
+    return gain;
+}
+
+// What reaches the eye of the light that leaves a surface, and the share that it passes of what is behind it.
+fn seen(surface: Surface, pixel: vec2f, light: vec3f) -> mat2x3f {
+    var own = light;
+    @if(TRACED && MEDIA) { own *= through_medium(tracing.media, length(surface.position)); }
     var passed = vec3(0.0);
     @if(TRANSMISSION && !SHOW) { passed = response_of(surface).transmitted * response_of(surface).under; }
     @if(WATER && !SHOW && !UNDERWATER) { passed = water_passed; }
@@ -65,16 +87,10 @@ fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
     @if(FRAGMENTS && !SHOW_OVERDRAW) {
         var alpha = saturate(surface.color.a);
         @if(PROXIMITY_FADE) { alpha *= smoothstep(0.0, surface.proximity, linear_depth(sample_depths(vec2u(pixel)).x) - surface.depth); }
-        @if(MULTIPLY) {
-            passed = mix(vec3(1.0), saturate(surface.color.rgb), alpha * through);
-            own = vec3(0.0);
-        }
-        @if(ADD || SUBTRACT) { passed = vec3(1.0); }
-        @if(SUBTRACT) { own = -own; }
-        @if(PREMULTIPLIED) { own *= surface.opacity; }
-        @if(!PREMULTIPLIED) { own *= alpha; }
+        let blend = blended(surface, alpha, passed, through);
+        own *= blend.own;
         bent *= alpha;
-        @if(!MULTIPLY) { passed = mix(vec3(1.0), passed, alpha); }
+        passed = blend.passed;
     }
     @if(SHOW_OVERDRAW) { passed = vec3(1.0); }
     // What is behind has the haze of the whole way already.
@@ -85,7 +101,7 @@ fn seen(surface: Surface, pixel: vec2f) -> mat2x3f {
         passed -= bent * water_bent.a;
     }
     @if(REFRACTS && !SHOW) {
-        own += bent * refracted(surface);
+        @if(!TRACED) { own += bent * refracted(surface); }
         passed -= bent;
     }
     return mat2x3(own, passed);
@@ -111,7 +127,9 @@ fn gloss_of(surface: Surface) -> Gloss {
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     // Spare threads repeat the last entry. After a branch, Mesa would fetch every uniform once a lane.
     var index = min(thread.x, counter.w - 1);
-    @if(FRAGMENTS) { index += counter.y; }
+    @if(TRACED) let seed_number = index + counter.x;
+    @if(TRACED) { load_tracing(); }
+    @if(FRAGMENTS || TRACED) { index += counter.y; }
     let entry = unpack_entry(table_words(list, index).x);
     @if(FRAGMENTS) let number = table_words(links, index).w >> batch.key_bits;
     @if(!FRAGMENTS) let number = sample_id(entry.xy, entry.z) >> batch.key_bits;
@@ -155,19 +173,33 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         @if(GLOWING && !UNLIT) { spot.own = surface.emissive * f32(!instance.bulb); }
         textureStore(spots_out, entry.xy, pack_spot(spot));
     }
-    @if(FRAGMENTS) {
-        let layer = seen(surface, pixel);
-        var cover = max3(1.0 - layer[1]);
-        // Light that is only added still needs some cover, to show over a transparent background.
-        @if((ADD || PREMULTIPLIED || TRANSMISSION) && !SHOW) { cover = max(cover, saturate(max3(layer[0]))); }
-        @if(SUBTRACT && !SHOW) { cover = saturate(4.0 * max3(-layer[0])); }
-        textureStore(fragment_colors_out, table_place(index), pack_layer(Layer(layer[0], layer[1], cover)));
+    @if(TRACED) {
+        @if(SHADOW_CATCHER) {
+            surface.color = vec4(0.3);
+            surface.metallic = 0.0;
+            surface.roughness = 1.0;
+        }
+        surface = as_traced(surface, 0.0);
+        let layer = seen(surface, pixel, own_light(surface));
+        var seed = Seed(layer[0], table_words(list, index).x, seen(surface, pixel, vec3(1.0))[0] - seen(surface, pixel, vec3(0.0))[0], layer[1], cover_gain());
+        @if(FRAGMENTS) { seed = Seed(seed.own, index, seed.scale * f32(is_unsettled(entry.xy + view.origin)), seed.passed, seed.gain); }
+        spawn(seed_number, entry.xy + view.origin, surface, instance.material, seed);
     }
-    @if(!UNSHADED && !RAYS && !FRAGMENTS && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }
-    @if(!UNSHADED && !RAYS && !FRAGMENTS && (!SHADOW_CATCHER || SHOW)) {
-        let color = clamp(seen(surface, pixel)[0], vec3(0.0), vec3(1e9));
-        let scale = max(ceil(max3(color) / 1048576.0) * 32.0 * f32(max3(color) > 32768.0), 1.0);
-        textureStore(radiance, entry.xy, entry.z, vec4(color / scale, scale));
+    @if(TALLIED && !FRAGMENTS) {
+        var look = Look(albedo_of(response_of(surface)), 0.0, surface.normal, surface.depth);
+        // Haze hides the albedo.
+        @if(TRACED) { look = Look(mix(vec3(0.5), look.albedo, seed.scale), 1.0, look.normal, look.depth); }
+        @if(SHADOW_CATCHER) { look.albedo = vec3(1.0); }
+        textureStore(looks_out, entry.xy, entry.z, pack_look(look));
+    }
+    @if(FRAGMENTS && !TRACED) {
+        let layer = seen(surface, pixel, leaving_light(surface, pixel));
+        textureStore(fragment_colors_out, table_place(index), pack_layer(layer_of(layer[0], layer[1], cover_gain())));
+    }
+    @if(!UNSHADED && !RAYS && !FRAGMENTS && !TRACED && SHADOW_CATCHER && !SHOW) { textureStore(radiance, entry.xy, entry.z, vec4(0.0, 0.0, 0.0, -caught_shadow(surface, pixel))); }
+    @if(!UNSHADED && !RAYS && !FRAGMENTS && !TRACED && (!SHADOW_CATCHER || SHOW)) {
+        let color = seen(surface, pixel, leaving_light(surface, pixel))[0];
+        textureStore(radiance, entry.xy, entry.z, pack_radiance(color));
         glow = saturate(max3(surface.emissive) * view.exposure / max(max3(color), 1e-9));
     }
     @if(SHADOW_CATCHER) { left_over = mat3x3f(); }

@@ -14,6 +14,9 @@ const LINE_INTERVAL: Duration = Duration::from_secs(2);
 static JSON: AtomicBool = AtomicBool::new(false);
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
+/// How a long frame reports its pieces, and when a line was last printed.
+static PIECES: Mutex<Option<(Reporting, Instant)>> = Mutex::new(None);
+
 fn bar() -> Option<ProgressBar> {
     BAR.lock().expect("no holder panics").clone()
 }
@@ -40,6 +43,21 @@ pub fn message(kind: &str, text: &str) {
 /// Makes every line on stderr JSON.
 pub fn use_json() {
     JSON.store(true, Ordering::Relaxed);
+}
+
+/// Reports how far a traced picture has come.
+pub fn within_frame(done: u32, total: u32) {
+    let (mut pieces, percent) = (PIECES.lock().expect("no holder panics"), 100 * done / total);
+    let Some((style, last)) = pieces.as_mut().filter(|(style, _)| *style != Reporting::None) else { return };
+    if let Some(bar) = bar() {
+        bar.set_message(format!("tracing, {percent}%"));
+    } else if last.elapsed() >= LINE_INTERVAL && done < total {
+        *last = Instant::now();
+        line(&match style {
+            Reporting::Json => json!({ "event": "tracing", "done": done, "total": total }).to_string(),
+            _ => format!("tracing, {percent}%"),
+        });
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -73,6 +91,7 @@ impl Progress {
             bar.tick();
             *BAR.lock().expect("no holder panics") = Some(bar);
         }
+        *PIECES.lock().expect("no holder panics") = Some((style, Instant::now()));
         Self { style, total: total - kept, done: 0, started: Instant::now(), last_line: Instant::now() }
     }
 

@@ -104,6 +104,7 @@ fn copy_vertex(instance: Instance, address: u32) -> Vertex {
         vertex.uvs = vec4(0.5 + 0.5 * corner, 0.0, 0.0);
         vertex.color = vec4(1.0);
     }
+    @if(TRACED) { vertex.rest = vertex.position; }
     let offset = vertex.position - copy.foot;
     let height = max(dot(offset, copy.rise), 0.0);
     let lean = copy.bend * height * height;
@@ -114,6 +115,7 @@ fn copy_vertex(instance: Instance, address: u32) -> Vertex {
         let phases = fract(copy.phase + offset * vec3(0.31, 0.23, 0.37) + offset.yzx * vec3(0.43, 0.29, 0.19)) - 0.5;
         vertex.position += phases * (8.0 - 16.0 * abs(phases)) * (copy.flutter * min(length(outward), 2.0 * height));
     }
+    @if(PATHS) { vertex.position = vertex.rest; }
     return vertex;
 }
 

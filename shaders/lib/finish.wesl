@@ -50,6 +50,11 @@ fn from_distance(material: Material, texels: Texels, at: Place, color: vec3f) ->
     return vec4(mix(material.sdf_outline_color, color, select(1.0, cover.x / max(cover.y, 1e-6), material.sdf_outline > 0.0)), cover.y);
 }
 
+// Halvings in a metre.
+fn absorption_of(material: Material) -> vec3f {
+    return -log2(clamp(material.attenuation_color, vec3(1e-8), vec3(1.0))) / max(material.attenuation_distance, 1e-12);
+}
+
 // `side` is -1 on a back face, `bend` is how the normal turns within the pixel, and `scale` is the mesh's in metres.
 fn finished_surface(plain: Surface, material: Material, texels: Texels, at: Place, side: f32, bend: f32, scale: f32) -> Surface {
     var surface = plain;
@@ -79,7 +84,7 @@ fn finished_surface(plain: Surface, material: Material, texels: Texels, at: Plac
     }
     @if(VOLUME) {
         surface.thickness = material.thickness * texels.thickness * scale;
-        surface.absorption = -log2(clamp(material.attenuation_color, vec3(1e-8), vec3(1.0))) / max(material.attenuation_distance, 1e-12);
+        surface.absorption = absorption_of(material);
         surface.roundness = material.roundness;
         surface.dispersion = material.dispersion;
     }

@@ -3,7 +3,7 @@
 //
 // A link holds: the next one's number and the samples covered; the priority and the depth; the depth's slopes,
 // relative to it; and the triangle's id. Numbers count from 1.
-import package::lib::math::hidden_zero;
+import package::lib::math::{hidden_zero, max3};
 import package::lib::table::table_words;
 import package::lib::view::{SAMPLE_X, SAMPLE_Y};
 
@@ -22,6 +22,11 @@ struct Layer {
     own: vec3f,
     passed: vec3f,
     cover: f32,
+}
+
+// Light that is only added still needs some cover, to show over a transparent background. `gain` gives it that.
+fn layer_of(own: vec3f, passed: vec3f, gain: f32) -> Layer {
+    return Layer(own, passed, max(max3(1.0 - passed), saturate(max3(own * gain))));
 }
 
 fn pack_layer(layer: Layer) -> vec4u {

@@ -51,6 +51,8 @@ struct Vertex {
     uvs: vec4f,
     more_uvs: vec4f,
     color: vec4f,
+    // Where it stands in still air, as rays find it.
+    @if(TRACED && COPIES) rest: vec3f,
 }
 
 fn instance_texel(index: u32, texel: u32) -> vec4u {

@@ -1,6 +1,7 @@
 // A pixel's samples fall into groups, one for each surface that it shows. Each group is shaded once.
 // A pixel has one word, with a byte for each sample: a tag, above two bits that name its group's first sample.
 // That sample's tag is its bin plus 1; the others have tag 0.
+import package::lib::math::max3;
 
 const BACKGROUND_TAG: u32 = 63;
 
@@ -34,4 +35,11 @@ fn pack_entry(pixel: vec2u, sample: u32) -> u32 {
 // The pixel, and the sample in z.
 fn unpack_entry(entry: u32) -> vec3u {
     return (vec3(entry) >> vec3u(0, 14, 28)) & vec3(0x3fff);
+}
+
+// Alpha scales the colour, which takes it past the range of half floats.
+fn pack_radiance(light: vec3f) -> vec4f {
+    let color = clamp(light, vec3(0.0), vec3(1e9));
+    let scale = max(ceil(max3(color) / 1048576.0) * 32.0 * f32(max3(color) > 32768.0), 1.0);
+    return vec4(color / scale, scale);
 }

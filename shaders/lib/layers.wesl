@@ -1,12 +1,16 @@
 // The lobes that few materials have.
 import package::lib::math::{PI, TAU, square};
 
-// GGX that is rougher along the first axis (Burley 2012), with its masking over 4 cos cos. Vectors are in its frame.
-fn stretched_lobe(view_way: vec3f, light_way: vec3f, half_way: vec3f, alpha: vec2f) -> f32 {
+// GGX that is rougher along the first axis (Burley 2012). Vectors are in its frame.
+fn stretched_distribution(half_way: vec3f, alpha: vec2f) -> f32 {
     let scaled = half_way / vec3(alpha, 1.0);
-    let distribution = 1.0 / max(PI * alpha.x * alpha.y * square(dot(scaled, scaled)), 1e-6);
+    return 1.0 / max(PI * alpha.x * alpha.y * square(dot(scaled, scaled)), 1e-8);
+}
+
+// With its masking over 4 cos cos.
+fn stretched_lobe(view_way: vec3f, light_way: vec3f, half_way: vec3f, alpha: vec2f) -> f32 {
     let cosines = max(vec2(view_way.z, light_way.z), vec2(1e-3));
-    return distribution * 0.5 / (cosines.y * length(vec3(view_way.xy * alpha, cosines.x)) + cosines.x * length(vec3(light_way.xy * alpha, cosines.y)));
+    return stretched_distribution(half_way, alpha) * 0.5 / (cosines.y * length(vec3(view_way.xy * alpha, cosines.x)) + cosines.x * length(vec3(light_way.xy * alpha, cosines.y)));
 }
 
 fn sheen_fit(x: f32, alpha: f32) -> f32 {

@@ -6,7 +6,9 @@ import package::lib::surface::Surface;
 
 const DIELECTRIC_F0: f32 = 0.04;
 // A perfect mirror would show a point light in no pixel at all.
-const SMOOTHEST_ALPHA: f32 = 0.002;
+const POINTED_ALPHA: f32 = 0.002;
+@if(!TRACED) const SMOOTHEST_ALPHA: f32 = POINTED_ALPHA;
+@if(TRACED) const SMOOTHEST_ALPHA: f32 = 1e-4;
 
 var specular_albedo: texture_2d<f32>;
 var sheen_albedo: texture_2d<f32>;
@@ -37,6 +39,11 @@ fn albedo_in(table: texture_2d<f32>, cos_view: f32, roughness: f32) -> vec2f {
     return textureSampleLevel(table, linear_sampler, (vec2(sqrt(cos_view), roughness) * (size - 1.0) + 0.5) / size, 0.0).xy;
 }
 
+// The scale and the bias that give one specular bounce's albedo from f0.
+fn facet_albedo(cos_view: f32, roughness: f32) -> vec2f {
+    return albedo_in(specular_albedo, cos_view, roughness);
+}
+
 fn facing_eye(normal: vec3f, surface: Surface) -> f32 {
     // Whichever way a crown faces, the leaves that show are not edge on.
     @if(FOLIAGE) return clamp(abs(dot(normal, surface.to_eye)), 0.5, 1.0);
@@ -49,7 +56,7 @@ fn response_of(surface: Surface) -> Response {
     var response: Response;
     response.cos_view = facing_eye(surface.normal, surface);
     response.alpha = max(square(surface.roughness), SMOOTHEST_ALPHA);
-    let albedo = albedo_in(specular_albedo, response.cos_view, surface.roughness);
+    let albedo = facet_albedo(response.cos_view, surface.roughness);
     let color = saturate(surface.color.rgb);
     var dielectric = vec4(vec3(DIELECTRIC_F0), 1.0);
     @if(SPECULAR) { dielectric = surface.reflectance; }
@@ -84,14 +91,14 @@ fn response_of(surface: Surface) -> Response {
         response.under = 1.0 - max3(response.sheen);
     }
     @if(CLEARCOAT) {
-        response.coat = surface.coat * dot(albedo_in(specular_albedo, facing_eye(surface.coat_normal, surface), surface.coat_roughness), vec2(DIELECTRIC_F0, 1.0));
+        response.coat = surface.coat * dot(facet_albedo(facing_eye(surface.coat_normal, surface), surface.coat_roughness), vec2(DIELECTRIC_F0, 1.0));
         response.under *= 1.0 - response.coat;
     }
     return response;
 }
 
 fn ggx_lobe(normal: vec3f, half_way: vec3f, cos_view: f32, cos_light: f32, alpha: f32) -> f32 {
-    return min(ggx_distribution(normal, half_way, alpha), 1e6) * ggx_visibility(cos_view, cos_light, alpha);
+    return min(ggx_distribution(normal, half_way, alpha), 1e8) * ggx_visibility(cos_view, cos_light, alpha);
 }
 
 fn rim_of(surface: Surface, response: Response) -> vec3f {
@@ -137,7 +144,7 @@ fn answered(surface: Surface, response: Response, toward: vec3f, given: vec3f) -
         light += response.diffuse / PI * saturate(surface.subsurface.rgb) * (wrapped - lit * horizon);
     }
     @if(TRANSLUCENT) { light += response.translucent / PI * saturate(-signed_cosine); }
-    @if(TRANSMISSION && !VOLUME) {
+    @if(TRANSMISSION && !VOLUME && !TRACED) {
         let mirrored = unit(reflect(toward, surface.normal) + surface.to_eye);
         let alpha = max(response.alpha * saturate(surface.ior * 2.0 - 2.0), SMOOTHEST_ALPHA);
         light += response.transmitted * ggx_lobe(surface.normal, mirrored, response.cos_view, saturate(-signed_cosine), alpha) * saturate(-signed_cosine);

@@ -3,11 +3,11 @@
 @if(FINISHED) import package::lib::finish::{finished_surface, from_distance, layer_share, sunken};
 @if(COPIES) import package::lib::foliage::as_copy;
 @if(GRAPH) import package::lib::graphs::with_graphs;
-import package::lib::geometry::{Instance, handedness, place_vertex, triangle_corners};
+import package::lib::geometry::{Instance, Vertex, handedness, place_vertex, triangle_corners};
 import package::lib::math::{basis_around, max3, square, unit};
 import package::lib::sampling::{Place, leaned, placed, uv_set};
 @if(TERRAIN) import package::lib::terrain::as_terrain;
-import package::lib::view::{pixel_ray, view};
+import package::lib::view::{pixel_ray, pixel_size, view};
 import package::maps::texels_at;
 import package::record::material_at;
 
@@ -36,6 +36,13 @@ struct Surface {
     // The material's own part of `color.a`, and the metres over which it fades before a solid surface.
     opacity: f32,
     proximity: f32,
+    // Where rays leave it, and its triangle's normal there on the viewer's side.
+    @if(TRACED) anchor: vec3f,
+    @if(TRACED) plane: vec3f,
+    // Metres along that: past the rounding of its place, and up to the smooth surface.
+    @if(TRACED) gap: f32,
+    @if(TRACED) lift: f32,
+    @if(TRACED) is_front: bool,
     // The rest are set by `lib/finish.wesl`, and read only under their flags.
     // A non-metal's f0, and a weight on all that it mirrors.
     @if(FINISHED) reflectance: vec4f,
@@ -76,11 +83,12 @@ fn barycentrics(pixel: vec2f, sample: vec2f, corner: vec3f, first_edge: vec3f, s
     let area = max(dot(cross(first_edge, second_edge), normal), 1e-30);
     let duals = mat2x3(cross(second_edge, normal), cross(normal, first_edge)) * (1.0 / area);
 
-    let spread = select(depth, 1.0, view.orthographic != 0.0);
-    @if(!RAYS) let across = mat2x3(view.right.xyz, view.up.xyz);
-    @if(RAYS) let across = basis_around(ray.direction);
-    let dx = across[0] * view.plane.x * spread;
-    let dy = across[1] * view.plane.y * spread;
+    @if(!PATHS) let sides = view.plane.xy * select(depth, 1.0, view.orthographic != 0.0);
+    @if(PATHS) let sides = vec2(pixel_size(depth));
+    @if(!RAYS && !PATHS) let across = mat2x3(view.right.xyz, view.up.xyz);
+    @if(RAYS || PATHS) let across = basis_around(ray.direction);
+    let dx = across[0] * sides.x;
+    let dy = across[1] * sides.y;
     let weights = (ray.origin + ray.direction * depth - corner) * duals;
     let slopes = mat2x2((dx - ray.direction * (dot(dx, normal) * slant)) * duals, (dy - ray.direction * (dot(dy, normal) * slant)) * duals);
     // The pixel's place may lie far outside a sliver, and then the point goes only part of the way there.
@@ -103,6 +111,31 @@ fn checker(squares: mat3x2f) -> f32 {
 // Normals that turn within a pixel widen the highlight (Tokuyoshi and Kaplanyan 2019), as do those within a texel.
 fn widened(roughness: f32, bend: f32, spread: f32, spread_scale: f32) -> f32 {
     return sqrt(sqrt(saturate(square(square(roughness)) + min(0.15 * bend, 0.1) + square(square(spread) * spread_scale))));
+}
+
+// `weights` lie within the triangle, but for rounding.
+@if(TRACED)
+fn anchored(seen: Surface, instance: Instance, corners: array<Vertex, 3>, weights: vec2f, side: f32) -> Surface {
+    var surface = seen;
+    @if(COPIES) let points = mat3x3(corners[0].rest, corners[1].rest, corners[2].rest);
+    @if(!COPIES) let points = mat3x3(corners[0].position, corners[1].position, corners[2].position);
+    let edges = mat2x3(points[1] - points[0], points[2] - points[0]);
+    let within = saturate(weights) / max(saturate(weights.x) + saturate(weights.y), 1.0);
+    surface.anchor = points[0] + edges * within;
+    surface.plane = seen.face_normal;
+    @if(COPIES) { surface.plane = unit(cross(unit(edges[0]), unit(edges[1]))) * handedness(instance) * side; }
+    surface.is_front = side > 0.0;
+    let extent = abs(points[0]) + abs(edges[0]) + abs(edges[1]) + abs(vec3(instance.rows[0].w, instance.rows[1].w, instance.rows[2].w));
+    surface.gap = 1.5e-6 * dot(abs(surface.plane), extent) + 1e-6 * length(surface.anchor);
+    // The rasteriser rounds corners, which can leave a sample just inside a wall that crosses the triangle.
+    @if(!PATHS) { surface.anchor += seen.to_eye * (0.02 * pixel_size(seen.depth)); }
+    @if(!FLAT && !FOLIAGE && !STROKES && !TRANSMISSION) {
+        let heights = vec3(dot(points[0] - surface.anchor, corners[0].normal), dot(points[1] - surface.anchor, corners[1].normal), dot(points[2] - surface.anchor, corners[2].normal));
+        surface.lift = dot(max(heights * side, vec3(0.0)), vec3(1.0 - within.x - within.y, within));
+    }
+    // Its triangles are coarser than its normals.
+    @if(TERRAIN) { surface.lift = 0.04 * length(edges[0]); }
+    return surface;
 }
 
 fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) -> Surface {
@@ -144,11 +177,12 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) ->
     at.normal = wound * handedness(instance);
     var side = select(1.0, -1.0, dot(at.normal, a.position - ray.origin) > 0.0);
     surface.face_normal = at.normal * side;
+    @if(TRACED) { surface = anchored(surface, instance, array(a, b, c), barycentrics(sample, sample, a.position, edges[0], edges[1], wound)[0], side); }
     var bend = 0.0;
     @if(!FLAT) {
         let bends = mat2x3(b.normal - a.normal, c.normal - a.normal) * weights;
         at.normal = unit(a.normal + bends[0]);
-        bend = (dot(bends[1], bends[1]) + dot(bends[2], bends[2])) * square(view.footprint);
+        @if(!PATHS && !(TRACED && TRANSMISSION)) { bend = (dot(bends[1], bends[1]) + dot(bends[2], bends[2])) * square(view.footprint); }
         @if(STROKES) { side = select(1.0, -1.0, dot(at.normal, surface.to_eye) < 0.0); }
     }
     @if(FOLIAGE) { side = 1.0; }
@@ -191,9 +225,9 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) ->
     @if(CUSTOM) { surface = customised(surface, material, at, vertex_color); }
 
     // The rasteriser has cut what it could read.
-    @if(MASK && !BEAMS) { surface.color.a = 1.0; }
-    @if(SOFT_MASK || (MASK && BEAMS)) { surface.color.a = step(material.cutoff, surface.color.a); }
-    @if(FRAGMENTS || BEAMS) { surface.opacity = material.opacity; }
+    @if(MASK && !BEAMS && !PATHS) { surface.color.a = 1.0; }
+    @if(SOFT_MASK || (MASK && (BEAMS || PATHS))) { surface.color.a = step(material.cutoff, surface.color.a); }
+    @if(FRAGMENTS || BEAMS || OWN_COVER) { surface.opacity = material.opacity; }
     @if(DISTANCE_FADE && !BEAMS) { surface.opacity *= saturate((length(surface.position) - material.distance_fade.x) / (material.distance_fade.y - material.distance_fade.x)); }
     @if(PROXIMITY_FADE) { surface.proximity = material.proximity_fade; }
     surface.color.a *= surface.opacity;

@@ -47,7 +47,16 @@ fn pixel_ray(pixel: vec2f) -> Ray {
     return Ray(bake_ray(vec2u(pixel))[0], bake_ray(vec2u(pixel))[1]);
 }
 
-@if(!RAYS)
+// With PATHS, the ray that has met a surface, and the metres that it spans there.
+var<private> path_ray: Ray;
+var<private> path_width: f32;
+
+@if(PATHS)
+fn pixel_ray(pixel: vec2f) -> Ray {
+    return path_ray;
+}
+
+@if(!RAYS && !PATHS)
 fn pixel_ray(pixel: vec2f) -> Ray {
     let plane = pixel * view.plane.xy + view.plane.zw;
     let across = view.right.xyz * plane.x + view.up.xyz * plane.y;
@@ -61,7 +70,8 @@ fn linear_depth(stored: f32) -> f32 {
 
 // In metres.
 fn pixel_size(depth: f32) -> f32 {
-    return view.plane.x * select(depth, 1.0, view.orthographic != 0.0);
+    @if(PATHS) return path_width;
+    @if(!PATHS) return view.plane.x * select(depth, 1.0, view.orthographic != 0.0);
 }
 
 // The standard four-sample pattern, from the pixel's centre.

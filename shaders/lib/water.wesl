@@ -116,14 +116,15 @@ fn under_pixel(surface: Surface, stored: f32) -> vec2f {
     return vec2(abs(dot(surface.to_eye, lights.up)), 1.0) * select(path, 1e5, stored == 0.0);
 }
 
-@if(FRAGMENTS)
 fn as_water(calm: Surface, material: Material, pixel: vec2f) -> Surface {
     let absorption = material.parameters[0].rgb;
     let place = on_the_map(calm.position + view.eye - view.from_camera).xz;
     let facing = max(dot(calm.face_normal, calm.to_eye), 0.003);
     let width = view.footprint * pixel_size(calm.depth) * pow(facing, -0.7);
-    let stored = sample_depths(vec2u(pixel));
-    let depth = under_pixel(calm, min(min(stored.x, stored.y), min(stored.z, stored.w))).x;
+    // A path takes it for deep.
+    @if(PATHS) let depth = 1e3;
+    @if(!PATHS) let stored = sample_depths(vec2u(pixel));
+    @if(!PATHS) let depth = under_pixel(calm, min(min(stored.x, stored.y), min(stored.z, stored.w))).x;
 
     // Gusts ruffle it in patches, which drift.
     let gusts = wave_at(vec4(0.0004, 0.00023, 1.0, 0.0), place - 0.6 * waters.drift, width).x + 0.5 * wave_at(vec4(-0.0007, 0.0015, 1.0, 0.0), place - waters.drift, width).x;
@@ -161,12 +162,15 @@ fn as_water(calm: Surface, material: Material, pixel: vec2f) -> Surface {
     let whitecaps = 1.5e-6 * pow(waters.wind, 3.4) * saturate(6.0 * width / material.parameters[1].y);
     let foam = saturate(material.parameters[1].x * max(smoothstep(0.35, 1.3, min(max(washed, broken), 1.0) + 0.22 * lace), whitecaps) + 0.2 * length(rings));
 
+    var there = depth;
     // It bends what is under it by less where that is shallow.
-    let bend = off_the_map(vec3(slope.x, 0.0, slope.y)) * 0.3 * min(depth, 2.5) / pixel_size(calm.depth);
-    let bent = vec2u(clamp(pixel + vec2(dot(bend, view.right.xyz), dot(bend, view.forward + view.up.xyz) * sqrt(facing)), vec2(0.0), vec2f(view.size) - 1.0));
-    let there = under_pixel(calm, sample_depths(bent).x).x;
-    let radiance = textureLoad(opaque_radiance, bent, 0, 0);
-    water_bent = select(vec4(0.0), vec4(radiance.rgb * radiance.a, saturate(8.0 * min(there, depth) - 0.3)), there > 0.0 && there < 1e3 && radiance.a > 0.0);
+    @if(!PATHS) {
+        let bend = off_the_map(vec3(slope.x, 0.0, slope.y)) * 0.3 * min(depth, 2.5) / pixel_size(calm.depth);
+        let bent = vec2u(clamp(pixel + vec2(dot(bend, view.right.xyz), dot(bend, view.forward + view.up.xyz) * sqrt(facing)), vec2(0.0), vec2f(view.size) - 1.0));
+        there = under_pixel(calm, sample_depths(bent).x).x;
+        let radiance = textureLoad(opaque_radiance, bent, 0, 0);
+        water_bent = select(vec4(0.0), vec4(radiance.rgb * radiance.a, saturate(8.0 * min(there, depth) - 0.3)), there > 0.0 && there < 1e3 && radiance.a > 0.0);
+    }
     let clear = exp(-absorption * max(mix(depth, there, water_bent.a), 0.0) * inverseSqrt(1.0 - (1.0 - square(facing)) / square(WATER_IOR)));
 
     surface.color = vec4(mix(calm.color.rgb * (1.0 - clear), vec3(0.75), foam), smoothstep(0.0, 0.025, depth));

@@ -275,24 +275,31 @@ impl Geometry {
         corners.map(|address| self.position(address as usize))
     }
 
+    /// One set of texture coordinates at a triangle's corners, and the alphas of their colours.
+    pub fn corner_uvs(&self, mesh: usize, triangle: u32, set: usize) -> ([Vec2; 3], [f32; 3]) {
+        let Mesh { attributes, first_record, .. } = self.meshes[mesh];
+        let [a, b, c, _] = self.texels[(first_record + triangle) as usize];
+        let vertices = [a, b, c].map(|address| &self.texels[address as usize..]);
+        (
+            vertices.map(|vertex| if set < attributes.uv_sets { unpack_uv(vertex, set) } else { Vec2::ZERO }),
+            vertices.map(|vertex| if attributes.colors { unpack_color(vertex, attributes).w } else { 1.0 }),
+        )
+    }
+
     /// A mesh of triangles as it was before packing, without its deformers.
     pub fn unpack(&self, index: usize) -> MeshData {
         let mesh = &self.meshes[index];
         let (attributes, start) = (mesh.attributes, mesh.texels.start as usize);
         let vertices = self.texels[start..mesh.first_record as usize].chunks(attributes.stride());
         let given = |present: bool| vertices.clone().take_while(move |_| present);
-        let pair = |words: &[u32]| Vec2::from_slice(bytemuck::cast_slice(words));
-        let color = |words: &[u32]| {
-            Vec4::from(std::array::from_fn(|channel| bytemuck::cast_slice::<_, f16>(words)[channel].to_f32()))
-        };
         MeshData {
             positions: given(true).map(|vertex| Vec3::from_slice(bytemuck::cast_slice(&vertex[0]))).collect(),
             normals: given(attributes.normals).map(|vertex| unpack_direction(vertex[0][3])).collect(),
             tangents: given(attributes.tangents).map(|vertex| unpack_tangent(vertex[1][2])).collect(),
             uvs: std::array::from_fn(|set| {
-                given(set < attributes.uv_sets).map(|vertex| pair(&vertex[1 + set.min(2)][set / 3 * 2..])).collect()
+                given(set < attributes.uv_sets).map(|vertex| unpack_uv(vertex, set)).collect()
             }),
-            colors: given(attributes.colors).map(|vertex| color(&vertex[1 + attributes.uv_sets.min(1)][2..])).collect(),
+            colors: given(attributes.colors).map(|vertex| unpack_color(vertex, attributes)).collect(),
             indices: self
                 .records(index)
                 .flatten_iter()
@@ -337,6 +344,15 @@ pub(super) fn unpack_direction(bits: u32) -> Vec3 {
     let folded = bytemuck::cast::<_, glam::I16Vec2>(bits).as_vec2() / 32767.0;
     let z = 1.0 - folded.abs().element_sum();
     (folded + folded.signum() * z.min(0.0)).extend(z).normalize()
+}
+
+fn unpack_uv(vertex: &[[u32; 4]], set: usize) -> Vec2 {
+    Vec2::from_slice(bytemuck::cast_slice(&vertex[1 + set.min(2)][set / 3 * 2..]))
+}
+
+fn unpack_color(vertex: &[[u32; 4]], attributes: Attributes) -> Vec4 {
+    let halves: &[f16] = bytemuck::cast_slice(&vertex[1 + attributes.uv_sets.min(1)][2..]);
+    Vec4::from(std::array::from_fn(|channel| halves[channel].to_f32()))
 }
 
 pub(super) fn unpack_tangent(bits: u32) -> Vec4 {

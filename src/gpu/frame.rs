@@ -81,7 +81,10 @@ pub struct Frame<'a> {
 pub struct Readback(Buffer);
 
 #[derive(Default)]
-pub struct Timers(Vec<(Vec<&'static str>, Readback)>);
+struct Timers {
+    unread: Vec<(Vec<&'static str>, Readback)>,
+    ticks: IndexMap<&'static str, u64>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PassTime {
@@ -281,7 +284,8 @@ impl<'a> Frame<'a> {
     /// Submits what is recorded, and waits for it.
     pub fn wait(&mut self) -> Result<()> {
         self.submit()?;
-        self.previous.clone().map_or(Ok(()), |submission| self.gpu.wait(submission))
+        self.previous.clone().map_or(Ok(()), |submission| self.gpu.wait(submission))?;
+        self.timers.take_in()
     }
 
     pub fn read_now(&mut self, buffer: &Buffer) -> Result<Readback> {
@@ -322,7 +326,7 @@ impl<'a> Frame<'a> {
                 );
             }
             let readback = self.read(&stamps);
-            self.timers.0.push((self.passes.clone(), readback));
+            self.timers.unread.push((self.passes.clone(), readback));
         }
         self.passes.clear();
         let encoder = std::mem::replace(&mut self.encoder, self.gpu.device.create_command_encoder(&Default::default()));
@@ -371,17 +375,21 @@ impl Readback {
 
 impl Timers {
     /// Each pass is charged from the end of the one before, so that the passes add up to the frame.
-    fn read(self, gpu: &Gpu) -> Result<Vec<PassTime>> {
-        let mut ticks = IndexMap::<&str, u64>::new();
-        for (names, readback) in self.0 {
+    fn take_in(&mut self) -> Result<()> {
+        for (names, readback) in self.unread.drain(..) {
             let stamps: Vec<u64> = readback.with(bytemuck::pod_collect_to_vec)?;
             let mut reached = stamps[1];
             for (name, end) in names.into_iter().zip(stamps.iter().skip(3).step_by(2)) {
-                *ticks.entry(name).or_default() += end.saturating_sub(reached);
+                *self.ticks.entry(name).or_default() += end.saturating_sub(reached);
                 reached = reached.max(*end);
             }
         }
+        Ok(())
+    }
+
+    fn read(mut self, gpu: &Gpu) -> Result<Vec<PassTime>> {
+        self.take_in()?;
         let ms = |ticks: u64| (ticks as f64 * f64::from(gpu.queue.get_timestamp_period()) / 1e3).round() / 1e3;
-        Ok(ticks.into_iter().map(|(name, ticks)| PassTime { name: name.into(), ms: ms(ticks) }).collect())
+        Ok(self.ticks.into_iter().map(|(name, ticks)| PassTime { name: name.into(), ms: ms(ticks) }).collect())
     }
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::gpu::PassTime;
 use crate::imaging::Picture;
 use crate::render::Request;
-use crate::scene::{Automatic, Exposure, Metering, Scene};
+use crate::scene::{Automatic, Exposure, Metering, Mode, Scene};
 use crate::weather::frames_between_knots;
 use crate::world::{Optics, View};
 use glam::{UVec2, Vec4};
@@ -40,7 +40,9 @@ fn mean_stops(picture: &Picture, settings: &Metering) -> Option<f64> {
 fn simplify(scene: &mut Scene) {
     let render = &mut scene.render;
     render.exposure = Some(Exposure::Named(Automatic::Auto));
-    (render.samples, render.shadows.resolution) = (1, render.shadows.resolution.min(512));
+    render.mode = if render.mode == Mode::Trace { Mode::Trace } else { Mode::Raster };
+    render.samples = if render.mode == Mode::Trace { 16 } else { 1 };
+    render.shadows.resolution = render.shadows.resolution.min(512);
     (render.clouds.steps, render.fog.resolution) = (render.clouds.steps.min(24), render.fog.resolution.min(12));
     // The exposure that this is for may be far higher than the meter's, and show lamps from further off.
     render.lights.cutoff /= 256.0;

@@ -161,7 +161,7 @@ impl Shoot<'_> {
     /// A world for each sample. It comes with the render of the first, which is from the middle of the lens and the time.
     pub fn integrated(&mut self, Sitting { scope, setup, aim, request }: Sitting) -> Result<(Film, Pending)> {
         let (scene, request) = (&setup.layout.scene, request.without_truth());
-        let (count, mut sum, mut first) = (scene.render.samples, None, None);
+        let (count, mut sum, mut first) = (scene.render.blur_samples(), None, None);
         let (parts, step) = (f64::from(count), stride(count, 0.754_877_666));
         let overlap = LENS_OVERLAP / parts.sqrt();
         for index in 0..count {

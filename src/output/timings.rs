@@ -31,12 +31,14 @@ pub fn advice(frames: &[FrameEntry], scene: &crate::scene::Scene) -> Vec<Advice>
     let (render, passes) = (&scene.render, by_pass(frames));
     let (shadows, [width, height]) = (&render.shadows, scene.size.0);
     let has = |name: &str| passes.iter().any(|pass| pass.0 == name);
-    let is_soft =
-        scene.weather.is_some() || scene.lights.values().any(|light| light.casts_shadows() && light.has_size());
+    let is_soft = scene.weather.is_some()
+        || scene.lights.values().any(|light| light.casts_shadows(render.mode) && light.has_size());
     let per_sample = "visibility classify shading blend occlusion bounce reflections resolve";
     // The passes that a change cuts, whether it would be a change, and the change.
     let remedies = [
-        (per_sample, render.samples > 1, "render.samples=1".into()),
+        ("rays paths shading", has("rays") && render.samples > 1, format!("render.samples={}", render.samples / 2)),
+        ("denoise", has("denoise") && render.trace.denoise, "render.trace.denoise=false".into()),
+        (per_sample, render.samples > 1 && !has("rays"), "render.samples=1".into()),
         ("shadows", shadows.resolution > 512, format!("render.shadows.resolution={}", shadows.resolution / 2)),
         ("shadows", shadows.cascades > 1, "render.shadows.cascades=1".into()),
         ("shading blend", has("shadows") && shadows.filter > 3, "render.shadows.filter=3".into()),

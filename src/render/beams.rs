@@ -1,6 +1,6 @@
 //! Exact rays, for lidars, for lenses and for what objects hide. The passes that shade a picture describe their hits.
 
-use super::bvh::Leaf;
+use super::bvh::{Leaf, Marks, placements};
 use super::coverage::{Coverage, Purpose};
 use super::lights::{Lit, Rig};
 use super::shading::{self, Visibility};
@@ -9,9 +9,9 @@ use super::visibility::{self, DrawList};
 use super::{Renderer, Request};
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, PassTime, TextureDesc, Variant, Work};
-use crate::world::{Beam, Feature, Instance, Struck, World};
+use crate::world::{Beam, Instance, Struck, World};
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, Vec3};
+use glam::Vec3;
 
 /// As in `lib/beams.wesl`.
 const COLUMNS: u32 = 1024;
@@ -55,20 +55,13 @@ fn leaves(stage: &Stage, list: &DrawList, casting: &Casting) -> Vec<Leaf> {
         let (instance, mesh) = (&world.layout.instances[item.instance], item.mesh(stage));
         let (group, two_sided) =
             ((casting.group_of)(instance).unwrap_or(0), world.layout.materials[instance.material].double_sided);
-        let leaf = |transform: DAffine3, copy: u32| Leaf {
+        let leaf = |(transform, copy): (_, u32)| Leaf {
             mesh: item.mesh,
+            uv_set: None,
             transform,
-            words: [index as u32, copy * mesh.triangles(), group << 2 | u32::from(two_sided) << 1],
+            words: [index as u32, copy * mesh.triangles(), Marks::of_sides(two_sided).in_group(group)],
         };
-        match instance.feature {
-            Some(Feature::Clump { first, count, .. }) => {
-                let copies = world.scenery.copies[first as usize..][..count as usize].iter().zip(0..);
-                leaves.extend(
-                    copies.map(|(copy, number)| leaf(copy.transform(&world.view) * instance.transform, number)),
-                );
-            }
-            _ => leaves.push(leaf(instance.transform, 0)),
-        }
+        leaves.extend(placements(world, instance).zip(0..).map(leaf));
     }
     leaves
 }
@@ -101,7 +94,7 @@ impl Round<'_, '_> {
             .bind("ids_out", &ids);
         frame.compute(self.pass, &self.variants[0], &bindings, Work::Over(size))?;
         let visibility = Visibility { size, depth: ids.clone(), ids, grouped: false };
-        shading::shade(frame, self.pass, self.stage, self.list, &visibility, &self.variants[1], &bindings)?;
+        shading::shade(frame, (self.pass, None), self.stage, self.list, &visibility, &self.variants[1], &bindings)?;
         let [surfaces, albedos, hits, objects] = outputs.map(|buffer| frame.read(&buffer));
         frame.wait()?;
         let [surfaces, albedos]: [Vec<[f32; 4]>; 2] =
@@ -166,7 +159,8 @@ impl Renderer {
         }
         let size = [COLUMNS, casting.beams.len().min(MOST_AT_ONCE).div_ceil(COLUMNS as usize) as u32];
         let view = crate::world::View { size, ..world.view };
-        let list = DrawList::new(&frame, &stage, &view, Purpose::Truth, visibility::everywhere(&stage, size, &met))?;
+        let list =
+            DrawList::new(&frame, &stage, &view, Purpose::Truth, visibility::everywhere(&stage, size, &met, true))?;
         let tree = self.trees.upload(&frame, layout, &leaves(&stage, &list, casting), world.view.position)?;
         let (decals, bindings) = self.lights.decals(&frame, world, &self.samplers)?;
         let bindings = bindings.and(&list.bindings).bind("batch", &list.bins[0].uniform).bind("bvh", &tree);

@@ -2,6 +2,7 @@
 
 use super::coverage::Purpose;
 use super::stage::Stage;
+use super::trace::{Round, Seeds};
 use super::visibility::{Bin, DrawList};
 use crate::error::{Error, Result};
 use crate::gpu::{Bindings, DepthUse, Frame, Targets, Texture, TextureDesc, Variant, Work, table_size};
@@ -77,7 +78,12 @@ impl<'a> Blender<'a> {
 
     /// Shades the next band, and gives its pixels in the view and its lists. It waits for the device, so the frame's
     /// textures must have been uploaded.
-    pub fn next(&mut self, frame: &mut Frame, bindings: &Bindings) -> Result<Option<(Rect, Bindings)>> {
+    pub fn next(
+        &mut self,
+        frame: &mut Frame,
+        bindings: &Bindings,
+        round: Option<&Round>,
+    ) -> Result<Option<(Rect, Bindings)>> {
         while let Some(band) = self.bands.pop() {
             crate::signal::check()?;
             let mut rooms: Vec<_> = self.list.blended.iter().map(|bin| self.guess(bin, band)).collect();
@@ -102,16 +108,23 @@ impl<'a> Blender<'a> {
                 lists = self.link(frame, band, &rooms, bindings)?.0;
             }
             let shared = bindings.clone().and(&self.list.bindings).and(&lists);
+            let mut traced = Vec::new();
             for ((bin, first), count) in
                 self.list.blended.iter().zip(starts(&rooms)).zip(counts).filter(|(_, count)| *count > 0)
             {
                 let unbent = self.stage.batches[bin.batch].look.refracts && self.list.purpose != Purpose::Color;
-                let lit = self.lit.clone().flag("BEHIND", unbent);
+                let round = round.filter(|round| round.traces(&self.stage.batches[bin.batch].look));
+                let lit =
+                    round.map_or_else(|| self.lit.clone().flag("BEHIND", unbent), |round| round.spawning(&self.lit));
                 let (variant, own) = self.stage.shading(bin.batch, &lit, self.depth.desc.samples > 1, true);
                 let counter = frame.upload(&[[0, first, 0, count as u32]]);
                 let bindings = shared.clone().and(&own).bind("batch", &bin.uniform).bind("counter", &counter);
-                frame.compute("blend", &variant, &bindings, Work::Over([count as u32, 1]))?;
+                match round {
+                    Some(_) => traced.push(Seeds { variant, bindings, entries: first..first + count as u32 }),
+                    None => frame.compute("blend", &variant, &bindings, Work::Over([count as u32, 1]))?,
+                }
             }
+            round.map_or(Ok(()), |round| round.light(frame, self.stage, traced, true, &shared))?;
             return Ok(Some((band.moved_by(self.list.covered.min), lists)));
         }
         Ok(None)

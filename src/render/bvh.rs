@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::gpu::{Frame, Gpu, Texture, TextureDesc, table_size};
 use crate::math::rows;
 use crate::scene::Slot;
-use crate::world::{Instance, Layout, MeshId, World, lineage};
-use glam::{DAffine3, DVec3, Vec3};
+use crate::world::{Feature, Instance, Layout, MeshId, World, lineage};
+use glam::{DAffine3, DVec3, Vec2, Vec3};
 use indexmap::IndexSet;
 use obvhs::aabb::Aabb;
 use obvhs::{BvhBuildParams, bvh2::builder::build_bvh2};
@@ -18,9 +18,53 @@ use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 
 type Texel = [u32; 4];
+/// A model, its mesh, and the texture coordinates that go with it.
+type TreeKey = (u64, usize, Option<usize>);
 
 const INSTANCE_LINK: u32 = 13;
 const NODE_TEXELS: u32 = 4;
+
+bitflags::bitflags! {
+    /// Of an instance, as in `lib/bvh.wesl`.
+    #[derive(Clone, Copy, Default)]
+    pub struct Marks: u32 {
+        const HOUSES_A_LAMP = 1;
+        const TWO_SIDED = 1 << 1;
+        const NO_SHADOW = 1 << 2;
+        const ONLY_SHADOW = 1 << 3;
+        const FRONT_SHADOW = 1 << 4;
+        const CUT_OUT = 1 << 5;
+        const SHADES = 1 << 6;
+        const MAPPED = 1 << 7;
+        const TOP_ONLY = 1 << 8;
+    }
+}
+
+impl Marks {
+    pub fn of_sides(double_sided: bool) -> Self {
+        if double_sided { Self::TWO_SIDED } else { Self::empty() }
+    }
+
+    pub fn in_group(self, group: u32) -> u32 {
+        self.bits() | group << Self::all().bits().count_ones()
+    }
+}
+
+/// What `corner_uv` reads in `trace/veils.wesl`.
+pub fn packed_uvs([a, b, c]: [Vec2; 3]) -> Texel {
+    let halves = |way: Vec2| bytemuck::cast(way.to_array().map(half::f16::from_f32));
+    [a.x.to_bits(), a.y.to_bits(), halves(b - a), halves(c - a)]
+}
+
+/// The place of each of an instance's copies, in still air.
+pub fn placements<'a>(world: &'a World, instance: &'a Instance) -> impl Iterator<Item = DAffine3> {
+    (0..instance.copies()).map(|number| match instance.feature {
+        Some(Feature::Clump { first, .. }) => {
+            world.scenery.copies[(first + number) as usize].transform(&world.view) * instance.transform
+        }
+        _ => instance.transform,
+    })
+}
 
 fn texel(vector: Vec3, word: u32) -> Texel {
     [vector.x.to_bits(), vector.y.to_bits(), vector.z.to_bits(), word]
@@ -33,8 +77,12 @@ fn tree<const TEXELS: usize>(
     tag: Option<u32>,
     record: impl Fn(usize) -> [Texel; TEXELS],
 ) -> Vec<Texel> {
-    let parameters =
-        BvhBuildParams { max_prims_per_leaf: if tag.is_some() { 1 } else { 4 }, ..BvhBuildParams::fast_build() };
+    let parameters = BvhBuildParams {
+        max_prims_per_leaf: if tag.is_some() { 1 } else { super::trace::knob("LEAF", 4) },
+        collapse_traversal_cost: super::trace::knob("COST", 10) as f32 / 10.0,
+        ..[BvhBuildParams::fast_build(), BvhBuildParams::medium_build(), BvhBuildParams::slow_build()]
+            [super::trace::knob("BUILD", 0) as usize]
+    };
     let built = build_bvh2(boxes, parameters, &mut Default::default());
     // Siblings lie side by side after the root. A root that is a leaf is paired with a box that nothing enters.
     let first_record = (built.nodes.len() as u32 / 2 + 1) * NODE_TEXELS;
@@ -50,13 +98,20 @@ fn tree<const TEXELS: usize>(
     nodes.chain(built.primitive_indices.iter().flat_map(|index| record(*index as usize))).collect()
 }
 
-fn mesh_tree(geometry: &Geometry, mesh: usize) -> Vec<Texel> {
+fn mesh_tree(geometry: &Geometry, mesh: usize, uv_set: Option<usize>) -> Vec<Texel> {
     let corners = |triangle: usize| geometry.corners(mesh, triangle as u32);
     let around = |[a, b, c]: [Vec3; 3]| Aabb::new(a.min(b).min(c).into(), a.max(b).max(c).into());
     let boxes: Vec<_> = (0..geometry.meshes[mesh].faces() as usize).map(corners).map(around).collect();
+    let record = |triangle: usize, alphas: [f32; 3]| {
+        let ([a, b, c], number) = (corners(triangle), geometry.meshes[mesh].first_triangle() + triangle as u32);
+        let bytes = alphas.into_iter().rfold(0, |word, alpha| word << 8 | u32::from((alpha * 255.0).round() as u8));
+        [texel(a, number), texel(b - a, bytes), texel(c - a, 0)]
+    };
+    let Some(set) = uv_set else { return tree(&boxes, None, |triangle| record(triangle, [1.0; 3])) };
     tree(&boxes, None, |triangle| {
-        let [a, b, c] = corners(triangle);
-        [texel(a, geometry.meshes[mesh].first_triangle() + triangle as u32), texel(b - a, 0), texel(c - a, 0)]
+        let (uvs, alphas) = geometry.corner_uvs(mesh, triangle as u32, set);
+        let [corner, first, second] = record(triangle, alphas);
+        [corner, first, second, packed_uvs(uvs)]
     })
 }
 
@@ -84,8 +139,11 @@ pub fn housings(world: &World) -> impl Fn(&Instance) -> bool {
 /// A mesh in its place.
 pub struct Leaf {
     pub mesh: MeshId,
+    /// That its triangles carry.
+    pub uv_set: Option<usize>,
     pub transform: DAffine3,
-    /// Its place in the draw list; its opacity, or for beams what it adds to its triangles' numbers; and its flags.
+    /// Its place in the draw list; for a bake its opacity, for beams what it adds to its triangles' numbers, and for
+    /// paths its copy; and its marks.
     pub words: [u32; 3],
 }
 
@@ -94,9 +152,10 @@ pub fn leaves(stage: &Stage, items: &[Item]) -> Vec<Leaf> {
     let (layout, is_housing) = (&stage.world.layout, housings(stage.world));
     let leaf = |(item, index): (&Item, u32)| {
         let instance = &layout.instances[item.instance];
-        let flags = u32::from(instance.bulb || is_housing(instance))
-            | u32::from(layout.materials[instance.material].double_sided) << 1;
-        Leaf { mesh: item.mesh, transform: instance.transform, words: [index, opacity(stage, item).to_bits(), flags] }
+        let mut marks = Marks::of_sides(layout.materials[instance.material].double_sided);
+        marks.set(Marks::HOUSES_A_LAMP, instance.bulb || is_housing(instance));
+        let words = [index, opacity(stage, item).to_bits(), marks.bits()];
+        Leaf { mesh: item.mesh, uv_set: None, transform: instance.transform, words }
     };
     items.iter().zip(0..).map(leaf).collect()
 }
@@ -104,8 +163,8 @@ pub fn leaves(stage: &Stage, items: &[Item]) -> Vec<Leaf> {
 /// The table starts with the tree of leaves. Those of meshes stay after it, until it is full.
 #[derive(Default)]
 pub struct Trees {
-    /// By model and mesh, each with its address if it is in the table.
-    meshes: HashMap<(u64, usize), (Vec<Texel>, Option<u32>)>,
+    /// Each with its address if it is in the table.
+    meshes: HashMap<TreeKey, (Vec<Texel>, Option<u32>)>,
     table: Option<Texture>,
     /// In rows: those kept for the leaves, and those in use.
     top: u32,
@@ -126,7 +185,7 @@ impl Trees {
     }
 
     /// Puts the trees that are not in the table there, with room before them for so many rows.
-    fn place(&mut self, gpu: &Gpu, wanted: &IndexSet<(u64, usize)>, top: u32) -> Result<()> {
+    fn place(&mut self, gpu: &Gpu, wanted: &IndexSet<TreeKey>, top: u32) -> Result<()> {
         let rows =
             |trees: &Self| table_size(trees.meshes.values().filter(|it| it.1.is_none()).map(|it| it.0.len()).sum())[1];
         let fits = |table: &Texture| top <= self.top && self.end + rows(self) <= table.desc.size[1];
@@ -155,15 +214,16 @@ impl Trees {
     /// Over some leaves, which must be triangles and at least one, placed relative to an origin. Passes that read the
     /// table that it last gave must have been submitted.
     pub fn upload(&mut self, frame: &Frame, layout: &Layout, leaves: &[Leaf], origin: DVec3) -> Result<Texture> {
-        let key = |leaf: &Leaf| (layout.models[leaf.mesh.model].id, leaf.mesh.mesh);
+        let key = |leaf: &Leaf| (layout.models[leaf.mesh.model].id, leaf.mesh.mesh, leaf.uv_set);
         let wanted: IndexSet<_> = leaves.iter().map(key).collect();
         let missing: Vec<_> = wanted
             .iter()
             .filter(|key| !self.meshes.contains_key(key))
             .map(|key| (*key, &layout.models[&key.0].geometry))
             .collect();
-        self.meshes
-            .par_extend(missing.into_par_iter().map(|(key, geometry)| (key, (mesh_tree(geometry, key.1), None))));
+        self.meshes.par_extend(
+            missing.into_par_iter().map(|(key, geometry)| (key, (mesh_tree(geometry, key.1, key.2), None))),
+        );
         self.place(frame.gpu, &wanted, table_size(8 * leaves.len() + 4)[1])?;
 
         let around = |leaf: &Leaf| {

@@ -308,6 +308,10 @@ impl Environments {
             let [specular, irradiance] = self.filter(frame, map, samplers)?;
             (data.tint, data.last_level) = (tint * map.unit, (specular.desc.levels - 1) as f32);
             bindings = bindings.bind("prefiltered", &specular).bind("irradiance", &irradiance);
+            if world.scene().render.mode != crate::scene::Mode::Raster {
+                self.source(gpu, map, &samplers.get(gpu, AROUND, true))?;
+                bindings = bindings.bind("surround", &self.equirects[&map.id]);
+            }
         }
         if let Some(map) = &environment.backdrop {
             let texels_per_pixel = if view.orthographic { 0.0 } else { map.size[0] as f32 / TAU / view.focal.y as f32 };

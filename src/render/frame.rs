@@ -1,8 +1,7 @@
 //! The order of a frame's passes.
 
 use super::blend::Blender;
-use super::coverage::{Coverage, Purpose, Role};
-use super::debug::Dump;
+use super::coverage::{Purpose, Role};
 use super::film::Film;
 use super::guide::Guidance;
 use super::lights::{Lighting, Lit, Rig};
@@ -10,21 +9,21 @@ use super::materials::Features;
 use super::occlusion::{Occlusion, Search};
 use super::pending::{Assembly, Tile};
 use super::present::Presenter;
-use super::puffs::{Overlay, Puffs};
+use super::puffs::Puffs;
 use super::reflections::{self, Wash};
 use super::residency::Residency;
 use super::resolve::{Finish, Layers, Resolver};
 use super::shading::{self, Visibility};
 use super::sky::{Effects, Outdoors};
 use super::stage::{Stage, ViewExtras, upload_view};
+use super::trace::{Round, Tracer};
 use super::truth::Sheets;
 use super::visibility::{self, DrawList};
 use super::{HDR, Request, Show};
 use crate::error::Result;
-use crate::gpu::{Bindings, Buffer, DEPTH, Frame, Resource, Targets, Texture, TextureDesc};
+use crate::gpu::{Bindings, Buffer, DEPTH, Frame, Targets, Texture, TextureDesc};
 use crate::scene::Aov;
 use crate::world::{Rect, View};
-use glam::DVec2;
 
 /// The most pixels that are rendered at once. Their samples must fit one dispatch.
 const TILE_PIXELS: u32 = 2560 * 1600;
@@ -66,25 +65,28 @@ pub struct Passes<'a, 'g> {
     pub behind: Bindings,
     /// While the colour's shading also writes the truth.
     pub sheets: Option<Sheets>,
+    pub tracer: Option<&'a Tracer>,
+    /// During each render of a traced tile.
+    pub round: Option<Round<'a>>,
 }
 
 /// The passes that look across the picture. A tile cannot, so a tiled frame takes them from one smaller view of it all.
 #[derive(Clone, Default)]
 pub(super) struct Overview {
     occlusion: Option<Occlusion>,
-    reflections: Option<Wash>,
+    pub reflections: Option<Wash>,
     bounce: Option<Wash>,
     /// The light of particles, and of the lamps that glare.
-    puffs: Option<Bindings>,
+    pub puffs: Option<Bindings>,
 }
 
 /// One render of a view, shaded.
 #[derive(Default)]
 pub(super) struct Sample {
-    layers: Layers,
-    bindings: Bindings,
-    counters: Vec<Buffer>,
-    overview: Overview,
+    pub layers: Layers,
+    pub bindings: Bindings,
+    pub counters: Vec<Buffer>,
+    pub overview: Overview,
     /// The part of the view that anything covers, and its depths.
     depth: Option<(View, Texture)>,
 }
@@ -92,9 +94,12 @@ pub(super) struct Sample {
 impl Passes<'_, '_> {
     pub fn run(&mut self) -> Result<()> {
         let (rects, has_color) = (tiles(self.stage.world.view.size), self.phases != Phases::NONE);
-        if has_color {
+        if has_color && self.tracer.is_none_or(|tracer| tracer.is_hybrid) {
             self.stage.mirrors.iter().try_for_each(|mirror| self.mirror(mirror))?;
-            self.behind = self.behind_glass()?;
+            // An overview is never traced.
+            if self.tracer.is_none() || rects.len() > 1 {
+                self.behind = self.behind_glass()?;
+            }
         }
         let overview = (rects.len() > 1 && has_color).then(|| self.overview()).transpose()?;
         for rect in rects {
@@ -113,7 +118,7 @@ impl Passes<'_, '_> {
         Ok(())
     }
 
-    fn list_of(&self, view: &View, purpose: Purpose, test: impl Fn(&Role) -> bool) -> Result<DrawList> {
+    pub(super) fn list_of(&self, view: &View, purpose: Purpose, test: impl Fn(&Role) -> bool) -> Result<DrawList> {
         let items = visibility::choose(self.stage, view, purpose, self.stage.having(test));
         DrawList::new(self.frame, self.stage, view, purpose, items)
     }
@@ -122,7 +127,7 @@ impl Passes<'_, '_> {
         self.list_of(view, purpose, |_| true)
     }
 
-    fn ids_and_depth(
+    pub(super) fn ids_and_depth(
         &mut self,
         name: &'static str,
         list: &DrawList,
@@ -193,6 +198,7 @@ impl Passes<'_, '_> {
         let opaque = shaded.layers.opaque && self.request.show != Show::View(Aov::TextureBlended);
         Finish {
             sample: [0, 1],
+            tallying: None,
             output: self.presenter.output,
             to_film: self.film.is_some(),
             sizes,
@@ -217,7 +223,7 @@ impl Passes<'_, '_> {
         let Some(blender) = blender.as_mut().filter(|_| blended.is_some()) else { return Ok(()) };
         self.residency.upload_textures(self.frame.gpu)?;
         self.assembly.counters.add("blend_passes", 1);
-        while let Some((band, lists)) = blender.next(self.frame, &sample.bindings)? {
+        while let Some((band, lists)) = blender.next(self.frame, &sample.bindings, self.round.as_ref())? {
             resolver.run(self.frame, band, Layers { blended: true, ..finish.layers }, &lists)?;
         }
         Ok(())
@@ -243,7 +249,7 @@ impl Passes<'_, '_> {
     }
 
     /// Binds the part of a view that a list covers.
-    fn bind_covered(&self, view: &View, list: &DrawList, extras: ViewExtras) -> Bindings {
+    pub(super) fn bind_covered(&self, view: &View, list: &DrawList, extras: ViewExtras) -> Bindings {
         let extras = ViewExtras { origin: list.covered.moved_by(extras.origin).min, ..extras };
         Bindings::default().bind("view", &upload_view(self.frame, &view.cropped(list.covered), extras))
     }
@@ -275,97 +281,6 @@ impl Passes<'_, '_> {
         Ok(overview)
     }
 
-    fn tile(&mut self, rect: Rect, overview: Option<&Overview>) -> Result<Tile> {
-        let (world, request) = (self.stage.world, self.request);
-        let (view, Phases { first, step, total }) = (world.view.cropped(rect), self.phases);
-        let list = self.draw_list(&view, Purpose::Color)?;
-        self.assembly.counters.add("visible_instances", list.items.len() as u64);
-        self.assembly.counters.add("visible_triangles", list.triangles);
-        self.assembly.counters.add("batches", list.bins.len() as u64);
-
-        let (count, mut outputs) = ((total - first).div_ceil(step), self.outdoors.bindings.clone());
-        let prints = self.film.is_none().then(|| self.presenter.prints(self.frame, view.size));
-        outputs = prints.iter().fold(outputs, |all, prints| all.and(&prints.bindings));
-        outputs = self
-            .film
-            .iter()
-            .fold(outputs, |all, (film, _)| all.and(&film.guides.bindings()).bind("film_out", &film.image));
-        if count > 1 {
-            outputs = outputs.bind("sums", &self.frame.buffer(view.area() as u64 * 16));
-        }
-        let footprint = (total as f32).powf(-0.5).max(0.25);
-
-        let (mut shaded, mut sprites, mut puffs) = (Vec::new(), Bindings::default(), None);
-        for (turn, sample) in (0..count).map(|turn| (turn, first + turn * step)) {
-            if turn > 0 || rect.min != [0, 0] {
-                crate::signal::check()?;
-                self.residency.upload_textures(self.frame.gpu)?;
-                self.frame.submit()?;
-            }
-            let view = view.shifted(jitter(sample, total));
-            let extras = ViewExtras { footprint, origin: rect.min, sample, ..self.extras() };
-            self.sheets = self.shows_the_truth(&list).then(|| Sheets::new(self.frame, &list, request));
-            let rendered = self.sample(&view, &list, (&view, Rect::whole(view.size)), overview, extras)?;
-            if let Some(name) = request.show.texture().filter(|_| turn == 0 && rect.min == [0, 0]) {
-                let mirrored = rendered.overview.reflections.iter();
-                let mirrored = mirrored.fold(rendered.bindings.clone(), |all, it| all.bind("reflections", &it.image));
-                self.dump(&name, &mirrored.and(&self.outdoors.bindings), list.covered.size())?;
-            }
-            let outputs = outputs.clone().bind("view", &upload_view(self.frame, &view, extras));
-            if turn == 0 {
-                let lit = rendered.bindings.clone().and(&outputs).and(&self.lighting.bindings(self.frame, None));
-                (sprites, puffs) = self.foreground((&view, rect), &list, overview, lit, extras)?;
-                if let Some((film, guidance)) = self.film {
-                    let tile = (rect, jitter(sample, total), if rendered.layers.multisampled { 4 } else { 1 });
-                    film.guides.fill(
-                        self.frame,
-                        (self.stage, &list, guidance),
-                        tile,
-                        &rendered.bindings.clone().and(&outputs).and(&sprites),
-                    )?;
-                }
-                shaded.extend(rendered.counters.iter().map(|counter| self.frame.read(counter)));
-            }
-            let finish =
-                Finish { sample: [turn, count], ..self.finish(&rendered, &list, [view.size, world.view.size]) };
-            self.resolve(&list, rendered, Finish { puffs: puffs.clone(), ..finish }, outputs.and(&sprites))?;
-        }
-        let truth = match self.sheets.take() {
-            Some(sheets) => Some(sheets.read(self.frame, &list, rect)),
-            None if request.truth => self.truth(&view, rect)?,
-            None => None,
-        };
-        let [display, linear] = prints.map(|prints| prints.read(self.frame)).unwrap_or_default();
-        Ok(Tile { rect, display, linear, truth, shaded })
-    }
-
-    /// Draws what lies over a tile's surfaces: stars and rain, and then particles. `lit` binds a render of it.
-    fn foreground(
-        &mut self,
-        (view, tile): (&View, Rect),
-        list: &DrawList,
-        overview: Option<&Overview>,
-        mut lit: Bindings,
-        extras: ViewExtras,
-    ) -> Result<(Bindings, Option<Overlay>)> {
-        if !list.blended.is_empty() && (self.outdoors.effects.contains(Effects::SPRITES) || self.puffs.is_some()) {
-            // The nearest blended surfaces dim the particles behind them.
-            let blended = |role: &Role| role.coverage(Purpose::Color) == Coverage::Blended;
-            let covered = view.cropped(list.covered);
-            let (panes, uniform) =
-                (self.list_of(&covered, Purpose::Shelter, blended)?, self.bind_covered(view, list, extras));
-            let nearest = self.ids_and_depth("particles", &panes, 1, (&covered, &uniform))?;
-            lit = lit.bind("glass_depths", &nearest.depth).bind("glass_covers", &nearest.ids);
-        }
-        let sprites = self.outdoors.sprites.draw(self.frame, self.lighting.rig, (view, tile, list.covered), &lit)?;
-        let Some(puffs) = self.puffs else { return Ok((sprites, None)) };
-        let light = match overview.and_then(|overview| overview.puffs.clone()) {
-            Some(light) => light,
-            None => puffs.light(self.frame, self.lighting.rig, list.covered, &lit)?,
-        };
-        Ok((sprites, puffs.draw(self.frame, tile, list.covered, &lit.and(&light))?))
-    }
-
     /// Shades what is not blended. Occlusion is searched as if the view were this part of a whole.
     pub(super) fn sample(
         &mut self,
@@ -383,8 +298,11 @@ impl Passes<'_, '_> {
             return Ok(Sample { layers, ..Sample::default() });
         }
         let (mut visibility, drawn) = self.rasterise("visibility", (view, list), samples, extras)?;
-        visibility.grouped |=
-            self.ao.enabled || rig.effects.contains(Effects::REFLECTIONS) || self.request.show.texture().is_some();
+        visibility.grouped |= self.round.is_some()
+            || self.ao.enabled
+            || rig.effects.contains(Effects::REFLECTIONS)
+            || self.request.show.texture().is_some();
+        let drawn = self.round.iter().fold(drawn, |all, round| all.and(&round.bindings));
         let mut bindings = drawn.and(&self.outdoors.bindings).and(&self.behind);
         let covered = list.covered.moved_by(part.min);
         let search = Search { settings: self.ao, whole, covered, depth: &visibility.depth, sample: extras.sample };
@@ -396,9 +314,10 @@ impl Passes<'_, '_> {
         if layers.opaque {
             let layered = |format| TextureDesc::storage(visibility.size, format).array(samples);
             // Layers that no surface writes hold old data, which a dump must not show.
-            let radiance = match self.request.show.texture() {
-                Some(_) => self.frame.gpu.texture(layered(HDR)),
-                None => self.frame.texture(layered(HDR)),
+            let radiance = match (&self.round, self.request.show.texture()) {
+                (Some(round), _) => round.radiance.clone(),
+                (_, Some(_)) => self.frame.gpu.texture(layered(HDR)),
+                _ => self.frame.texture(layered(HDR)),
             };
             bindings = bindings.bind("radiance", &radiance).bind("opaque_radiance", &radiance);
             rig.effects.set(Effects::BOUNCE, self.bounces() && found.occlusion.is_some());
@@ -410,11 +329,19 @@ impl Passes<'_, '_> {
                 let texture = self.frame.texture(layered(format));
                 bindings = bindings.bind(read, &texture).bind(written, &texture);
             }
-            let mut lit = rig.specialise(found.occlusion.is_some());
+            let mut lit = rig.specialise(found.occlusion.is_some()).flag("TALLIED", self.round.is_some());
             if let Some(sheets) = &self.sheets {
                 (lit, bindings) = sheets.attach(lit, bindings);
             }
-            let shaded = shading::shade(self.frame, "shading", stage, list, &visibility, &lit, &bindings)?;
+            let shaded = shading::shade(
+                self.frame,
+                ("shading", self.round.as_ref()),
+                stage,
+                list,
+                &visibility,
+                &lit,
+                &bindings,
+            )?;
             (bindings, counters) = (bindings.bind("groups", &shaded.groups), shaded.counters);
             if overview.is_none() && rig.effects.contains(Effects::BOUNCE) {
                 found.bounce = Some(search.bounce(self.frame, &bindings)?);
@@ -435,22 +362,6 @@ impl Passes<'_, '_> {
             depth: Some((view.cropped(list.covered), visibility.depth)),
         })
     }
-
-    /// Copies out the texture that is bound to a name. With none, the picture stays black.
-    fn dump(&mut self, name: &str, bindings: &Bindings, covered: [u32; 2]) -> Result<()> {
-        let Some(Resource::Texture(texture)) = bindings.find(name) else { return Ok(()) };
-        let all = texture.desc.layers * texture.desc.samples;
-        let (used, layers) = match name {
-            "ids" | "depths" | "groups" | "radiance" => (covered, all),
-            "ambient_occlusion" => ([0, 1].map(|axis| covered[axis].div_ceil(2).min(texture.desc.size[axis])), all),
-            "sun_maps" => (texture.desc.size, self.lighting.maps[0]),
-            "lamp_maps" => (texture.desc.size, self.lighting.maps[1]),
-            _ => (texture.desc.size, all),
-        };
-        self.assembly.dump =
-            (layers > 0).then(|| Dump::record(self.frame, texture, used, layers, name == "radiance")).transpose()?;
-        Ok(())
-    }
 }
 
 pub fn tiles(size: [u32; 2]) -> Vec<Rect> {
@@ -461,12 +372,4 @@ pub fn tiles(size: [u32; 2]) -> Vec<Rect> {
     let corners =
         (0..size[1]).step_by(height as usize).flat_map(|y| (0..size[0]).step_by(width as usize).map(move |x| [x, y]));
     corners.map(|min| Rect { min, max: [(min[0] + width).min(size[0]), (min[1] + height).min(size[1])] }).collect()
-}
-
-/// A rank-1 lattice over most of the pixel, centred on it. With the four samples of each render it makes a
-/// filter between a box and a tent.
-fn jitter(sample: u32, samples: u32) -> DVec2 {
-    let from_middle = f64::from(sample) - f64::from(samples - 1) / 2.0;
-    let golden = from_middle * 0.618_033_988_75;
-    glam::dvec2(from_middle / f64::from(samples), golden - golden.round()) * 0.8
 }

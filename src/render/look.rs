@@ -29,23 +29,33 @@ pub struct Look {
 }
 
 impl Look {
+    /// Whether only shading can tell how much of what is behind it shows.
+    pub fn covers_itself(&self) -> bool {
+        let unknown = Features::NOT_MIXED | Features::PREMULTIPLIED | Features::DISTANCE_FADE | Features::SDF;
+        let is_projected = self.taps.get(Slot::Opacity).is_some_and(|tap| tap.source >= Coordinates::Object);
+        let is_painted = self.features.contains(Features::CUSTOM) || is_projected;
+        self.features.intersects(unknown) || self.features.contains(Features::OWN_ALPHA) && is_painted
+    }
+
     /// `lit` is `shade.wesl` with its lights chosen.
     pub fn shading(&self, lit: Variant, single: bool, multisampled: bool, blended: bool) -> Variant {
         let (truth, lit_behind) = (lit.has("UNSHADED") || lit.has("RAYS"), lit.has("BEHIND"));
-        let glossy = self.glossy && lit.has("REFLECTIONS") && !blended;
+        let glossy = self.glossy && lit.has("REFLECTIONS") && !blended && !lit.has("TRACED");
+        let own_cover = lit.has("PATHS") && self.covers_itself();
         // Solid surfaces and cut-outs share a shader, since the rasteriser has dealt with alpha.
-        let (features, taps) = match blended || lit.has("BEAMS") {
+        let (features, taps) = match blended || own_cover || lit.has("BEAMS") {
             true => (self.features, self.taps.clone()),
             false => (self.features - Features::OF_ALPHA - Features::SDF, self.taps.without(Slot::Opacity)),
         };
         // The ground truth is the same at every quality.
-        let most_taps = if lit.has("TRUTH") { 1 } else { self.texture_taps };
+        let most_taps = if lit.has("TRUTH") || lit.has("PATHS") { 1 } else { self.texture_taps };
         let variant = taps.specialise((features - Features::OF_DEPTH - Features::HASHED).specialise(lit), most_taps);
         let variant = self.shader.iter().fold(variant, |variant, shader| variant.source(Variant::USER, &shader.source));
         let variant = self.graph.iter().fold(variant, |variant, graph| variant.source("graph", graph));
         let switches = [("REFRACTS", self.refracts && !truth && !lit_behind), ("Z_UP", self.z_up), ("SINGLE", single)];
         let switches = switches.into_iter().chain([
             ("MULTISAMPLED", multisampled),
+            ("OWN_COVER", own_cover),
             ("FRAGMENTS", blended),
             ("SCREEN_MIRROR", glossy),
         ]);

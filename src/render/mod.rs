@@ -34,6 +34,8 @@ mod sieve;
 mod sky;
 mod stage;
 mod taps;
+mod tile;
+mod trace;
 mod truth;
 #[cfg(test)]
 mod variants;
@@ -54,6 +56,9 @@ use crate::gpu::{DeviceChoice, Frame, Gpu};
 use crate::world::World;
 
 const HDR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+
+/// `render.samples` counts paths in a traced scene, whose renders that need none take at most so many.
+const UNTRACED_RENDERS: u32 = 4;
 
 /// Which images a frame needs beside the displayed one.
 #[derive(Clone, Debug, Default)]
@@ -99,6 +104,7 @@ pub struct Renderer {
     skies: sky::Skies,
     atlas: scenery::Atlas,
     trees: bvh::Trees,
+    kit: trace::Kit,
 }
 
 impl Renderer {
@@ -118,6 +124,7 @@ impl Renderer {
             skies: Default::default(),
             atlas: Default::default(),
             trees: Default::default(),
+            kit: Default::default(),
         })
     }
 
@@ -131,7 +138,7 @@ impl Renderer {
         &mut self,
         world: &World,
         request: &Request,
-        phases: Phases,
+        mut phases: Phases,
         exposing: Option<(Guidance, Filtering)>,
     ) -> Result<Pending> {
         let mut frame = Frame::new(&self.gpu);
@@ -152,6 +159,15 @@ impl Renderer {
         }
         let mut assembly = pending::Assembly::new(world.view.size, request.deep);
         outdoors.bindings = outdoors.bindings.and(&self.lights.hold_slides(&self.gpu, world)?);
+        let mut tracer = None;
+        if trace::is_asked(world, request, phases) {
+            self.residency.upload_textures(&self.gpu)?;
+            tracer = self.kit.prepare(&mut frame, &stage, phases, &self.samplers)?;
+        }
+        if tracer.is_none() && world.scene().render.mode != crate::scene::Mode::Raster {
+            phases.total = phases.total.min(UNTRACED_RENDERS.next_multiple_of(phases.step));
+        }
+        let all_traced = tracer.as_ref().is_some_and(|tracer| !tracer.is_hybrid);
         let mut rig = lights::Rig { show: request.show.flag(), effects: outdoors.effects, ..Default::default() };
         rig.lit.set(lights::Lit::ENVIRONMENT_MAP, world.environment.map.is_some() || world.sky.is_some());
         if request.show.flag().is_none() && stage.batches.iter().any(|batch| batch.look.glossy) {
@@ -163,8 +179,15 @@ impl Renderer {
             rig.effects.set(sky::Effects::UNDERWATER, world.scenery.submerged && request.show.flag().is_none());
         }
         let mut ao = world.scene().render.ao.clone();
+        if all_traced {
+            // Only the air and what floats in it still read maps and probes.
+            let is_thick = rig.effects.intersects(sky::Effects::FOG_VOLUME | sky::Effects::SPRITES);
+            (ao.enabled, rig.is_unmapped) = (false, !is_thick && world.particles.is_empty());
+            rig.effects -= sky::Effects::REFLECTIONS | sky::Effects::SHARP_SKY;
+        }
+        let needs_probes = request.show.is_light() && !(all_traced && world.particles.is_empty());
         let mut fixtures = lights::clusters::Fixtures::new(world.view.position);
-        if request.show.is_light() || request.show == Show::View(crate::scene::Aov::Clusters) {
+        if needs_probes || request.show == Show::View(crate::scene::Aov::Clusters) {
             let (residency, slides) = (&mut self.residency, &self.lights.slides);
             let means = probes::Means { residency, slides, bindings: &outdoors.bindings, light: outdoors.light };
             let (made, spacing) = self.probes.prepare(
@@ -217,6 +240,8 @@ impl Renderer {
             assembly: &mut assembly,
             behind: Default::default(),
             sheets: None,
+            tracer: tracer.as_ref(),
+            round: None,
         }
         .run()?;
         let is_whole = film.is_none() && phases != Phases::NONE;

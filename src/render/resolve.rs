@@ -38,8 +38,18 @@ pub struct Layers {
     pub catchers: bool,
 }
 
+/// The part that a pass has in a traced picture.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tallying {
+    /// It adds a render to the tally, and if `adaptive` only where pixels have not settled.
+    Adds { adaptive: bool },
+    /// It lays the foreground over the finished picture.
+    Settled,
+}
+
 #[derive(Clone, Copy)]
 pub struct Options {
+    pub tallying: Option<Tallying>,
     /// None if it writes sums, a film, or the picture behind glass.
     pub output: Option<Output>,
     pub to_film: bool,
@@ -62,6 +72,7 @@ pub struct Options {
 
 /// One sample of one tile; or the picture behind glass.
 pub struct Finish {
+    pub tallying: Option<Tallying>,
     /// Which, of how many.
     pub sample: [u32; 2],
     pub output: Output,
@@ -110,7 +121,10 @@ pub fn variant(options: Options, layers: Layers) -> Variant {
         .flag("BLURRED", options.blurred && !options.energy)
         .flag("FILM", options.to_film)
         .flag("READ_SUM", !options.first)
-        .flag("WRITE_SUM", !options.last)
+        .flag("WRITE_SUM", !options.last && options.tallying.is_none())
+        .flag("TALLY", matches!(options.tallying, Some(Tallying::Adds { .. })))
+        .flag("ADAPTIVE", options.tallying == Some(Tallying::Adds { adaptive: true }))
+        .flag("SETTLED", options.tallying == Some(Tallying::Settled))
 }
 
 /// The parts of a rectangle that lie around another within it.
@@ -128,12 +142,16 @@ impl Resolver {
         effects.set(Effects::REFLECTIONS, finish.reflections.is_some());
         effects.set(Effects::BOUNCE, finish.bounce.is_some());
         effects.set(Effects::PUFFS, finish.puffs.is_some());
+        let (adds, in_front) = (matches!(finish.tallying, Some(Tallying::Adds { .. })), Effects::IN_FRONT);
+        let last = sample + 1 == samples && !behind && !adds;
+        effects = finish.tallying.map_or(effects, |_| if adds { effects - in_front } else { effects & in_front });
         // Glass shows the environment even where the background does not.
         let shows_environment = !finish.mirrored
             && (request.show == Show::Color && scene.shows_environment() || behind && scene.is_transparent());
         let options = Options {
-            output: (sample + 1 == samples && !behind && !finish.to_film).then_some(finish.output),
-            to_film: sample + 1 == samples && !behind && finish.to_film,
+            output: (last && !finish.to_film).then_some(finish.output),
+            to_film: last && finish.to_film,
+            tallying: finish.tallying,
             black: matches!(request.show, Show::View(_)) && !finish.mirrored,
 
             backdrop: shows_environment,
@@ -141,7 +159,7 @@ impl Resolver {
             probe: shows_environment && world.sky.is_some() && !effects.contains(Effects::SKY),
             behind,
             mirrored: finish.mirrored,
-            energy: request.linear || behind || finish.to_film && scene.has_true_blur(),
+            energy: request.linear || behind || finish.tallying.is_some() || finish.to_film && scene.has_true_blur(),
             blurred: !behind && bindings.find("guides").is_some() && scene.is_blurred(),
             first: sample == 0,
             last: sample + 1 == samples,

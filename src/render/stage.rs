@@ -43,6 +43,8 @@ pub struct Dressed {
 
 pub struct Stage<'a> {
     pub world: &'a World,
+    /// One for each of the layout's.
+    pub models: Vec<Rc<ResidentModel>>,
     pub batches: Vec<Batch>,
     /// One for each instance.
     pub dressed: Vec<Dressed>,
@@ -187,14 +189,16 @@ impl<'a> Stage<'a> {
         let triangles =
             layout.instances.iter().map(|it| u64::from(layout.mesh(it).triangles()) * u64::from(it.copies())).sum();
         let (object_ids, culled) = (&request.object_ids, Default::default());
-        Ok(Self { world, batches, dressed, records, mirrors, object_ids, scenery, triangles, culled })
+        Ok(Self { world, models, batches, dressed, records, mirrors, object_ids, scenery, triangles, culled })
     }
 
     /// The shader of a batch, and what it binds. `lit` is `shade.wesl` with its lights chosen.
     pub fn shading(&self, batch: usize, lit: &Variant, multisampled: bool, blended: bool) -> (Variant, Bindings) {
         let Batch { look, single, bindings, .. } = &self.batches[batch];
-        let picture =
-            look.mirror.and_then(|mirror| self.mirrors[mirror].picture.get()).filter(|_| !lit.has("MIRRORED"));
+        let picture = look
+            .mirror
+            .and_then(|mirror| self.mirrors[mirror].picture.get())
+            .filter(|_| !lit.has("MIRRORED") && !lit.has("TRACED"));
         let variant = look.shading(lit.clone().flag("PLANAR", picture.is_some()), *single, multisampled, blended);
         (variant, picture.into_iter().fold(bindings.clone(), Bindings::and))
     }

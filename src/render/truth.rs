@@ -63,6 +63,7 @@ impl Passes<'_, '_> {
             && self.request.show == Show::Color
             && !render.antialias
             && self.phases.total == 1
+            && self.tracer.is_none()
             && !list.bins.is_empty())
             && !stage.any_has(Features::HASHED | Features::COPIES | Features::STENCIL)
             && stage.batches.iter().all(|batch| batch.look.texture_taps == 1)
@@ -80,7 +81,15 @@ impl Passes<'_, '_> {
         let decals = if self.request.albedo { self.lighting.rig.lit & Lit::OF_DECALS } else { Lit::empty() };
         let bindings = drawn.and(&self.outdoors.bindings).and(&self.lighting.bindings(self.frame, None));
         let (unlit, bindings) = sheets.attach(Rig { lit: decals, ..Rig::default() }.specialise(false), bindings);
-        shading::shade(self.frame, "truth", self.stage, &list, &visibility, &unlit.flag("UNSHADED", true), &bindings)?;
+        shading::shade(
+            self.frame,
+            ("truth", None),
+            self.stage,
+            &list,
+            &visibility,
+            &unlit.flag("UNSHADED", true),
+            &bindings,
+        )?;
         Ok(Some(sheets.read(self.frame, &list, tile)))
     }
 }

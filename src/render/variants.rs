@@ -5,9 +5,10 @@ use super::lights::{Lit, Rig};
 use super::look::Look;
 use super::materials::Features;
 use super::present::{Output, Touches};
-use super::resolve::{self, Layers, Options};
+use super::resolve::{self, Layers, Options, Tallying};
 use super::sky::{self, Effects};
 use super::taps::Taps;
+use super::trace::{self, Traits};
 use super::{Show, environment, occlusion, probes, puffs, reflections, shading};
 use crate::assets::{Attributes, Map, Material, Placement, Reading, StencilUse, SurfaceShader};
 use crate::gpu::Variant;
@@ -160,6 +161,7 @@ fn shading_and_blending() {
             show,
             effects: if on[10] { effects(Effects::OF_SURFACES, &on[12..]) } else { Effects::empty() },
             lit: lit(Lit::all(), &on[24..]),
+            is_unmapped: false,
         };
         let rig = if is_truth || is_bake { Rig::default() } else { rig };
         let (blended, bounces) = (on[11] && !is_truth && !is_bake, on[6] && !on[11] && show.is_none());
@@ -235,6 +237,33 @@ fn scenery() {
 }
 
 #[test]
+fn paths() {
+    let kinds = [Features::empty(), Features::empty(), Features::COPIES | Features::FOLIAGE];
+    validate(covering::<50>().take(300).zip(0..).flat_map(|(on, seed): (_, u64)| {
+        let mut look = look(seed);
+        look.features |= kinds[seed as usize % 3];
+        let mut traits: Traits = Traits::all().iter().zip(&on[36..]).filter(|(_, on)| **on).map(|it| it.0).collect();
+        let implied = [
+            (look.features.contains(Features::TRANSMISSION | Features::VOLUME), Traits::MEDIA),
+            (traits.contains(Traits::TINTS), Traits::VEILS),
+        ];
+        traits.extend(implied.into_iter().filter_map(|(is_needed, each)| is_needed.then_some(each)));
+        let known = Effects::OF_SURFACES - Effects::BOUNCE - Effects::REFLECTIONS;
+        let lit = lit(Lit::OF_MOTES | Lit::OF_DECALS | Lit::ENVIRONMENT_MAP, &on[16..]);
+        let rig = Rig { effects: effects(known, &on[6..]), lit, shadow_taps: 3, ..Rig::default() };
+        let [follow, bounce] = traits.variants(rig);
+        let tallied = rig.specialise(false).flag("TALLIED", true);
+        let spawning = traits.specialise(tallied.clone(), lit).flag("ADAPTIVE", on[0]);
+        let first = look.shading(if on[4] && on[5] { tallied } else { spawning }, on[1], on[2], on[3]);
+        look.features -= Features::STROKES | Features::POINTS;
+        [follow, first, look.shading(bounce, on[1], false, false)]
+    }));
+    let settles = [false, true].map(|blended| Variant::new("trace/settle").flag("FRAGMENTS", blended));
+    let rest = [Variant::new("trace/swatch"), Variant::new("trace/follow").flag("SORT", true)];
+    validate(trace::tally_variants().chain(settles).chain(rest));
+}
+
+#[test]
 fn bakes_and_particles() {
     use probes::baker::pass;
     validate(
@@ -285,7 +314,7 @@ fn screen_passes() {
         ]: [bool; 23] = switches;
         resolve::variant(
             Options {
-                output: (last && !behind && !probe).then_some(Output {
+                output: (last && !behind && !probe && !black).then_some(Output {
                     tonemap,
                     touches: Touches::empty(),
                     data,
@@ -294,6 +323,9 @@ fn screen_passes() {
                 }),
                 to_film: last && !behind && probe,
                 backdrop,
+                tallying: (!behind && black && !probe)
+                    .then_some(Tallying::Adds { adaptive: deep })
+                    .or((catchers && !opaque).then_some(Tallying::Settled)),
                 backdrop_map,
                 probe,
                 behind: behind && last,

@@ -139,12 +139,13 @@ fn items(
     items
 }
 
-/// For rays, which may meet any of these instances from any pixel.
-pub fn everywhere(stage: &Stage, size: [u32; 2], instances: &[usize]) -> Vec<Item> {
+/// For rays, which may meet any of these instances from any pixel. Unless `exact`, they are as detailed as they are drawn.
+pub fn everywhere(stage: &Stage, size: [u32; 2], instances: &[usize], exact: bool) -> Vec<Item> {
+    let all = &stage.world.layout.instances;
     let item = |&instance: &usize| Item {
         instance,
-        mesh: stage.world.layout.instances[instance].finest,
-        batch: stage.dressed[instance].batches[1],
+        mesh: if exact { all[instance].finest } else { all[instance].drawn },
+        batch: stage.dressed[instance].batches[usize::from(exact)],
         coverage: Coverage::Solid,
         cull: Cull::None,
         clipped: false,

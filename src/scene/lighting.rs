@@ -67,8 +67,8 @@ pub struct Light {
 }
 
 impl Light {
-    pub fn casts_shadows(&self) -> bool {
-        self.shadows.unwrap_or(self.r#type == Some(LightType::Directional))
+    pub fn casts_shadows(&self, mode: super::Mode) -> bool {
+        self.shadows.unwrap_or(self.r#type == Some(LightType::Directional) || mode == super::Mode::Trace)
     }
 
     pub fn has_size(&self) -> bool {

@@ -32,6 +32,7 @@ mod simulation;
 mod sky;
 mod terrain;
 mod texture;
+mod trace;
 mod values;
 mod weather;
 
@@ -66,6 +67,7 @@ pub use simulation::*;
 pub use sky::*;
 pub use terrain::*;
 pub use texture::*;
+pub use trace::*;
 pub use values::*;
 pub use weather::*;
 

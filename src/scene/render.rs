@@ -1,7 +1,7 @@
 //! The settings of the pipeline, and the quality presets.
 
 use super::effects::*;
-use super::{Baking, Exposure, Fraction, Positive};
+use super::{Baking, Exposure, Fraction, Mode, Positive, Tracing};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -63,8 +63,9 @@ pub struct Render {
     pub exposure: Option<Exposure>,
     /// Finds edges with four samples a pixel.
     pub antialias: bool,
-    /// Whole renders, each shifted within the pixel, that are averaged into a frame.
-    #[schemars(range(min = 1, max = 4096))]
+    /// Whole renders, each shifted within the pixel, that are averaged into a frame. Where paths are traced, the most of
+    /// those in a pixel.
+    #[schemars(range(min = 1, max = 65536))]
     pub samples: u32,
     /// Adds noise of one output step, which hides banding. Tone map `none` turns it off.
     pub dither: bool,
@@ -107,6 +108,7 @@ pub struct Render {
     /// Functions of your own over the picture, in order.
     pub passes: IndexMap<String, PostPass>,
     pub mode: Mode,
+    pub trace: Tracing,
 }
 
 impl Default for Render {
@@ -150,14 +152,9 @@ impl Default for Render {
             zoom_blur: ZoomBlur::default(),
             passes: IndexMap::new(),
             mode: Mode::Raster,
+            trace: Tracing::default(),
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    Raster,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -193,7 +193,11 @@ impl Settings {
         if key != "render" {
             return given;
         }
-        let mut render = serde_json::from_value::<Quality>(self.given("quality")).unwrap_or_default().preset();
+        let quality = serde_json::from_value::<Quality>(self.given("quality")).unwrap_or_default();
+        let mut render = quality.preset();
+        if serde_json::from_value(given["mode"].clone()).is_ok_and(|mode: super::Mode| mode != super::Mode::Raster) {
+            render["samples"] = quality.paths().into();
+        }
         if !given.is_null() {
             RULES.child(key).expect("a scene has `render`").merge(&mut render, &given);
         }

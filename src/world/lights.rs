@@ -212,7 +212,7 @@ pub(super) fn convert(light: &scene::Light, layout: &Layout, view: &View, assets
         cone: (light.inner_angle.map_or(outer * 0.75, f64::to_radians), outer),
         half_size,
         slide: source.map(|source| assets.slide(source)).transpose()?.map(|slide| (slide, light.beam.is_some())),
-        shadows: light.casts_shadows() && scene.render.shadows.enabled,
+        shadows: light.casts_shadows(scene.render.mode) && scene.render.shadows.enabled,
         housing: number(&light.housing),
         dusk: light.dusk.and_then(scene::Dusk::lux),
         glare: light.glare.unwrap_or(0.0),
@@ -259,8 +259,8 @@ pub fn add_those_of_models(lights: &mut Vec<Light>, layout: &Layout) -> usize {
     let mut room = [lights.len() - suns..scene::MAX_LOCAL_LIGHTS, suns..scene::MAX_DIRECTIONAL_LIGHTS];
     let wanted = lights.len() + own.len();
     for (light, given) in own {
-        let (intensity, shadows) =
-            (light.intensity * if *given { 1.0 } else { dimming }, light.shadows && scene.render.shadows.enabled);
+        let intensity = light.intensity * if *given { 1.0 } else { dimming };
+        let shadows = (light.shadows || scene.render.mode == scene::Mode::Trace) && scene.render.shadows.enabled;
         lights.extend(room[usize::from(light.kind == LightType::Directional)].next().map(|_| Light {
             intensity,
             shadows,

@@ -14,6 +14,7 @@ mod layout;
 mod lidar;
 mod lights;
 mod materials;
+mod media;
 mod models;
 mod names;
 mod optics;
@@ -122,6 +123,8 @@ pub struct World {
     /// What is rendered in its place, if its view has a lens. It then has no scenery itself.
     pub faces: Vec<Face>,
     pub stock: Stock,
+    /// The instances of solid glass that a traced camera is in, the smallest first.
+    pub immersed_in: Vec<usize>,
 }
 
 impl World {
@@ -166,6 +169,8 @@ impl World {
         if scene.ground.enabled {
             add_ground(&mut layout, &view, tour, assets)?;
         }
+        let is_traced = is_drawn && scene.render.mode != crate::scene::Mode::Raster;
+        let immersed_in = if is_traced { media::immerse(&mut layout, view.position) } else { Vec::new() };
         let (decals, neighbours) = (decals::decals(&layout, &view, assets)?, Default::default());
         let mut stock = Stock::new(&scene, assets)?;
         if scene.render.shafts.enabled {
@@ -176,6 +181,7 @@ impl World {
         }
         Ok(Self {
             stock,
+            immersed_in,
             layout,
             view,
             lights,
@@ -213,6 +219,7 @@ impl World {
             neighbours: Default::default(),
             faces: Vec::new(),
             stock: Stock::default(),
+            immersed_in: Vec::new(),
         }
     }
 

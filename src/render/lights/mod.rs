@@ -21,7 +21,7 @@ use super::stage::Stage;
 use crate::assets::Bounds;
 use crate::error::Result;
 use crate::gpu::{Bindings, Frame, Gpu};
-use crate::scene::MAX_DIRECTIONAL_LIGHTS;
+use crate::scene::{MAX_DIRECTIONAL_LIGHTS, Mode};
 use crate::world::{Light, Rect, World};
 use bytemuck::{Pod, Zeroable};
 use clusters::{Fixtures, GridData};
@@ -137,8 +137,10 @@ impl Lights {
         rig: &mut Rig,
     ) -> Result<u32> {
         let (world, settings) = (stage.world, &stage.world.scene().render.shadows);
-        let casters_of =
-            |light: &Light| if light.shadows { casters::casters(stage, light, Purpose::Shadow) } else { Vec::new() };
+        let is_mapped = !rig.is_unmapped;
+        let casters_of = |light: &Light| {
+            if light.shadows && is_mapped { casters::casters(stage, light, Purpose::Shadow) } else { Vec::new() }
+        };
         let mut suns: Vec<_> =
             world.lights.iter().filter(|light| !light.is_lamp()).map(|light| (light, casters_of(light))).collect();
         suns.sort_by_key(|(_, casters)| casters.is_empty());
@@ -202,7 +204,9 @@ impl Lights {
         let ranked: Vec<_> = candidates.iter().map(|(index, pixels, _)| (lamps[*index].1, *pixels)).collect();
         let (allotments, side) = atlas::allot(&ranked, world, radius);
         counters.add("shadowed_lamps", allotments.len() as u64);
-        counters.add("lamps_over_shadow_budget", (total - tried + candidates.len() - allotments.len()) as u64);
+        if world.scene().render.mode != Mode::Trace {
+            counters.add("lamps_over_shadow_budget", (total - tried + candidates.len() - allotments.len()) as u64);
+        }
 
         let (mut shadows, mut wanted) = (vec![None; lamps.len()], Vec::new());
         for atlas::Allotment { lamp, strength, faces } in allotments {
@@ -239,11 +243,12 @@ impl Lights {
         counters.add("static_shadow_maps_drawn", 0);
         let sun_maps = self.suns((frame, counters), stage, &mut data, &mut rig)?;
 
-        let shows = |bounds: Bounds| !stage.mirrors.is_empty() || world.view.project(bounds, &clip).is_some();
+        let sees_all = !stage.mirrors.is_empty() || scene.render.mode != Mode::Raster;
+        let shows = |bounds: Bounds| sees_all || world.view.project(bounds, &clip).is_some();
         let lamps = world.lights.iter().enumerate().filter(|(_, light)| light.is_lamp() && light.presence > 0.0);
         let lamps: Vec<_> = lamps.filter(|(_, light)| light.range.is_infinite() || shows(light.reach())).collect();
-        let shadows = if lamps.is_empty() {
-            Vec::new()
+        let shadows = if lamps.is_empty() || rig.is_unmapped {
+            vec![None; lamps.len()]
         } else {
             self.lamp_shadows((frame, counters), stage, &lamps, &mut fixtures)?
         };

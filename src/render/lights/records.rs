@@ -40,6 +40,7 @@ pub fn add_lamp<'a>(
         light.right.extend(light.half_size.x).as_vec4(),
         vec4(light.half_size.y as f32, form, slides.layer(light.slide.as_ref().map(|(slide, _)| slide)), zoom),
         shadow.unwrap_or_default(),
+        vec4(light.shadows.into(), light.housing.map_or(0.0, |object| object as f32 + 1.0), 0.0, 0.0),
     ];
     fixtures.add_lamp(class, &record, light)
 }

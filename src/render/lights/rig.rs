@@ -63,6 +63,8 @@ pub struct Rig {
     pub show: Option<&'static str>,
     pub effects: Effects,
     pub lit: Lit,
+    /// Rays find every shadow, so there are no maps.
+    pub is_unmapped: bool,
 }
 
 impl Rig {

@@ -166,7 +166,7 @@ impl Baker<'_, '_> {
             self.stage,
             &view,
             Purpose::Truth,
-            visibility::everywhere(self.stage, size, self.instances),
+            visibility::everywhere(self.stage, size, self.instances, true),
         )?;
         let bindings = (self.bindings.clone().and(&list.bindings).bind("batch", &list.bins[0].uniform))
             .bind(
@@ -200,7 +200,7 @@ impl Baker<'_, '_> {
             Rig::default().specialise(false).flag("RAYS", true).flag("PANORAMA", panorama).flag("GLOWING", order.lit);
         shading::shade(
             self.frame,
-            "bake",
+            ("bake", None),
             self.stage,
             &list,
             &Visibility { size, depth: ids.clone(), ids, grouped: false },

@@ -13,6 +13,7 @@ use glam::Vec3;
 
 const SHADE_SIZE: u32 = 256;
 const PROBE_LEVELS: u32 = 4;
+const TRACED_ROWS: u32 = 512;
 
 /// The latest result of some work.
 pub struct Kept<T>(Option<(u128, T)>);
@@ -79,13 +80,18 @@ impl Skylight {
     ) -> Result<(Bindings, u32)> {
         let effects = effects & Effects::OF_THE_SKY;
         let size = if world.scene().render.clouds.scale == 1 { 128 } else { 64 };
-        let text =
-            format!("{} {effects:?} {size} {:?}", sky.signature(), world.environment.map.as_ref().map(|map| map.id));
+        // Paths see the probe's picture itself, in mirrors and through glass.
+        let rows = if world.scene().render.mode == crate::scene::Mode::Raster { 2 * size } else { TRACED_ROWS };
+        let text = format!(
+            "{} {effects:?} {size} {rows} {:?}",
+            sky.signature(),
+            world.environment.map.as_ref().map(|map| map.id)
+        );
         let inputs =
             [text.as_bytes(), bytemuck::bytes_of(&data), bytemuck::cast_slice(layers), bytemuck::bytes_of(environment)];
         self.probe.get(&inputs, || {
             let mut data = data;
-            data.pixel_angle = std::f32::consts::TAU / (4 * size) as f32;
+            data.pixel_angle = std::f32::consts::PI / rows as f32;
             let (mut bindings, mut made) =
                 (bindings.clone().bind("air_data", &frame.upload(&[data])), Bindings::default());
             if effects.contains(Effects::CLOUD_SHADE) {
@@ -100,8 +106,8 @@ impl Skylight {
                 bindings = bindings.and(&made);
             }
             let all_around: Texture = frame.texture(TextureDesc {
-                levels: PROBE_LEVELS + size / 128,
-                ..TextureDesc::storage([4 * size, 2 * size], HDR).exact()
+                levels: PROBE_LEVELS + (rows / 128).ilog2(),
+                ..TextureDesc::storage([2 * rows, rows], HDR).exact()
             });
             for level in 0..all_around.desc.levels {
                 let variant = if level == 0 { pass("PROBE", effects) } else { pass("HALVE", Effects::empty()) };
@@ -120,6 +126,7 @@ impl Skylight {
             let [specular, irradiance] =
                 convolution
                     .run(frame, &bindings.bind("equirect", &all_around), |frame, desc| frame.texture(desc.exact()))?;
+            made = made.bind("surround", &all_around);
             Ok((made.bind("prefiltered", &specular).bind("irradiance", &irradiance), specular.desc.levels - 1))
         })
     }

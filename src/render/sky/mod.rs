@@ -6,13 +6,14 @@ pub mod light;
 pub mod sprites;
 
 use super::environment::EnvironmentData;
+use super::film::image;
 use super::lights::Lighting;
 use super::residency::Samplers;
 use super::stage::{ViewExtras, upload_view};
 use super::{HDR, Show};
 use crate::assets::Sampling;
 use crate::error::Result;
-use crate::gpu::{Bindings, Frame, Gpu, Texture, TextureDesc, Variant, Work};
+use crate::gpu::{Bindings, Frame, Gpu, TextureDesc, Variant, Work};
 use crate::scene::Wrap;
 use crate::scene::{CloudMode, FogMode};
 use crate::world::sky::{Layer, noise};
@@ -106,6 +107,9 @@ impl Effects {
         Self::REFLECTIONS,
     ]);
 
+    /// What lies over all surfaces.
+    pub const IN_FRONT: Self = Self::all_of(&[Self::SPRITES, Self::LENS_DROPS, Self::PUFFS]);
+
     pub fn specialise(self, variant: Variant) -> Variant {
         self.iter_names().fold(variant, |variant, (name, _)| variant.flag(name, true))
     }
@@ -130,10 +134,6 @@ pub struct Outdoors {
 pub struct Skies {
     noise: Option<Bindings>,
     light: light::Skylight,
-}
-
-fn image(frame: &Frame, size: [u32; 2]) -> Texture {
-    frame.texture(TextureDesc::storage(size, HDR).exact())
 }
 
 fn upload_noise(gpu: &Gpu) -> Result<Bindings> {

@@ -148,7 +148,12 @@ impl Crowd<'_> {
         let last = self.triangles.len() - 1;
         let form = forms.iter().position(|form| pixels > form.pixels * (1.0 + FADE)).unwrap_or(last).min(last);
         let finer = form.checked_sub(1).map_or(0.0, |finer| (pixels / forms[finer].pixels - 1.0) / FADE);
-        if self.species.impostor.is_none() && self.habit.slight { (form, 0.0) } else { (form, finer.max(0.0)) }
+        // Paths would meet both forms of one that fades.
+        if self.species.impostor.is_none() && self.habit.slight || self.sight.is_traced {
+            (form, 0.0)
+        } else {
+            (form, finer.max(0.0))
+        }
     }
 
     fn place(&self, seedling: &Seedling, placed: &mut Vec<Placed>) {
@@ -294,12 +299,16 @@ impl Builder<'_> {
         habit.ends_at *= f64::from(!exact);
         let (planting, casts) =
             (self.land.planting(&scene, name).map_err(Error::input)?, settings.shadows.unwrap_or(!habit.slight));
-        let first_material = self.dress(settings, &species, casts)?;
+        let first_material = self.dress(
+            settings,
+            &species,
+            settings.shadows.unwrap_or(casts || scene.render.mode == crate::scene::Mode::Trace),
+        )?;
         let (given, middle) = (&settings.material, species.bounds.center());
         // An impostor has only the look that the species came with.
         let unchanged =
             given.textures.is_empty() && given.graphs.is_none() && given.shader.is_none() && given.replace.is_none();
-        let impostor = species.impostor.clone().filter(|_| unchanged && !still).map(|model| {
+        let impostor = species.impostor.clone().filter(|_| unchanged && !still && !self.sight.is_traced).map(|model| {
             let transform = DAffine3::from_translation(middle) * DAffine3::from_scale(species.bounds.half_size());
             [Limb { model, mesh: 0, material: species.source.looks.materials.len(), transform }]
         });

@@ -27,6 +27,8 @@ pub struct Sight {
     has_lamps: bool,
     /// Rays will be cast at it, from all round the eye.
     pub of_lidar: bool,
+    /// Paths will meet it, from anywhere.
+    pub is_traced: bool,
     /// The metres that a pixel spans at the camera, and what each metre of distance adds; both as detail counts them.
     pub pixel: [f64; 2],
 }
@@ -71,12 +73,15 @@ impl Sight {
         let error = if of_lidar { USUAL_ERROR } else { error };
         let [near, far] = [0.0, 1.0].map(|depth| view.pixel_size(depth) * (error / USUAL_ERROR).sqrt());
         let reflections = layout.materials.iter().map(|material| material.reflection).chain([scene.ground.reflection]);
+        let is_traced = !of_lidar && scene.render.mode != crate::scene::Mode::Raster;
         Self {
+            is_traced,
             upright,
             eye,
             frusta,
             of_lidar,
-            all_around: !of_lidar && reflections.into_iter().any(|reflection| reflection == Some(Reflection::Planar)),
+            all_around: is_traced
+                || !of_lidar && reflections.into_iter().any(|reflection| reflection == Some(Reflection::Planar)),
             suns: shadowed()
                 .filter(|light| !light.is_lamp())
                 .map(|light| upright.transpose() * light.direction)

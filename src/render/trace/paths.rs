@@ -1,0 +1,164 @@
+//! Takes paths from their first surface to their end, a wave at a time (after Laine et al. 2013). Each bounce is a
+//! submission of its own, in which every batch shades the paths that met it.
+
+use super::{Tracer, TracingData};
+use crate::error::Result;
+use crate::gpu::{Bindings, Frame, Texture, TextureDesc, Variant, Work, table_size};
+use crate::render::lights::Rig;
+use crate::render::look::Look;
+use crate::render::stage::Stage;
+use std::cell::Cell;
+use std::ops::Range;
+use wgpu::TextureFormat::{R32Uint, Rgba32Uint};
+
+/// As in `trace/path.wesl` and `trace/follow.wesl`.
+const PATH_TEXELS: usize = 10;
+const SHARD_BITS: u32 = 13;
+/// The paths in a wave: few enough for a processor's cache, or enough to fill a GPU.
+const CPU_WAVE: u32 = 1 << 17;
+const GPU_WAVE: u32 = 1 << 20;
+
+/// Some entries of a list that one batch is to start paths from.
+pub struct Seeds {
+    pub variant: Variant,
+    pub bindings: Bindings,
+    pub entries: Range<u32>,
+}
+
+/// One render of a traced picture.
+pub struct Round<'a> {
+    pub(super) tracer: &'a Tracer,
+    pub(super) rig: Rig,
+    pub(super) number: u32,
+    /// Some pixels have settled.
+    pub is_adaptive: bool,
+    /// It outlasts the render, since water reads it around pixels that go on.
+    pub radiance: Texture,
+    pub bindings: Bindings,
+    /// Paths, and the surfaces that they met after their first.
+    pub counts: Cell<[u64; 2]>,
+}
+
+/// The tables of a wave.
+struct Wave {
+    paths: [Texture; 2],
+    bindings: Bindings,
+}
+
+impl Wave {
+    fn new(frame: &Frame, seeds: u32, paths: u32) -> Self {
+        let table = |texels: usize, format| frame.texture(TextureDesc::storage(table_size(texels), format));
+        let tables = [
+            ("seeds", "seeds_out", table(3 * seeds as usize, Rgba32Uint)),
+            ("strikes", "strikes_out", table(2 * paths as usize, Rgba32Uint)),
+            ("results", "results_out", table(paths as usize, Rgba32Uint)),
+            ("queue", "queue_out", table(paths as usize, R32Uint)),
+        ];
+        let bindings =
+            (tables.iter()).fold(Bindings::default(), |all, (read, written, it)| all.bind(read, it).bind(written, it));
+        Self { paths: [(); 2].map(|()| table(PATH_TEXELS * paths as usize, Rgba32Uint)), bindings }
+    }
+}
+
+impl Round<'_> {
+    pub fn traces(&self, look: &Look) -> bool {
+        self.tracer.traces(look)
+    }
+
+    /// Makes a variant of `shade.wesl` start paths.
+    pub fn spawning(&self, lit: &Variant) -> Variant {
+        self.tracer.traits.specialise(lit.clone(), self.rig.lit).flag("ADAPTIVE", self.is_adaptive)
+    }
+
+    /// Traces the seeds' paths, and writes their light where shading would have. `bindings` has the view, the lights
+    /// and that place. It waits for the device.
+    pub fn light(
+        &self,
+        frame: &mut Frame,
+        stage: &Stage,
+        mut all: Vec<Seeds>,
+        are_fragments: bool,
+        bindings: &Bindings,
+    ) -> Result<()> {
+        let (tracer, each) = (self.tracer, self.tracer.data.paths);
+        let total: u32 = all.iter().map(|seeds| seeds.entries.len() as u32).sum();
+        let room = (if frame.gpu.adapter.r#type == "cpu" { knob("WAVE", CPU_WAVE) } else { GPU_WAVE }) / each;
+        let waves = total.div_ceil(room);
+        let (room, data) =
+            (total.div_ceil(waves.max(1)), TracingData { first_sample: self.number * each, ..tracer.data });
+        let mut wave = Wave::new(frame, room, room * each);
+        let own = wave.bindings.clone().bind("tracing_data", &frame.upload(&[data]));
+        let shared = bindings.clone().and(&tracer.bindings).and(&own);
+        let settle = Variant::new("trace/settle").flag("FRAGMENTS", are_fragments);
+        for _ in 0..waves {
+            let mut taken = 0;
+            for seeds in &mut all {
+                let count = (room - taken).min(seeds.entries.len() as u32);
+                if count > 0 {
+                    let counter = frame.upload(&[[taken, seeds.entries.start, 0, count]]);
+                    let bindings = shared.clone().and(&seeds.bindings).bind("paths_out", &wave.paths[0]);
+                    let bindings = bindings.bind("counter", &counter);
+                    frame.compute("shading", &seeds.variant, &bindings, Work::Over([count, 1]))?;
+                    (taken, seeds.entries.start) = (taken + count, seeds.entries.start + count);
+                }
+            }
+            self.follow(frame, stage, &mut wave, taken * each, &shared)?;
+            let bindings = shared.clone().bind("wave", &frame.upload(&[[taken, each, 0, 0]]));
+            frame.compute("resolve", &settle, &bindings, Work::Over([taken, 1]))?;
+        }
+        Ok(())
+    }
+
+    fn follow(&self, frame: &mut Frame, stage: &Stage, wave: &mut Wave, count: u32, shared: &Bindings) -> Result<()> {
+        let (bins, [follow, bounce]) = (&self.tracer.list.bins, self.tracer.traits.variants(self.rig));
+        // A shard's counters have their own lines of the cache.
+        let (width, mut alive) = (bins.len().next_multiple_of(16), count);
+        let mut shaders = vec![None; bins.len()];
+        self.counts.update(|[paths, bounces]| [paths + u64::from(count), bounces]);
+        while alive > 0 {
+            crate::signal::check()?;
+            let counters = frame.zeroed_buffer(4 * width as u64 * u64::from(alive.div_ceil(1 << SHARD_BITS)));
+            let bindings = (shared.clone().bind("paths", &wave.paths[0]).bind("paths_out", &wave.paths[1]))
+                .bind("wave", &frame.upload(&[[alive, width as u32, 0, 0]]))
+                .bind("counts", &counters);
+            frame.compute("rays", &follow, &bindings, Work::Over([alive, 1]))?;
+            let mut starts: Vec<u32> = frame.read_now(&counters)?.with(bytemuck::pod_collect_to_vec)?;
+            let (mut end, mut runs) = (0, Vec::new());
+            for bin in 0..bins.len() {
+                let first = end;
+                for counted in starts[bin..].iter_mut().step_by(width) {
+                    (*counted, end) = (end, end + *counted);
+                }
+                runs.extend((end > first).then_some((bin, [first, end - first, 0, 0])));
+            }
+            if end > 0 {
+                let sorting = bindings.clone().bind("starts", &frame.table(&starts)?);
+                frame.compute(
+                    "rays",
+                    &Variant::new("trace/follow").flag("SORT", true),
+                    &sorting,
+                    Work::Over([alive, 1]),
+                )?;
+            }
+            for (bin, run) in runs {
+                let (variant, own) =
+                    shaders[bin].get_or_insert_with(|| stage.shading(bins[bin].batch, &bounce, false, false));
+                let bindings = bindings.clone().and(own).bind("batch", &bins[bin].uniform);
+                frame.compute(
+                    "paths",
+                    variant,
+                    &bindings.bind("run", &frame.upload(&[run])),
+                    Work::Over([run[1], 1]),
+                )?;
+            }
+            self.counts.update(|[paths, bounces]| [paths, bounces + u64::from(end)]);
+            wave.paths.reverse();
+            alive = end;
+        }
+        Ok(())
+    }
+}
+
+pub fn knob(name: &str, or: u32) -> u32 {
+    std::env::var(name).map_or(or, |it| it.parse().unwrap())
+}
