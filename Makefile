@@ -8,7 +8,7 @@ test: driver
 	cargo run --release --locked -- test tests/scenes
 
 gallery: driver
-	for name in gallery weather railway room valley land robot effects tunnel; do \
+	for name in gallery weather railway room valley land robot effects tunnel glass; do \
 		cargo run --release --locked -- render scenes/gallery/$$name.json -o docs/images --report out/$$name.report.json --resume || exit; \
 	done
 

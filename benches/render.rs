@@ -38,6 +38,12 @@ const JOBS: &[(&str, &str, &str)] = &[
         "ball() set('emitters.smoke', { type = 'smoke', size = 0.1, growth = 0.3, speed = 0.3, terminal_velocity = 0.2 })",
         "",
     ),
+    ("ball-traced", "ball()", "--set render.mode=trace --samples 4"),
+    (
+        "glass-hybrid",
+        "ball() set('objects.ball.material', { transmission = 1, thickness = 1, roughness = 0.1 })",
+        "--set render.mode=hybrid --samples 4",
+    ),
     ("ball-filmic", "ball() filmic()", ""),
     ("ball-defocus", "ball() set('camera.aperture', 0.3)", ""),
     ("ball-shutter", "ball() set('camera.shutter_angle', 20)", ""),

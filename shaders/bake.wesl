@@ -13,7 +13,7 @@ import package::lib::indirect::{ambient_at, surroundings};
 import package::lib::lamps::{RECTANGLE, lamp_at, lamp_intensity, lamp_window};
 import package::lib::lighting::lights;
 import package::lib::math::{GOLDEN_TURN, PI, basis_around, hash4, hidden_zero, max3, octahedral, square, unfolded, unit};
-import package::lib::table::{table_place, table_words};
+import package::lib::table::{Table, table_place, table_words};
 
 const FAR: f32 = 1e20;
 
@@ -21,7 +21,7 @@ var spots: texture_2d<u32>;
 var spots_out: texture_storage_2d<rgba32uint, write>;
 var ids_out: texture_storage_2d<r32uint, write>;
 // For each bin, a texel for each part: its mean radiance, and the way to the middle of that.
-var bins: texture_2d<u32>;
+var bins: Table;
 var bins_out: texture_storage_2d<rgba32uint, write>;
 var atlas_out: texture_storage_2d_array<rgba16float, write>;
 var panorama_out: texture_storage_2d<rgba16float, write>;

@@ -14,6 +14,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     only_group = beam.group;
     let hit = cast_ray(beam.origin, beam.direction, select(0.0, beam.reach, pixel.y * extent.x + pixel.x < extent.z), false, 0, 0);
     let instance = instance_at(max(hit.instance, 1) - 1);
-    let id = ((hit.triangle + instance.number_offset) << batch.key_bits) | (instance.key & ((1u << batch.bin_bits) - 1));
+    let id = ((hit.triangle + hit.copy + instance.number_offset) << batch.key_bits) | (instance.key & ((1u << batch.bin_bits) - 1));
     textureStore(ids_out, pixel, vec4(select(0, id, hit.instance > 0)));
 }

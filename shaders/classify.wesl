@@ -1,4 +1,4 @@
-// Groups each pixel's samples by surface.
+// Groups each pixel's samples by surface. With SPLIT, each is a group of its own.
 import package::lib::geometry::batch;
 import package::lib::groups::{BACKGROUND_TAG, sample_depths, sample_id};
 import package::lib::view::{linear_depth, pixel_size, view};
@@ -23,7 +23,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let key = id & vec4((1u << batch.key_bits) - 1);
         let depth = vec4(linear_depth(stored.x), linear_depth(stored.y), linear_depth(stored.z), linear_depth(stored.w));
         leader = vec4u(0, 1, 2, 3);
-        for (var first = 0u; first < 3; first++) {
+        @if(!SPLIT) for (var first = 0u; first < 3; first++) {
             let near = abs(depth - depth[first]) < vec4(FOLD * pixel_size(depth[first]));
             let alike = (id == vec4(id[first])) | ((key == vec4(key[first])) & near);
             leader = select(leader, min(leader, vec4(first)), alike & vec4(leader[first] == first && id[first] != 0));

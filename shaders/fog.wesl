@@ -5,12 +5,12 @@ import package::lib::glow::lamps_along;
 import package::lib::lighting::lights;
 import package::lib::math::{max3, square, hidden_zero};
 import package::lib::shadows::{mote, sun_shadow};
-import package::lib::table::table_floats;
+import package::lib::table::{Table, table_floats};
 import package::lib::view::{Ray, pixel_ray, view};
 
 var local_airlight: texture_3d<f32>;
 // Three rows into a unit shape; colour and density; softness and whether it is a box.
-var fog_shapes: texture_2d<u32>;
+var fog_shapes: Table;
 var rough_fog: texture_3d<f32>;
 var lamp_glow: texture_3d<f32>;
 var fog_out: texture_storage_3d<rgba16float, write>;

@@ -27,7 +27,7 @@ var list_out: texture_storage_2d<r32uint, write>;
 // UNGROUPED pixels have one sample, and no pass has made their words.
 fn word_at(first: vec2u, x: u32) -> u32 {
     let pixel = first + vec2(x, 0);
-    @if(!UNGROUPED) return textureLoad(groups, pixel, 0).x;
+    @if(!UNGROUPED) return textureLoad(groups, pixel).x;
     @if(UNGROUPED) let id = sample_id(min(pixel, view.size - 1), 0);
     @if(UNGROUPED) return select(0, ((id & ((1u << batch.bin_bits) - 1)) + 1) << 2, id != 0 && all(pixel < view.size));
 }

@@ -3,7 +3,7 @@ import package::lib::film::BEYOND;
 import package::lib::geometry::{batch, instances};
 import package::lib::groups::{depths, sample_depths, sample_id};
 @if(FLEETING) import package::lib::sprites::unpack_sprites;
-import package::lib::table::{table_floats, table_words};
+import package::lib::table::{List, Table, list_word, table_floats, table_words};
 import package::lib::view::{linear_depth, pixel_ray, view};
 
 struct Guiding {
@@ -20,10 +20,10 @@ struct Guiding {
 }
 
 var<uniform> guiding: Guiding;
-var owners: texture_2d<u32>;
+var owners: List;
 // For each instance: the address of three rows that give a point's displacement, the texels from those of one triangle
 // to the next's, and four bits for each mask.
-var movers: texture_2d<u32>;
+var movers: Table;
 var<storage> sprite_words: array<vec2u>;
 var guides_out: texture_storage_2d<rgba32uint, write>;
 // Four bits for each mask, which count the samples in it.
@@ -32,7 +32,7 @@ var marks_out: texture_storage_2d<r32uint, write>;
 // With the triangle's address in w.
 fn mover_at(pixel: vec2u, sample: u32, covered: bool) -> vec4u {
     let number = select(0, sample_id(pixel, sample) >> batch.key_bits, covered);
-    let owner = table_words(owners, number >> batch.block_bits).x;
+    let owner = list_word(owners, number >> batch.block_bits);
     return vec4(table_words(movers, owner).xyz, number - table_words(instances, 4 * owner + 3).x) * u32(covered);
 }
 

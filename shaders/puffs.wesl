@@ -11,7 +11,7 @@ import package::lib::lighting::lights;
 import package::lib::math::{GOLDEN_TURN, PI, basis_around, hidden_zero, max3, square, unit};
 import package::lib::shadows::{Sun, mote, sun_shadow};
 import package::lib::slides::slide_at;
-import package::lib::table::{table_floats, table_place, table_words};
+import package::lib::table::{List, Table, list_word, table_floats, table_place, table_words};
 import package::lib::view::{pixel_ray, pixel_size, view};
 
 const TILE: u32 = 16;
@@ -34,12 +34,12 @@ struct Sheet {
 
 var<uniform> sheet: Sheet;
 // Six texels for each: three for drawing it, and three for lighting it.
-var puffs: texture_2d<u32>;
+var puffs: Table;
 // A sample of the particles: a middle and a radius, and then an optical depth.
-var occluders: texture_2d<u32>;
+var occluders: Table;
 // Where each tile's list starts, and then the lists.
-var puff_lists: texture_2d<u32>;
-var puff_light: texture_2d<u32>;
+var puff_lists: List;
+var puff_light: Table;
 var puff_light_out: texture_storage_2d<rgba32uint, write>;
 var puffs_out: texture_storage_2d<rgba16float, write>;
 var glass_depths: texture_depth_2d;
@@ -180,11 +180,11 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         pane = vec2(depths_from(vec4(stored)).x, 1.0 - f32(textureLoad(glass_covers, at - sheet.covered.xy, 0).x) / 255.0);
     }
     let tile = texel.y / TILE * sheet.tiles_across + texel.x / TILE;
-    let end = table_words(puff_lists, tile + 1).x;
+    let end = list_word(puff_lists, tile + 1);
     var light = vec3(0.0);
     var through = 1.0;
-    for (var entry = table_words(puff_lists, tile).x; entry < end && through > 0.004; entry++) {
-        let index = table_words(puff_lists, entry).x;
+    for (var entry = list_word(puff_lists, tile); entry < end && through > 0.004; entry++) {
+        let index = list_word(puff_lists, entry);
         let ends = table_floats(puffs, 6 * index);
         let form = table_words(puffs, 6 * index + 1);
         let look = table_words(puffs, 6 * index + 2);

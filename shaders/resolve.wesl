@@ -45,7 +45,7 @@ var reflections: texture_2d<f32>;
 var<storage> star_words: array<vec2u>;
 var<storage> sprite_words: array<vec2u>;
 var<storage, read_write> sums: array<vec4f>;
-var settled: texture_2d_array<u32>;
+var settled: texture_storage_2d_array<rgba32uint, read>;
 var film_out: texture_storage_2d<rgba16float, write>;
 
 // Where the curve of `compress` starts to level off.
@@ -152,20 +152,20 @@ fn sample_color(pixel: vec2u, byte: u32, behind: vec4f, found: mat2x4f) -> vec4f
 fn look_at(pixel: vec2u, byte: u32, share: f32) {
     @if(TALLY && OPAQUE) if byte != BACKGROUND_TAG << 2 {
         looked += share;
-        mean_look = mixed_looks(mean_look, unpack_look(textureLoad(looks, pixel, byte & 3, 0).xyz), share / looked);
+        mean_look = mixed_looks(mean_look, unpack_look(textureLoad(looks, pixel, byte & 3).xyz), share / looked);
     }
 }
 
 fn pixel_color(pixel: vec2u) -> vec4f {
     @if(SUN_DISC || MOON_DISC || LENS_DROPS) { load_air(); }
     @if(!SETTLED) let behind = backdrop(pixel);
-    @if(SETTLED) let behind = max(bitcast<vec4f>(textureLoad(settled, pixel, 0, 0)), vec4(0.0));
+    @if(SETTLED) let behind = max(bitcast<vec4f>(textureLoad(settled, pixel, 0)), vec4(0.0));
     let front = foreground(pixel);
     @if(!GEOMETRY) return finished(front, behind);
     @if(GEOMETRY) {
         let at = pixel - resolve.corner;
         var bytes = vec4u(0);
-        @if(OPAQUE && MULTISAMPLED) { bytes = sample_bytes(textureLoad(groups, at, 0).x); }
+        @if(OPAQUE && MULTISAMPLED) { bytes = sample_bytes(textureLoad(groups, at).x); }
         @if(OPAQUE && !MULTISAMPLED) { bytes = select(bytes, vec4(BACKGROUND_TAG << 2), sample_id(at, 0) == 0); }
         var found = mat2x4f();
         @if(BOUNCE) let size = vec2f(textureDimensions(bounce));

@@ -18,7 +18,7 @@ import package::lib::math::{gradient_noise, max3};
 import package::lib::response::response_of;
 import package::lib::shadows::shadow_noise;
 import package::lib::surface::{Surface, surface_at};
-import package::lib::table::{table_place, table_words};
+import package::lib::table::{List, list_word, table_place, table_words};
 import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};
 @if(WATERS) import package::lib::water::{from_below, murk, submerged, water_bent, water_passed, waters};
 @if(WATER && FRAGMENTS) import package::lib::water::as_water;
@@ -34,9 +34,9 @@ import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};
 
 // The list's length is in w. Fragments and traced entries start at y, and their seeds at x.
 var<storage> counter: vec4u;
-var list: texture_2d<u32>;
+var list: List;
 // The instance that owns each block of triangle numbers.
-var owners: texture_2d<u32>;
+var owners: List;
 // A layer for each sample, as `pack_radiance` makes it. An alpha from -1 to 0 is the depth of a caught shadow.
 var radiance: texture_storage_2d_array<rgba16float, write>;
 var fragment_colors_out: texture_storage_2d<rgba32uint, write>;
@@ -68,7 +68,7 @@ fn cover_gain() -> f32 {
 // What reaches the eye of the light that leaves a surface, and the share that it passes of what is behind it.
 fn seen(surface: Surface, pixel: vec2f, light: vec3f) -> mat2x3f {
     var own = light;
-    @if(TRACED && MEDIA) { own *= through_medium(tracing.media, length(surface.position)); }
+    @if(TRACED && MEDIA) { own *= through_medium(tracing.media, distance(surface.position, pixel_ray(pixel).origin)); }
     var passed = vec3(0.0);
     @if(TRANSMISSION && !SHOW) { passed = response_of(surface).transmitted * response_of(surface).under; }
     @if(WATER && !SHOW && !UNDERWATER) { passed = water_passed; }
@@ -130,17 +130,17 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     @if(TRACED) let seed_number = index + counter.x;
     @if(TRACED) { load_tracing(); }
     @if(FRAGMENTS || TRACED) { index += counter.y; }
-    let entry = unpack_entry(table_words(list, index).x);
+    let entry = unpack_entry(list_word(list, index));
     @if(FRAGMENTS) let number = table_words(links, index).w >> batch.key_bits;
     @if(!FRAGMENTS) let number = sample_id(entry.xy, entry.z) >> batch.key_bits;
-    let owner = table_words(owners, number >> batch.block_bits).x;
+    let owner = list_word(owners, number >> batch.block_bits);
     @if(!COPIES) let instance = instance_at(owner);
     @if(COPIES) let instance = copy_with(owner, number);
 
     var pixel = vec2f(entry.xy) + 0.5;
     @if(MULTISAMPLED) {
         @if(FRAGMENTS) let members = vec4f((vec4(entry.z) & vec4u(1, 2, 4, 8)) != vec4u(0));
-        @if(!FRAGMENTS) let bytes = sample_bytes(textureLoad(groups, entry.xy, 0).x);
+        @if(!FRAGMENTS) let bytes = sample_bytes(textureLoad(groups, entry.xy).x);
         @if(!FRAGMENTS) let members = vec4f(((bytes & vec4(3)) == vec4(entry.z)) & (bytes != vec4(BACKGROUND_TAG << 2)));
         pixel += vec2(dot(members, SAMPLE_X), dot(members, SAMPLE_Y)) / dot(members, members);
     }
@@ -181,9 +181,11 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         }
         surface = as_traced(surface, 0.0);
         let layer = seen(surface, pixel, own_light(surface));
-        var seed = Seed(layer[0], table_words(list, index).x, seen(surface, pixel, vec3(1.0))[0] - seen(surface, pixel, vec3(0.0))[0], layer[1], cover_gain());
+        var seed = Seed(layer[0], list_word(list, index), seen(surface, pixel, vec3(1.0))[0] - seen(surface, pixel, vec3(0.0))[0], layer[1], cover_gain());
         @if(FRAGMENTS) { seed = Seed(seed.own, index, seed.scale * f32(is_unsettled(entry.xy + view.origin)), seed.passed, seed.gain); }
-        spawn(seed_number, entry.xy + view.origin, surface, instance.material, seed);
+        var share = 0u;
+        @if(SPLIT && !FRAGMENTS) { share = entry.z; }
+        spawn(seed_number, vec3(entry.xy + view.origin, share), surface, instance.material, seed);
     }
     @if(TALLIED && !FRAGMENTS) {
         var look = Look(albedo_of(response_of(surface)), 0.0, surface.normal, surface.depth);

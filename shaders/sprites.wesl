@@ -7,7 +7,7 @@ import package::lib::lighting::lights;
 import package::lib::math::{max3, square, unit};
 import package::lib::shadows::{mote, sun_shadow};
 import package::lib::sprites::pack_sprite;
-import package::lib::table::table_floats;
+import package::lib::table::{Table, table_floats};
 import package::lib::view::{linear_depth, pixel_ray, pixel_size, view};
 
 struct Sprite {
@@ -30,7 +30,7 @@ struct Canvas {
 
 var<uniform> canvas_data: Canvas;
 var<private> canvas: Canvas;
-var sprite_list: texture_2d<u32>;
+var sprite_list: Table;
 @if(MULTISAMPLED) var depths: texture_depth_multisampled_2d;
 @if(!MULTISAMPLED) var depths: texture_depth_2d;
 var glass_depths: texture_depth_2d;

@@ -1,9 +1,9 @@
 // Rays that the host lists, row by row of a picture. `render/beams.rs` writes them.
-import package::lib::table::table_words;
+import package::lib::table::{Table, table_words};
 
 const BEAM_COLUMNS: u32 = 1024;
 
-var beams: texture_2d<u32>;
+var beams: Table;
 
 struct Beam {
     origin: vec3f,

@@ -2,7 +2,7 @@
 // cloud. Rays skip by it, and integrate density between two samples in closed form, so few steps serve.
 import package::lib::air::{BEAM_LOSS, air, columns, henyey_greenstein, noise_billows, noise_map, noise_sampler};
 import package::lib::math::{PI, square};
-import package::lib::table::table_floats;
+import package::lib::table::{Table, table_floats};
 
 const EARTH_RADIUS: f32 = 6.36e6;
 // As in `daylight.rs`.
@@ -11,7 +11,7 @@ const RESISTANCE: f32 = 0.11;
 const BIN_STARTS = vec3(0.0, 0.3, 0.65);
 const BIN_ENDS = vec3(0.3, 0.65, 1.0);
 
-var cloud_layers: texture_2d<u32>;
+var cloud_layers: Table;
 
 // See `world/sky/clouds.rs`.
 struct Layer {

@@ -1,11 +1,11 @@
 // The lamps, decals and probes that reach a point. `render/lights/clusters.rs` makes the lists.
 import package::lib::lighting::lights;
-import package::lib::table::{table_floats, table_words};
+import package::lib::table::{List, Table, list_word, table_floats, table_words};
 
 // Records, and then a texel for each cell: where its list starts, and six counts.
-var fixtures: texture_2d<u32>;
+var fixtures: Table;
 // Addresses of records.
-var fixture_list: texture_2d<u32>;
+var fixture_list: List;
 
 struct Grid {
     corner: vec3f,
@@ -44,7 +44,7 @@ fn cluster_at(position: vec3f) -> Cluster {
 }
 
 fn listed(index: u32) -> u32 {
-    return table_words(fixture_list, index).x;
+    return list_word(fixture_list, index);
 }
 
 fn fixture(address: u32) -> vec4f {

@@ -3,7 +3,7 @@
 import package::lib::environment::angle_of;
 import package::lib::geometry::{Instance, Vertex, batch, features, geometry_texel, instance_at, stored_vertex};
 import package::lib::math::{TAU, unit};
-import package::lib::table::table_words;
+import package::lib::table::{Table, table_words};
 import package::lib::view::view;
 
 const CLUMP_BITS: u32 = 10;
@@ -11,7 +11,7 @@ const AZIMUTHS: f32 = 8.0;
 const ELEVATIONS: f32 = 4.0;
 const ELEVATION_STEP: f32 = 0.45;
 
-var copies: texture_2d<u32>;
+var copies: Table;
 // Colour and cover; and the normal, with the depth toward the eye.
 var impostor_colors: texture_2d_array<f32>;
 var impostor_shapes: texture_2d_array<f32>;

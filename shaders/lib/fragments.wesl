@@ -4,7 +4,7 @@
 // A link holds: the next one's number and the samples covered; the priority and the depth; the depth's slopes,
 // relative to it; and the triangle's id. Numbers count from 1.
 import package::lib::math::{hidden_zero, max3};
-import package::lib::table::table_words;
+import package::lib::table::{Table, table_words};
 import package::lib::view::{SAMPLE_X, SAMPLE_Y};
 
 const LOW_BITS: u32 = 0x0fffffff;
@@ -14,8 +14,8 @@ const SORTED_LAYERS: u32 = 32;
 const FIXED_ONE: f32 = 16384.0;
 
 var<storage> heads: array<u32>;
-var links: texture_2d<u32>;
-var fragment_colors: texture_2d<u32>;
+var links: Table;
+var fragment_colors: Table;
 
 // It turns what is behind it into `own + passed * that`, and hides `cover` of the background.
 struct Layer {

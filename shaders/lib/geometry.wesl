@@ -2,7 +2,7 @@
 @if(COPIES) import package::lib::copies::{Copy, copy_vertex};
 import package::lib::math::{max3, unfolded, unit};
 @if(STROKES) import package::lib::strokes::stroke_vertex;
-import package::lib::table::table_words;
+import package::lib::table::{Table, table_words};
 
 struct Instance {
     rows: array<vec4f, 3>,
@@ -37,10 +37,10 @@ struct Batch {
 }
 
 var<uniform> batch: Batch;
-var instances: texture_2d<u32>;
+var instances: Table;
 // Three more texels for each, if it is terrain or a clump.
-var features: texture_2d<u32>;
-var geometry: texture_2d<u32>;
+var features: Table;
+var geometry: Table;
 
 struct Vertex {
     position: vec3f,
@@ -68,7 +68,7 @@ fn instance_at(index: u32) -> Instance {
 }
 
 fn geometry_texel(address: u32) -> vec4u {
-    return textureLoad(geometry, vec2(address & ((1u << batch.row_bits) - 1), address >> batch.row_bits), 0);
+    return textureLoad(geometry, vec2(address & ((1u << batch.row_bits) - 1), address >> batch.row_bits));
 }
 
 fn unpack_direction(bits: u32) -> vec3f {

@@ -11,7 +11,7 @@ const BACKGROUND_TAG: u32 = 63;
 @if(MULTISAMPLED) var depths: texture_depth_multisampled_2d;
 @if(!MULTISAMPLED) var depths: texture_depth_2d;
 
-var groups: texture_2d<u32>;
+var groups: texture_storage_2d<r32uint, read>;
 
 fn sample_bytes(word: u32) -> vec4u {
     return (vec4(word) >> vec4u(0, 8, 16, 24)) & vec4(255);

@@ -1,4 +1,5 @@
 // The lobes that few materials have.
+import package::lib::brdf::{schlick_weight, visible_facet};
 import package::lib::math::{PI, TAU, square};
 
 // GGX that is rougher along the first axis (Burley 2012). Vectors are in its frame.
@@ -11,6 +12,19 @@ fn stretched_distribution(half_way: vec3f, alpha: vec2f) -> f32 {
 fn stretched_lobe(view_way: vec3f, light_way: vec3f, half_way: vec3f, alpha: vec2f) -> f32 {
     let cosines = max(vec2(view_way.z, light_way.z), vec2(1e-3));
     return stretched_distribution(half_way, alpha) * 0.5 / (cosines.y * length(vec3(view_way.xy * alpha, cosines.x)) + cosines.x * length(vec3(light_way.xy * alpha, cosines.y)));
+}
+
+// The scale and the bias that give one bounce's albedo from f0, summed over the facets that the eye sees.
+fn stretched_albedo(view_way: vec3f, alpha: vec2f) -> vec2f {
+    let seen = length(vec3(view_way.xy * alpha / view_way.z, 1.0));
+    var sum = vec2(0.0);
+    for (var tap = 0.5; tap < 16.0; tap += 1.0) {
+        let facet = visible_facet(mat3x3f(1, 0, 0, 0, 1, 0, 0, 0, 1), alpha, view_way, vec2(0.618034 * tap, tap / 16.0));
+        let out = reflect(-view_way, facet);
+        let grazing = schlick_weight(saturate(dot(facet, view_way)));
+        sum += vec2(1.0 - grazing, grazing) * ((1.0 + seen) / (seen + length(vec3(out.xy * alpha / max(out.z, 1e-6), 1.0))));
+    }
+    return sum / 16.0;
 }
 
 fn sheen_fit(x: f32, alpha: f32) -> f32 {

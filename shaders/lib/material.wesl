@@ -1,10 +1,10 @@
 // A material's record: the layers of its maps, its numbers, then two rows that place each map.
 // `render/materials.rs` writes the module `record` that reads the numbers, and `render/taps.rs` the module `maps`.
 import package::lib::geometry::batch;
-import package::lib::table::table_words;
+import package::lib::table::{Table, table_words};
 import package::record::{FIRST_PLACEMENT, Material};
 
-var materials: texture_2d<u32>;
+var materials: Table;
 
 fn record_texel(address: u32, texel: u32) -> vec4u {
     return table_words(materials, address + texel);

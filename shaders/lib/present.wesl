@@ -1,6 +1,6 @@
 // From a pixel's light to the outputs: the tone map and every effect that needs no other pixel, in one go.
 import package::lib::math::{TAU, gradient_noise, hash4, luminance, square};
-import package::lib::table::table_floats;
+import package::lib::table::{Table, table_floats};
 import package::lib::tonemap::{encode_srgb, tonemap};
 
 // From a colour to its place in a table. The scale's w is the table's last step.
@@ -41,9 +41,9 @@ struct Look {
 }
 
 var<uniform> look: Look;
-var look_table: texture_2d<u32>;
-var curves_table: texture_2d<u32>;
-var cube_table: texture_2d<u32>;
+var look_table: Table;
+var curves_table: Table;
+var cube_table: Table;
 var<storage, read_write> linear_out: array<vec4f>;
 @if(DEEP) var<storage, read_write> display_out: array<vec2u>;
 @if(!DEEP) var<storage, read_write> display_out: array<u32>;
@@ -51,7 +51,7 @@ var<storage, read_write> linear_out: array<vec4f>;
 var<private> heat: f32;
 
 // Tetrahedral interpolation, which keeps greys grey.
-fn cube_change(table: texture_2d<u32>, domain: Domain, color: vec3f) -> vec3f {
+fn cube_change(table: Table, domain: Domain, color: vec3f) -> vec3f {
     let place = clamp(color * domain.scale.xyz + domain.offset.xyz, vec3(0.0), domain.scale.www);
     let corner = min(floor(place), domain.scale.www - 1.0);
     let share = place - corner;

@@ -1,6 +1,6 @@
 // How a surface answers light, from the direction that it is seen in.
 import package::lib::brdf::{ggx_distribution, ggx_visibility, multiple_scattering, schlick_weight};
-@if(SHEEN || ANISOTROPY || IRIDESCENCE) import package::lib::layers::{film_reflectance, sheen_lobe, stretched_lobe};
+@if(SHEEN || ANISOTROPY || IRIDESCENCE) import package::lib::layers::{film_reflectance, sheen_lobe, stretched_albedo, stretched_lobe};
 import package::lib::math::{PI, max3, square, unit};
 import package::lib::surface::Surface;
 
@@ -56,7 +56,11 @@ fn response_of(surface: Surface) -> Response {
     var response: Response;
     response.cos_view = facing_eye(surface.normal, surface);
     response.alpha = max(square(surface.roughness), SMOOTHEST_ALPHA);
-    let albedo = facet_albedo(response.cos_view, surface.roughness);
+    var albedo = facet_albedo(response.cos_view, surface.roughness);
+    @if(ANISOTROPY) if surface.grain.w > 0.0 {
+        let eye = vec3(surface.to_eye * mat2x3(surface.grain.xyz, cross(surface.normal, surface.grain.xyz)), response.cos_view);
+        albedo = stretched_albedo(eye, vec2(mix(response.alpha, 1.0, square(surface.grain.w)), response.alpha));
+    }
     let color = saturate(surface.color.rgb);
     var dielectric = vec4(vec3(DIELECTRIC_F0), 1.0);
     @if(SPECULAR) { dielectric = surface.reflectance; }

@@ -39,8 +39,8 @@ struct Surface {
     // Where rays leave it, and its triangle's normal there on the viewer's side.
     @if(TRACED) anchor: vec3f,
     @if(TRACED) plane: vec3f,
-    // Metres along that: past the rounding of its place, and up to the smooth surface.
-    @if(TRACED) gap: f32,
+    // Metres along that: past the rounding of its place in front and behind, and up to the smooth surface.
+    @if(TRACED) gaps: vec2f,
     @if(TRACED) lift: f32,
     @if(TRACED) is_front: bool,
     // The rest are set by `lib/finish.wesl`, and read only under their flags.
@@ -126,9 +126,13 @@ fn anchored(seen: Surface, instance: Instance, corners: array<Vertex, 3>, weight
     @if(COPIES) { surface.plane = unit(cross(unit(edges[0]), unit(edges[1]))) * handedness(instance) * side; }
     surface.is_front = side > 0.0;
     let extent = abs(points[0]) + abs(edges[0]) + abs(edges[1]) + abs(vec3(instance.rows[0].w, instance.rows[1].w, instance.rows[2].w));
-    surface.gap = 1.5e-6 * dot(abs(surface.plane), extent) + 1e-6 * length(surface.anchor);
+    surface.gaps = vec2(1.0, -1.0) * (1.5e-6 * dot(abs(surface.plane), extent) + 1e-6 * length(surface.anchor));
     // The rasteriser rounds corners, which can leave a sample just inside a wall that crosses the triangle.
-    @if(!PATHS) { surface.anchor += seen.to_eye * (0.02 * pixel_size(seen.depth)); }
+    @if(!PATHS) {
+        let back = seen.to_eye * (0.02 * pixel_size(seen.depth));
+        surface.anchor += back;
+        surface.gaps -= vec2(min(dot(back, surface.plane), 0.0), max(dot(back, surface.plane), 0.0));
+    }
     @if(!FLAT && !FOLIAGE && !STROKES && !TRANSMISSION) {
         let heights = vec3(dot(points[0] - surface.anchor, corners[0].normal), dot(points[1] - surface.anchor, corners[1].normal), dot(points[2] - surface.anchor, corners[2].normal));
         surface.lift = dot(max(heights * side, vec3(0.0)), vec3(1.0 - within.x - within.y, within));

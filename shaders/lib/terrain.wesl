@@ -4,7 +4,7 @@ import package::lib::graphs::ground_facts;
 import package::lib::math::{max3, square, unit};
 import package::lib::sampling::{Place, off_the_map, on_the_map, one_tap, repeating_sampler};
 import package::lib::surface::Surface;
-import package::lib::table::{table_floats, table_words};
+import package::lib::table::{Table, table_floats, table_words};
 import package::lib::view::{pixel_size, view};
 
 const TILE_TEXELS: f32 = 64.0;
@@ -15,10 +15,10 @@ const SOIL_STEP: f32 = 5.0;
 const SOIL_PIXELS: f32 = 230.0;
 
 // A texel has 12 bits for each of the normal's parts east and south, a byte of hollow, and one for each of 12 layers.
-var tiles: texture_2d<u32>;
+var tiles: Table;
 // For each layer: its colour and roughness; and its picture's size, that one's strength far away, and its shares of
 // wetness and puddles.
-var soils: texture_2d<u32>;
+var soils: Table;
 // For each layer: colour over its mean, with height; and the normal.
 var soil_maps: texture_2d_array<f32>;
 
@@ -28,7 +28,7 @@ fn in_tile(corner: u32, place: vec2f) -> mat4x4f {
     var sum = mat4x4f();
     for (var tap = 0u; tap < 4; tap++) {
         let step = vec2(tap & 1, tap >> 1);
-        let words = textureLoad(tiles, first + step, 0);
+        let words = textureLoad(tiles, first + step);
         let weights = 1.0 - abs(fract(at) - vec2f(step));
         let form = (vec3f((vec3(words.x) >> vec3u(0, 12, 24)) & vec3(4095)) - vec3(2048.0, 2048.0, 128.0)) / vec3(2047.0, 2047.0, 127.0);
         sum += mat4x4(vec4(form, 0.0), unpack4x8unorm(words.y), unpack4x8unorm(words.z), unpack4x8unorm(words.w)) * (weights.x * weights.y);

@@ -6,39 +6,39 @@ import package::lib::blending::blended;
 import package::lib::geometry::instance_at;
 import package::lib::math::{max3, square};
 import package::lib::surface::surface_at;
-import package::lib::table::{table_floats, table_words};
+import package::lib::table::{List, Table, list_word, table_floats, table_words};
 import package::lib::view::{Ray, path_ray, path_width};
 @if(WATERS) import package::lib::water::{as_water, submerged};
 @if(WET || SNOW) import package::lib::weathering::weathered;
 import package::record::material_at;
 import package::trace::lights::emitter_tries;
 @if(MEDIA) import package::trace::media::through_medium;
-import package::trace::path::{BLURRED_SPREAD, BOUNCE_STEP, fair_share, limited, load_tracing, path_at, ray_start, store_path, tracing};
+import package::trace::path::{BLURRED_SPREAD, BOUNCE_STEP, fair_share, limited, load_tracing, path_at, store_path, tracing};
 import package::trace::random::random_pair;
 import package::trace::scatter::{as_traced, own_light, scattered, straight_on};
 import package::trace::veils::items;
 
 // The first of its paths in the queue, and their count.
 var<uniform> run: vec4u;
-var queue: texture_2d<u32>;
+var queue: List;
 // See `follow.wesl`.
-var strikes: texture_2d<u32>;
+var strikes: Table;
 // The chance in a square metre that a shadow ray aims at each glowing triangle.
-var glow_densities: texture_2d<u32>;
+var glow_densities: List;
 
 @compute @workgroup_size(128)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     load_tracing();
     @if(OUTDOORS) { load_air(); }
     let place = run.x + min(thread.x, run.y - 1);
-    let index = table_words(queue, place).x;
+    let index = list_word(queue, place);
     let strike = table_words(strikes, 2 * index);
     let found = table_floats(strikes, 2 * index + 1);
     var path = path_at(index);
     path.light = found.rgb;
     // Textures are not blurred as far as the path is, which would lose their detail in the light that they bounce.
     path.cone.x += min(path.cone.y, 0.05) * found.w;
-    path_ray = Ray(ray_start(path, path.onward.direction), path.onward.direction);
+    path_ray = Ray(path.origin, path.onward.direction);
     path_width = path.cone.x;
     @if(!COPIES) let instance = instance_at(strike.x - 1);
     @if(COPIES) let instance = copy_at(strike.x - 1, strike.z);
@@ -67,7 +67,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     @if(EMISSIVE) { own *= f32(surface.is_front || (item.w & 2) != 0); }
     @if(EMISSIVE && EMITTERS) {
         let is_aimed_at = (item.w & 1) != 0;
-        let in_area = bitcast<f32>(table_words(glow_densities, select(0, item.z + strike.y, is_aimed_at)).x);
+        let in_area = bitcast<f32>(list_word(glow_densities, select(0, item.z + strike.y, is_aimed_at)));
         let density = emitter_tries() * in_area * square(found.w) / max(dot(surface.plane, surface.to_eye), 1e-4);
         own *= select(1.0, fair_share(path.onward.measure, density), is_aimed_at && path.onward.measure > 0.0);
     }

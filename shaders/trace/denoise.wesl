@@ -6,7 +6,7 @@ import package::lib::view::{pixel_ray, pixel_size, view};
 import package::trace::tally::{Look, pack_look, tally_at, unpack_look, variance_of};
 
 // The light over its albedo, with alpha; and the look, with the variance.
-var noisy: texture_2d_array<u32>;
+var noisy: texture_storage_2d_array<rgba32uint, read>;
 var smoother: texture_storage_2d_array<rgba32uint, write>;
 // The step in pixels, and what multiplies variances.
 var<uniform> level: vec4f;
@@ -32,8 +32,8 @@ fn filtered(pixel: vec2i, last: vec2i) -> array<vec4u, 2> {
 
 @if(!START)
 fn filtered(pixel: vec2i, last: vec2i) -> array<vec4u, 2> {
-    let color = bitcast<vec4f>(textureLoad(noisy, pixel, 0, 0));
-    let words = textureLoad(noisy, pixel, 1, 0);
+    let color = bitcast<vec4f>(textureLoad(noisy, pixel, 0));
+    let words = textureLoad(noisy, pixel, 1);
     let look = unpack_look(words.xyz);
     let variance = bitcast<f32>(words.w);
     let step = i32(level.x);
@@ -47,8 +47,8 @@ fn filtered(pixel: vec2i, last: vec2i) -> array<vec4u, 2> {
     for (var tap = 0; tap < select(0, 24, look.traced > 0.0); tap++) {
         let cell = vec2((tap + 13) % 5, (tap + 13) / 5 % 5) - 2;
         let at = clamp(pixel + cell * step, vec2(0), last);
-        let difference = bitcast<vec4f>(textureLoad(noisy, at, 0, 0)) - color;
-        let theirs = textureLoad(noisy, at, 1, 0);
+        let difference = bitcast<vec4f>(textureLoad(noisy, at, 0)) - color;
+        let theirs = textureLoad(noisy, at, 1);
         let other = unpack_look(theirs.xyz);
         let apart = (origins + directions * other.depth) * vec2f(cell * step) + ray.direction * (other.depth - look.depth);
         let off_plane = square(dot(unit(apart), unit(look.normal + other.normal)));

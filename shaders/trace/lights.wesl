@@ -7,7 +7,7 @@ import package::lib::lighting::sun_filter;
 import package::lib::math::{PI, TAU, basis_around, hidden_zero, square, unit};
 import package::lib::response::POINTED_ALPHA;
 import package::lib::surface::Surface;
-import package::lib::table::{table_floats, table_words};
+import package::lib::table::{List, Table, list_word, table_floats, table_words};
 import package::trace::lobes::{Lobes, lobe_alpha, scattering};
 @if(TRANSMISSION) import package::trace::lobes::passing;
 import package::trace::path::{Leg, fair_share, tracing};
@@ -19,10 +19,10 @@ const FAR_AWAY: f32 = 1e20;
 const MOST_LAMPS: u32 = 16;
 
 // Two texels for each: the way to it and its radius; and its lux, with 1 if it casts shadows and 2 if clouds dim it.
-var suns: texture_2d<u32>;
+var suns: Table;
 // See `render/trace/emitters.rs`.
-var emitters: texture_2d<u32>;
-var emitter_sums: texture_2d<u32>;
+var emitters: Table;
+var emitter_sums: List;
 
 struct Pick {
     leg: Leg,
@@ -114,14 +114,17 @@ fn toward_light(surface: Surface, lobes: Lobes, sides: vec2f, way: vec3f, random
     @if(SIZED_LIGHTS) { drawn = lit_by(surface, lobes, way, false, sides); }
     var clouded = 1.0;
     @if(OUTDOORS) { clouded = key_visibility(to_local(surface.position)); }
-    @if(SUNS) for (var index = 0u; index < tracing.suns + hidden_zero(choice); index++) {
-        let sun = table_floats(suns, 2 * index);
-        let power = table_floats(suns, 2 * index + 1);
+    var sun_number = 0u;
+    @if(SUNS) loop {
+        let sun = table_floats(suns, 2 * sun_number);
+        let power = table_floats(suns, 2 * sun_number + 1);
         let depth = cone_depth(square(sun.w) / (1.0 + square(sun.w)));
         let toward = within_cone(sun.xyz, depth, random);
         let density = vec2(1.0, f32(dot(way - sun.xyz, way - sun.xyz) < 2.0 * depth)) * select(0.0, 1.0 / (TAU * depth), depth > 1e-9);
         let lux = power.rgb * (select(1.0, clouded, power.a > 1.5) * sun_filter / (1.0 - 0.5 * depth));
         pick = with_light(pick, lit_by(surface, lobes, toward, density.x == 0.0, sides), drawn, mat2x3(toward, way), density, mat2x3(lux, lux), vec2(FAR_AWAY * (power.a % 2.0)), 0);
+        sun_number++;
+        if sun_number >= tracing.suns + hidden_zero(choice) { break; }
     }
     @if(LAMPS) {
         let cluster = cluster_at(surface.position);
@@ -146,7 +149,7 @@ fn with_emitter(pick: Pick, surface: Surface, lobes: Lobes, random: vec2f, tries
     var sums = vec2(0.0, 1.0);
     while range.y - range.x > 1 + hidden_zero(random.x) {
         let middle = (range.x + range.y) / 2;
-        let sum = bitcast<f32>(table_words(emitter_sums, middle).x);
+        let sum = bitcast<f32>(list_word(emitter_sums, middle));
         range = select(vec2(middle, range.y), vec2(range.x, middle), random.x < sum);
         sums = select(vec2(sum, sums.y), vec2(sums.x, sum), random.x < sum);
     }
@@ -168,8 +171,11 @@ fn with_emitter(pick: Pick, surface: Surface, lobes: Lobes, random: vec2f, tries
 fn toward_glow(surface: Surface, lobes: Lobes, random: vec2f, choice: f32) -> Leg {
     var pick = Pick(Leg(), 0.0, choice);
     @if(SURROUND_SAMPLES) { pick = with_glow(pick, surround_sample(random), FAR_AWAY, surface, lobes); }
-    @if(EMITTERS) for (var turn = 0.0; turn < emitter_tries() + f32(hidden_zero(choice)); turn += 1.0) {
+    var turn = 0.0;
+    @if(EMITTERS) loop {
         pick = with_emitter(pick, surface, lobes, vec2((random.x + turn) / emitter_tries(), random.y), emitter_tries());
+        turn += 1.0;
+        if turn >= emitter_tries() { break; }
     }
     return picked(pick);
 }

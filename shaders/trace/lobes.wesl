@@ -1,5 +1,5 @@
 // Draws directions from the lobes that `lib/response.wesl` evaluates, and from those that pass through glass.
-import package::lib::brdf::ggx_distribution;
+import package::lib::brdf::{ggx_distribution, visible_facet};
 import package::lib::layers::stretched_distribution;
 import package::lib::math::{PI, TAU, basis_around, max3, square, unit};
 import package::lib::response::{Response, SMOOTHEST_ALPHA, reflected, rim_of};
@@ -21,6 +21,7 @@ struct Lobes {
 struct Drawn {
     direction: vec3f,
     passes: bool,
+    is_matte: bool,
     // The radians that its lobe spans.
     spread: f32,
 }
@@ -33,14 +34,6 @@ fn lobe_frame(surface: Surface) -> mat3x3f {
 fn lobe_alpha(surface: Surface, alpha: f32) -> vec2f {
     @if(ANISOTROPY) return vec2(mix(alpha, 1.0, square(surface.grain.w)), alpha);
     @if(!ANISOTROPY) return vec2(alpha);
-}
-
-// A facet that the eye sees (Dupuy and Benyoub 2023).
-fn visible_facet(frame: mat3x3f, alpha: vec2f, to_eye: vec3f, random: vec2f) -> vec3f {
-    let eye = unit(to_eye * frame * vec3(alpha, 1.0));
-    let height = 1.0 - random.y * (1.0 + eye.z);
-    let around = vec2(cos(TAU * random.x), sin(TAU * random.x)) * sqrt(saturate(1.0 - height * height));
-    return frame * unit(vec3((around + eye.xy) * alpha, max(height + eye.z, 1e-7)));
 }
 
 // Of the direction that such a facet mirrors.
@@ -68,6 +61,8 @@ fn lobes_of(surface: Surface, response: Response, ratio: f32, evenly: bool) -> L
     @if(RIM) { matte += rim_of(surface, response); }
     var sizes = vec4(max3(matte), max3(behind) * response.under, max3(response.single + response.multiple) * response.under, response.coat);
     var passes = max3(lobes.passed);
+    // A cosine finds a very rough lobe as well, and never points under the surface.
+    @if(!TRANSMISSION) { sizes += vec4(1.0, 0.0, -1.0, 0.0) * (sizes.z * smoothstep(0.15, 0.7, response.alpha)); }
     sizes = select(sizes, sqrt(sizes), evenly);
     passes = select(passes, sqrt(passes), evenly);
     let total = max(dot(sizes, vec4(1.0)) + passes, 1e-20);
@@ -114,5 +109,5 @@ fn drawn_from(surface: Surface, lobes: Lobes, random: vec2f, choice: f32) -> Dra
     @if(TRANSMISSION && VOLUME) { direction = select(direction, refract(-surface.to_eye, facet, 1.0 / lobes.ratio), passes); }
     let around = vec2(cos(TAU * random.x), sin(TAU * random.x)) * sqrt(random.y);
     let matte = frame * vec3(around, sqrt(1.0 - random.y) * select(-1.0, 1.0, choice < ends.x));
-    return Drawn(unit(select(direction, matte, choice < ends.y)), passes, select(alpha.y * select(1.0, 0.4, passes), 1.0, choice < ends.y));
+    return Drawn(unit(select(direction, matte, choice < ends.y)), passes, choice < ends.y, select(alpha.y * select(1.0, 0.4, passes), 1.0, choice < ends.y));
 }

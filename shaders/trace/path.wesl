@@ -1,9 +1,8 @@
 // A path between two of its vertices: what it has gathered, and up to three rays that leave the last.
-import package::lib::math::{octahedral, unfolded, unit};
-import package::lib::table::{table_place, table_words};
+import package::lib::table::{Table, table_floats, table_place, table_words};
 
 // As in `render/trace/paths.rs`.
-const PATH_TEXELS: u32 = 10;
+const PATH_TEXELS: u32 = 12;
 // Where its rays lie: toward a sun or a lamp, toward the environment or a glowing surface, and onward.
 const TO_LIGHT: u32 = 0;
 const TO_GLOW: u32 = 1;
@@ -42,7 +41,7 @@ struct Tracing {
 var<uniform> tracing_data: Tracing;
 // Mesa fetches a uniform once a lane inside a loop, so each entry point copies it first.
 var<private> tracing: Tracing;
-var paths: texture_2d<u32>;
+var paths: Table;
 var paths_out: texture_storage_2d<rgba32uint, write>;
 
 struct Leg {
@@ -56,6 +55,7 @@ struct Leg {
 }
 
 struct Path {
+    // Where the onward ray starts, once it has been stored.
     origin: vec3f,
     // Of the triangle, on the side that the path came from.
     plane: vec3f,
@@ -77,53 +77,48 @@ fn load_tracing() {
     tracing = tracing_data;
 }
 
-// Eight bits of each are enough, but not the range of a half float.
-fn pack_pair(pair: vec2f) -> u32 {
-    return (bitcast<u32>(pair.x) & 0xffff0000u) | (bitcast<u32>(pair.y) >> 16);
+// Bit 0 of a byte for each ray that it has.
+fn legs_of(index: u32) -> u32 {
+    return table_words(paths, PATH_TEXELS * index + 10).z;
 }
 
-fn unpack_pair(word: u32) -> vec2f {
-    return bitcast<vec2f>(vec2(word & 0xffff0000u, word << 16));
+fn weight_at(index: u32, leg: u32) -> vec3f {
+    return table_floats(paths, PATH_TEXELS * index + 3 * leg + 2).rgb;
 }
 
-fn leg_at(index: u32, leg: u32) -> Leg {
-    let aim = bitcast<vec4f>(table_words(paths, PATH_TEXELS * index + 2 * leg));
-    let load = table_words(paths, PATH_TEXELS * index + 2 * leg + 1);
-    return Leg(aim.xyz, aim.w, bitcast<vec3f>(load.xyz), load.w);
-}
-
+// Without its shadow rays.
 fn path_at(index: u32) -> Path {
-    let start = table_words(paths, PATH_TEXELS * index + 6);
-    let sum = table_words(paths, PATH_TEXELS * index + 7);
-    let rest = table_words(paths, PATH_TEXELS * index + 8);
+    let start = table_words(paths, PATH_TEXELS * index + 3 * ONWARD);
+    let aim = table_floats(paths, PATH_TEXELS * index + 3 * ONWARD + 1);
+    let sum = table_words(paths, PATH_TEXELS * index + 9);
+    let rest = table_words(paths, PATH_TEXELS * index + 10);
     var path: Path;
     path.origin = bitcast<vec3f>(start.xyz);
-    path.plane = unit(unfolded(unpack2x16snorm(start.w)));
-    path.offsets = vec3(unpack_pair(rest.z), bitcast<f32>(rest.w));
     path.light = bitcast<vec3f>(sum.xyz);
     path.slot = sum.w;
     path.key = rest.x;
-    path.cone = unpack_pair(rest.y);
-    path.onward = leg_at(index, ONWARD);
-    @if(MEDIA) { path.media = table_words(paths, PATH_TEXELS * index + 9); }
-    @if(LIGHTS) { path.to_light = leg_at(index, TO_LIGHT); }
-    @if(GLOWS) { path.to_glow = leg_at(index, TO_GLOW); }
+    path.cone = bitcast<vec2f>(rest.yw);
+    path.onward = Leg(aim.xyz, aim.w, weight_at(index, ONWARD), start.w);
+    @if(MEDIA) { path.media = table_words(paths, PATH_TEXELS * index + 11); }
     return path;
 }
 
-fn store_leg(index: u32, place: u32, leg: Leg) {
-    textureStore(paths_out, table_place(PATH_TEXELS * index + 2 * place), bitcast<vec4u>(vec4(leg.direction, leg.measure)));
-    textureStore(paths_out, table_place(PATH_TEXELS * index + 2 * place + 1), vec4(bitcast<vec3u>(leg.weight), leg.word));
+// Gives its bit for `legs_of`.
+fn store_leg(index: u32, place: u32, path: Path, leg: Leg) -> u32 {
+    let measure = select(0.999 * leg.measure - 2.0 * (path.offsets.x + path.offsets.y), leg.measure, place == ONWARD);
+    textureStore(paths_out, table_place(PATH_TEXELS * index + 3 * place), vec4(bitcast<vec3u>(ray_start(path, leg.direction)), leg.word));
+    textureStore(paths_out, table_place(PATH_TEXELS * index + 3 * place + 1), bitcast<vec4u>(vec4(leg.direction, measure)));
+    textureStore(paths_out, table_place(PATH_TEXELS * index + 3 * place + 2), bitcast<vec4u>(vec4(leg.weight, 0.0)));
+    return u32(any(leg.weight != vec3(0.0))) << (8 * place);
 }
 
 fn store_path(index: u32, path: Path) {
-    @if(LIGHTS) { store_leg(index, TO_LIGHT, path.to_light); }
-    @if(GLOWS) { store_leg(index, TO_GLOW, path.to_glow); }
-    store_leg(index, ONWARD, path.onward);
-    textureStore(paths_out, table_place(PATH_TEXELS * index + 6), vec4(bitcast<vec3u>(path.origin), pack2x16snorm(octahedral(path.plane))));
-    textureStore(paths_out, table_place(PATH_TEXELS * index + 7), vec4(bitcast<vec3u>(path.light), path.slot));
-    textureStore(paths_out, table_place(PATH_TEXELS * index + 8), vec4(path.key, pack_pair(path.cone), pack_pair(path.offsets.xy), bitcast<u32>(path.offsets.z)));
-    @if(MEDIA) { textureStore(paths_out, table_place(PATH_TEXELS * index + 9), path.media); }
+    var legs = store_leg(index, ONWARD, path, path.onward);
+    @if(LIGHTS) { legs |= store_leg(index, TO_LIGHT, path, path.to_light); }
+    @if(GLOWS) { legs |= store_leg(index, TO_GLOW, path, path.to_glow); }
+    textureStore(paths_out, table_place(PATH_TEXELS * index + 9), vec4(bitcast<vec3u>(path.light), path.slot));
+    textureStore(paths_out, table_place(PATH_TEXELS * index + 10), vec4(path.key, bitcast<u32>(path.cone.x), legs, bitcast<u32>(path.cone.y)));
+    @if(MEDIA) { textureStore(paths_out, table_place(PATH_TEXELS * index + 11), path.media); }
 }
 
 // A ray that grazes a facet starts on the smooth surface that the facet stands for (Hanika 2021).

@@ -1,11 +1,12 @@
 // One vertex of a path: from the ray that arrives at a surface to those that leave it.
+import package::lib::brdf::visible_facet;
 import package::lib::math::{PI, max3, square, unit};
 import package::lib::response::{Response, facet_albedo, response_of};
 import package::lib::surface::Surface;
 import package::lib::view::view;
 import package::record::material_at;
 import package::trace::lights::{toward_glow, toward_light};
-import package::trace::lobes::{drawn_from, lobe_alpha, lobe_frame, lobes_of, scattering, visible_facet};
+import package::trace::lobes::{drawn_from, lobe_alpha, lobe_frame, lobes_of, scattering};
 @if(MEDIA) import package::trace::media::{crossing, filling, fresnel_exact, index_of, medium_of, spectral_color};
 import package::trace::path::{BLURRED_SPREAD, BOUNCE_STEP, CLEAR, DISPERSED, Leg, Path, limited, tracing};
 import package::trace::random::random_pair;
@@ -71,7 +72,7 @@ fn straight_on(arriving: Path, surface: Surface) -> Path {
     var path = arriving;
     path.origin = surface.anchor;
     path.plane = surface.plane;
-    path.offsets = vec3(surface.gap, 0.0, -surface.gap) * select(1.0, -1.0, dot(surface.plane, surface.to_eye) < 0.0);
+    path.offsets = vec3(surface.gaps.y, 0.0, surface.gaps.y);
     path.onward.measure = 0.0;
     path.onward.word += 1;
     path.onward.weight *= f32((path.onward.word & 1023) < tracing.bounces + MOST_PASSAGES);
@@ -113,6 +114,11 @@ fn scattered(arriving: Path, surface: Surface, record: u32) -> Path {
     let answer = scattering(surface, lobes, drawn.direction);
     var weight = select(answer.rgb / max(answer.w, 1e-20), lobes.passed / max(lobes.passes, 1e-20), drawn.passes);
 
+    // No light is lost between the facets of a bare boundary.
+    @if(TRANSMISSION && VOLUME && MEDIA) if is_bare && !drawn.passes {
+        weight = select((response.single + response.multiple) / lobes.chances.z, response.diffuse / lobes.chances.x, drawn.is_matte);
+    }
+
     @if(LIGHTS || GLOWS) let source = random_pair(arriving.key, 4 * vertex + 3);
     @if(LIGHTS || GLOWS) let picks = random_pair(arriving.key, 4 * vertex + 4);
     @if(LIGHTS) {
@@ -127,9 +133,9 @@ fn scattered(arriving: Path, surface: Surface, record: u32) -> Path {
 
     // A direction that the shading normal has put on the wrong side of the triangle is turned back.
     var goes_through = drawn.passes;
-    var behind = surface.gap + surface.lift;
+    var behind = surface.gaps.x + surface.lift;
     @if(TRANSLUCENT) { goes_through |= dot(drawn.direction, surface.normal) < 0.0; }
-    @if(TRANSLUCENT || TRANSMISSION) { behind = -surface.gap; }
+    @if(TRANSLUCENT || TRANSMISSION) { behind = surface.gaps.y; }
     var direction = select(drawn.direction, reflect(drawn.direction, surface.plane), (dot(drawn.direction, surface.plane) < 0.0) != goes_through);
     @if(SUBSURFACE && !TRANSLUCENT && !TRANSMISSION) {
         behind += surface.subsurface.a;
@@ -158,7 +164,7 @@ fn scattered(arriving: Path, surface: Surface, record: u32) -> Path {
         return path;
     }
     path.onward = Leg(direction, answer.w * f32(is_bounce), weight, word);
-    path.offsets = vec3(surface.gap, surface.lift, behind);
+    path.offsets = vec3(surface.gaps.x, surface.lift, behind);
     path.cone.y = max(arriving.cone.y, drawn.spread);
     return path;
 }

@@ -2,12 +2,12 @@
 import package::lib::fragments::{layer_of, pack_layer};
 import package::lib::groups::{pack_radiance, unpack_entry};
 import package::lib::math::hidden_zero;
-import package::lib::table::{table_floats, table_place, table_words};
+import package::lib::table::{Table, table_floats, table_place, table_words};
 
 // The count of seeds, and of the paths of each.
 var<uniform> wave: vec4u;
-var seeds: texture_2d<u32>;
-var results: texture_2d<u32>;
+var seeds: Table;
+var results: Table;
 var radiance: texture_storage_2d_array<rgba16float, write>;
 var fragment_colors_out: texture_storage_2d<rgba32uint, write>;
 

@@ -20,8 +20,8 @@ struct Seed {
     gain: f32,
 }
 
-// `pixel` is in the frame.
-fn spawn(number: u32, pixel: vec2u, surface: Surface, record: u32, seed: Seed) {
+// `pixel` is in the frame, with the sample in z.
+fn spawn(number: u32, pixel: vec3u, surface: Surface, record: u32, seed: Seed) {
     // Paths start with a throughput near 1, so that those from a dark surface last as long.
     let albedo = max(max3(albedo_of(response_of(surface))), 0.01);
     var state = CLEAR;
@@ -33,9 +33,12 @@ fn spawn(number: u32, pixel: vec2u, surface: Surface, record: u32, seed: Seed) {
     path.cone = vec2(pixel_size(surface.depth), view.plane.x * (1.0 - view.orthographic));
     path.media = tracing.media;
     path.onward = Leg(-surface.to_eye, 0.0, vec3(f32(any(seed.scale != vec3(0.0))) / albedo), state);
-    for (var turn = 0u; turn < tracing.paths + hidden_zero(albedo); turn++) {
+    var turn = 0u;
+    loop {
         path.slot = number * tracing.paths + turn;
-        path.key = sample_key(pixel, tracing.first_sample + turn);
+        path.key = sample_key(pixel.xy, tracing.first_sample + pixel.z * tracing.paths + turn);
         store_path(path.slot, scattered(path, surface, record));
+        turn++;
+        if turn >= tracing.paths + hidden_zero(albedo) { break; }
     }
 }

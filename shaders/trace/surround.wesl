@@ -1,7 +1,7 @@
 // The environment or the sky, as paths meet it. `render/trace/surround.rs` makes its tables.
 import package::lib::environment::{environment, equirect, equirect_uv};
 import package::lib::math::{PI, TAU};
-import package::lib::table::{table_floats, table_words};
+import package::lib::table::{List, Table, list_word, table_floats};
 import package::trace::path::{CLEAR, Leg, fair_share, tracing};
 
 // Along each side of `surround_samples`.
@@ -10,8 +10,8 @@ const SURROUND_STRATA: f32 = 256.0;
 var surround: texture_2d<f32>;
 var wrapping_sampler: sampler;
 // Places in the map that follow its bright parts, each with its density.
-var surround_samples: texture_2d<u32>;
-var surround_densities: texture_2d<u32>;
+var surround_samples: Table;
+var surround_densities: List;
 
 fn surround_at(uv: vec2f) -> vec3f {
     @if(!ENVIRONMENT_MAP) return environment.tint;
@@ -32,7 +32,7 @@ fn beyond_all(onward: Leg) -> vec3f {
     var light = surround_at(uv);
     @if(SURROUND_SAMPLES) {
         let texel = min(vec2u(uv * vec2f(tracing.density_size)), tracing.density_size - 1);
-        let density = bitcast<f32>(table_words(surround_densities, texel.y * tracing.density_size.x + texel.x).x);
+        let density = bitcast<f32>(list_word(surround_densities, texel.y * tracing.density_size.x + texel.x));
         light *= select(1.0, fair_share(onward.measure, density), onward.measure > 0.0);
     }
     var shown = light;

@@ -2,12 +2,12 @@
 import package::lib::math::{luminance, octahedral, unfolded, unit};
 
 // Three layers, as `add_to_tally` packs them.
-var tally: texture_2d_array<u32>;
+var tally: texture_storage_2d_array<rgba32uint, read>;
 var tally_out: texture_storage_2d_array<rgba32uint, write>;
 // For each sample, as `pack_look` makes it.
-var looks: texture_2d_array<u32>;
+var looks: texture_storage_2d_array<rgba32uint, read>;
 // 1 where a pixel takes further renders; and where that picture starts in the frame.
-var unsettled: texture_2d<u32>;
+var unsettled: texture_storage_2d<r32uint, read>;
 var<uniform> tile_corner: vec4u;
 
 // What tells surfaces apart without noise.
@@ -43,16 +43,16 @@ fn mixed_looks(a: Look, b: Look, share: f32) -> Look {
 
 // `pixel` is in the frame.
 fn is_unsettled(pixel: vec2u) -> bool {
-    @if(ADAPTIVE) return textureLoad(unsettled, pixel - tile_corner.xy, 0).x != 0;
+    @if(ADAPTIVE) return textureLoad(unsettled, pixel - tile_corner.xy).x != 0;
     @if(!ADAPTIVE) return true;
 }
 
 fn tally_at(pixel: vec2u) -> Tally {
-    let sums = bitcast<vec4f>(textureLoad(tally, pixel, 1, 0));
-    let halves = textureLoad(tally, pixel, 2, 0);
+    let sums = bitcast<vec4f>(textureLoad(tally, pixel, 1));
+    let halves = textureLoad(tally, pixel, 2);
     let normal = vec3(unpack2x16snorm(halves.z), unpack2x16snorm(halves.w).x);
     let look = Look(vec3(unpack2x16unorm(halves.x), unpack2x16unorm(halves.y).x), unpack2x16unorm(halves.y).y, normal, sums.z);
-    return Tally(bitcast<vec4f>(textureLoad(tally, pixel, 0, 0)), sums.x, sums.y, look);
+    return Tally(bitcast<vec4f>(textureLoad(tally, pixel, 0)), sums.x, sums.y, look);
 }
 
 // Of its mean. One render tells nothing, and is taken to be all noise.
@@ -62,7 +62,7 @@ fn variance_of(own: Tally) -> f32 {
 
 // The square of its error, on the scale of `render.trace.noise`.
 fn error_at(pixel: vec2u) -> f32 {
-    return bitcast<f32>(textureLoad(tally, pixel, 1, 0).w);
+    return bitcast<f32>(textureLoad(tally, pixel, 1).w);
 }
 
 fn add_to_tally(pixel: vec2u, color: vec4f, look: Look, counts: bool) {

@@ -2,11 +2,11 @@
 // `render/trace/veils.rs` writes the records.
 import package::lib::brdf::schlick_weight;
 import package::lib::response::linear_sampler;
-import package::lib::table::{table_floats, table_words};
+import package::lib::table::{Table, table_floats, table_words};
 
 // For each instance: its bin, the address of its veil, and what leads from a triangle to its place in `glow_densities`.
-var items: texture_2d<u32>;
-var veils: texture_2d<u32>;
+var items: Table;
+var veils: Table;
 var swatches: texture_2d_array<f32>;
 
 struct Veil {

@@ -34,7 +34,9 @@ impl TextureDesc {
 
     /// Filled from the host.
     pub fn uploaded(size: [u32; 2], format: TextureFormat, levels: u32) -> Self {
-        Self { levels, ..Self::new(size, format, TextureUsages::COPY_DST) }
+        let is_table = matches!(format, TextureFormat::R32Uint | TextureFormat::Rg32Uint | TextureFormat::Rgba32Uint);
+        let read = if is_table { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
+        Self { levels, ..Self::new(size, format, TextureUsages::COPY_DST | read) }
     }
 
     /// The host may also fill it, and read it.

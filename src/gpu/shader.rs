@@ -93,6 +93,7 @@ const MODULES: &[(&str, &str)] = &modules![
     "lib/water",
     "lib/weathering",
     "trace/bounce",
+    "trace/cast",
     "trace/denoise",
     "trace/follow",
     "trace/judge",

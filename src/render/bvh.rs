@@ -3,6 +3,7 @@
 use super::coverage::{self, Coverage, Purpose};
 use super::materials::Features;
 use super::stage::Stage;
+use super::tree::{MOST_RECORDS, Texel, tree};
 use super::visibility::Item;
 use crate::assets::Geometry;
 use crate::error::{Error, Result};
@@ -13,16 +14,11 @@ use crate::world::{Feature, Instance, Layout, MeshId, World, lineage};
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 use indexmap::IndexSet;
 use obvhs::aabb::Aabb;
-use obvhs::{BvhBuildParams, bvh2::builder::build_bvh2};
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 
-type Texel = [u32; 4];
 /// A model, its mesh, and the texture coordinates that go with it.
 type TreeKey = (u64, usize, Option<usize>);
-
-const INSTANCE_LINK: u32 = 13;
-const NODE_TEXELS: u32 = 4;
 
 bitflags::bitflags! {
     /// Of an instance, as in `lib/bvh.wesl`.
@@ -35,7 +31,8 @@ bitflags::bitflags! {
         const FRONT_SHADOW = 1 << 4;
         const CUT_OUT = 1 << 5;
         const SHADES = 1 << 6;
-        const MAPPED = 1 << 7;
+        /// Tells its record from a node.
+        const INSTANCE = 1 << 7;
         const TOP_ONLY = 1 << 8;
     }
 }
@@ -70,49 +67,18 @@ fn texel(vector: Vec3, word: u32) -> Texel {
     [vector.x.to_bits(), vector.y.to_bits(), vector.z.to_bits(), word]
 }
 
-/// Nodes, the first of which is the root, and then the record of each box. A node holds both of its children's boxes.
-/// With a `tag`, a leaf has one box and its link has that tag.
-fn tree<const TEXELS: usize>(
-    boxes: &[Aabb],
-    tag: Option<u32>,
-    record: impl Fn(usize) -> [Texel; TEXELS],
-) -> Vec<Texel> {
-    let parameters = BvhBuildParams {
-        max_prims_per_leaf: if tag.is_some() { 1 } else { super::trace::knob("LEAF", 4) },
-        collapse_traversal_cost: super::trace::knob("COST", 10) as f32 / 10.0,
-        ..[BvhBuildParams::fast_build(), BvhBuildParams::medium_build(), BvhBuildParams::slow_build()]
-            [super::trace::knob("BUILD", 0) as usize]
-    };
-    let built = build_bvh2(boxes, parameters, &mut Default::default());
-    // Siblings lie side by side after the root. A root that is a leaf is paired with a box that nothing enters.
-    let first_record = (built.nodes.len() as u32 / 2 + 1) * NODE_TEXELS;
-    let half = |node: &obvhs::bvh2::node::Bvh2Node| {
-        let link = match node.is_leaf() {
-            true => tag.unwrap_or(node.prim_count) << 28 | (first_record + node.first_index * TEXELS as u32),
-            false => node.first_index.div_ceil(2) * NODE_TEXELS,
-        };
-        [texel(node.aabb().min.into(), link), texel(node.aabb().max.into(), 0)]
-    };
-    let nodes =
-        half(&built.nodes[0]).into_iter().chain([texel(Vec3::MAX, 0); 2]).chain(built.nodes[1..].iter().flat_map(half));
-    nodes.chain(built.primitive_indices.iter().flat_map(|index| record(*index as usize))).collect()
-}
-
 fn mesh_tree(geometry: &Geometry, mesh: usize, uv_set: Option<usize>) -> Vec<Texel> {
     let corners = |triangle: usize| geometry.corners(mesh, triangle as u32);
     let around = |[a, b, c]: [Vec3; 3]| Aabb::new(a.min(b).min(c).into(), a.max(b).max(c).into());
     let boxes: Vec<_> = (0..geometry.meshes[mesh].faces() as usize).map(corners).map(around).collect();
-    let record = |triangle: usize, alphas: [f32; 3]| {
+    let record = |triangle: usize| {
         let ([a, b, c], number) = (corners(triangle), geometry.meshes[mesh].first_triangle() + triangle as u32);
-        let bytes = alphas.into_iter().rfold(0, |word, alpha| word << 8 | u32::from((alpha * 255.0).round() as u8));
-        [texel(a, number), texel(b - a, bytes), texel(c - a, 0)]
+        let (uvs, alphas) =
+            uv_set.map_or((Default::default(), [1.0; 3]), |set| geometry.corner_uvs(mesh, triangle as u32, set));
+        let bytes = alphas.into_iter().rfold(0, |word, alpha| word << 8 | u32::from((alpha * 255.0 + 0.5) as u8));
+        [texel(a, number), texel(b - a, bytes), texel(c - a, 0), packed_uvs(uvs)]
     };
-    let Some(set) = uv_set else { return tree(&boxes, None, |triangle| record(triangle, [1.0; 3])) };
-    tree(&boxes, None, |triangle| {
-        let (uvs, alphas) = geometry.corner_uvs(mesh, triangle as u32, set);
-        let [corner, first, second] = record(triangle, alphas);
-        [corner, first, second, packed_uvs(uvs)]
-    })
+    tree(&boxes, false, record).into_flattened()
 }
 
 /// The share of rays that an instance stops. Its maps are not read, and are taken to stop half.
@@ -192,7 +158,8 @@ impl Trees {
         if !self.table.as_ref().is_some_and(fits) {
             self.meshes.retain(|key, _| wanted.contains(key));
             self.meshes.values_mut().for_each(|(_, address)| *address = None);
-            let (needed, most) = (top + rows(self), gpu.limits().max_texture_dimension_2d);
+            let (needed, most) =
+                (top + rows(self), gpu.limits().max_texture_dimension_2d.min(table_size(4 * MOST_RECORDS)[1]));
             if needed > most {
                 return Err(Error::input("the scene has too many distinct triangles for this device to cast rays at"));
             }
@@ -224,19 +191,20 @@ impl Trees {
         self.meshes.par_extend(
             missing.into_par_iter().map(|(key, geometry)| (key, (mesh_tree(geometry, key.1, key.2), None))),
         );
-        self.place(frame.gpu, &wanted, table_size(8 * leaves.len() + 4)[1])?;
+        self.place(frame.gpu, &wanted, table_size(8 * leaves.len())[1])?;
 
         let around = |leaf: &Leaf| {
             let bounds = layout.mesh_of(leaf.mesh).bounds.transformed(&leaf.transform);
-            let bounds = bounds.grown(1e-6 * (bounds.center().distance(origin) + bounds.radius()));
-            Aabb::new((bounds.min - origin).as_vec3a(), (bounds.max - origin).as_vec3a())
+            // Axis by axis, so that rays which leave the ground are clear of its box.
+            let margin = 5e-7 * ((bounds.center() - origin).abs() + bounds.half_size());
+            Aabb::new((bounds.min - margin - origin).as_vec3a(), (bounds.max + margin - origin).as_vec3a())
         };
         let record = |index: usize| {
             let (leaf, [place, share, flags]) = (&leaves[index], leaves[index].words);
             let [a, b, c] = rows((DAffine3::from_translation(-origin) * leaf.transform).inverse()).map(bytemuck::cast);
-            [a, b, c, [self.meshes[&key(leaf)].1.expect("just placed"), place, share, flags]]
+            [a, b, c, [self.meshes[&key(leaf)].1.expect("just placed"), place, share, flags | Marks::INSTANCE.bits()]]
         };
-        self.write(frame.gpu, 0, &tree(&Vec::from_iter(leaves.iter().map(around)), Some(INSTANCE_LINK), record))?;
+        self.write(frame.gpu, 0, &tree(&Vec::from_iter(leaves.iter().map(around)), true, record).into_flattened())?;
         Ok(self.table.clone().expect("it is made"))
     }
 }

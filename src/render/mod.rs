@@ -36,6 +36,7 @@ mod stage;
 mod taps;
 mod tile;
 mod trace;
+mod tree;
 mod truth;
 #[cfg(test)]
 mod variants;

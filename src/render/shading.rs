@@ -59,7 +59,9 @@ pub fn shade(
 
     let any_batch = shared.clone().bind("batch", &list.bins[0].uniform);
     if visibility.grouped {
-        let classify = classify_variant(samples > 1).flag("ADAPTIVE", round.is_some_and(|round| round.is_adaptive));
+        let classify = classify_variant(samples > 1)
+            .flag("ADAPTIVE", round.is_some_and(|round| round.is_adaptive))
+            .flag("SPLIT", round.is_some_and(Round::splits_pixels));
         frame.compute("classify", &classify, &any_batch, Work::Over(padded))?;
     }
     let (gather, mut counters) =

@@ -251,12 +251,12 @@ fn paths() {
         let known = Effects::OF_SURFACES - Effects::BOUNCE - Effects::REFLECTIONS;
         let lit = lit(Lit::OF_MOTES | Lit::OF_DECALS | Lit::ENVIRONMENT_MAP, &on[16..]);
         let rig = Rig { effects: effects(known, &on[6..]), lit, shadow_taps: 3, ..Rig::default() };
-        let [follow, bounce] = traits.variants(rig);
+        let [cast, follow, bounce] = traits.variants(rig);
         let tallied = rig.specialise(false).flag("TALLIED", true);
-        let spawning = traits.specialise(tallied.clone(), lit).flag("ADAPTIVE", on[0]);
+        let spawning = traits.specialise(tallied.clone(), lit).flag("ADAPTIVE", on[0]).flag("SPLIT", on[49]);
         let first = look.shading(if on[4] && on[5] { tallied } else { spawning }, on[1], on[2], on[3]);
         look.features -= Features::STROKES | Features::POINTS;
-        [follow, first, look.shading(bounce, on[1], false, false)]
+        [cast, follow, first, look.shading(bounce, on[1], false, false)]
     }));
     let settles = [false, true].map(|blended| Variant::new("trace/settle").flag("FRAGMENTS", blended));
     let rest = [Variant::new("trace/swatch"), Variant::new("trace/follow").flag("SORT", true)];

@@ -49,11 +49,20 @@ impl Quality {
 }
 
 impl Render {
+    /// That one render starts in a pixel: one from each sample, unless samples are shaded together.
+    pub fn least_paths(&self) -> u32 {
+        if self.antialias && self.mode == Mode::Trace { 4 } else { 1 }
+    }
+
     /// The times that a traced picture is rasterised. Each starts an equal share of its paths.
     pub fn traced_renders(&self) -> u32 {
         let root = self.samples.isqrt().next_power_of_two();
-        let most = if self.mode == Mode::Hybrid { (root / 2).max(4) } else { 2 * root };
-        self.samples.div_ceil(self.samples.div_ceil(most))
+        let most = match self.mode {
+            Mode::Hybrid => (root / 2).max(4),
+            _ if self.antialias => root,
+            _ => 2 * root,
+        };
+        self.samples.div_ceil(self.samples.div_ceil(most).next_multiple_of(self.least_paths()))
     }
 
     /// The places on the lens and in the shutter's time that a true blur takes.

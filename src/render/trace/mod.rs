@@ -8,7 +8,7 @@ mod swatches;
 mod tally;
 mod veils;
 
-pub use paths::{Round, Seeds, knob};
+pub use paths::{Round, Seeds};
 pub use tally::Tally;
 #[cfg(test)]
 pub use tally::variants as tally_variants;
@@ -63,12 +63,13 @@ impl Traits {
         self.iter_names().fold(variant, |variant, (name, _)| variant.flag(name, true))
     }
 
-    /// Gives `trace/follow.wesl`, and `trace/bounce.wesl` with its lights chosen.
-    pub fn variants(self, rig: Rig) -> [Variant; 2] {
+    /// Gives `trace/cast.wesl`, `trace/follow.wesl`, and `trace/bounce.wesl` with its lights chosen.
+    pub fn variants(self, rig: Rig) -> [Variant; 3] {
         let of_the_camera = Effects::FOG_VOLUME | Effects::VEIL | Effects::BOUNCE | Effects::REFLECTIONS;
         let effects = rig.effects & ((Effects::OF_SURFACES | Effects::WATERS) - of_the_camera);
         let lit = rig.lit & ((Lit::OF_MOTES | Lit::OF_DECALS | Lit::ENVIRONMENT_MAP) - Lit::KEY_SHADOWS);
         [
+            Variant::new("trace/cast"),
             (lit & Lit::ENVIRONMENT_MAP).specialise(Variant::new("trace/follow")),
             effects.specialise(lit.specialise(Variant::new("trace/bounce").flag("PATHS", true))),
         ]
@@ -109,6 +110,7 @@ pub struct Tracer {
     /// The renders to make, among those of all the worlds that share the picture; and the count of those worlds.
     renders: std::ops::Range<u32>,
     shares: u32,
+    splits_pixels: bool,
     list: DrawList,
     traits: Traits,
     data: TracingData,
@@ -164,8 +166,8 @@ impl Kit {
         traits.extend(switches.into_iter().filter_map(|(each, on)| on.then_some(each)));
 
         // Two renders are the fewest that tell the noise.
-        let count = render.traced_renders().div_ceil(phases.step).max(render.samples.min(2));
-        let paths = render.samples.div_ceil(count * phases.step);
+        let count = render.traced_renders().div_ceil(phases.step).max(render.traced_renders().min(2));
+        let paths = render.samples.div_ceil(count * phases.step).next_multiple_of(render.least_paths());
         let data = TracingData {
             background: match scene.background {
                 Background::Color(color) => color.rgb().extend(1.0),
@@ -185,7 +187,16 @@ impl Kit {
         let bindings = surround.iter().fold(bindings, |all, (_, tables)| all.and(tables));
         let (bindings, renders) =
             (bindings.bind("suns", &frame.table(&suns)?), phases.first * count..(phases.first + 1) * count);
-        Ok(Some(Tracer { is_hybrid, renders, shares: phases.step, list, traits, data, bindings }))
+        Ok(Some(Tracer {
+            is_hybrid,
+            renders,
+            shares: phases.step,
+            splits_pixels: render.least_paths() > 1,
+            list,
+            traits,
+            data,
+            bindings,
+        }))
     }
 }
 

@@ -11,11 +11,12 @@ use std::cell::Cell;
 use std::ops::Range;
 use wgpu::TextureFormat::{R32Uint, Rgba32Uint};
 
-/// As in `trace/path.wesl` and `trace/follow.wesl`.
-const PATH_TEXELS: usize = 10;
+/// As in `trace/path.wesl`, `trace/cast.wesl` and `trace/follow.wesl`.
+const PATH_TEXELS: usize = 12;
+const PATHS_OF_A_THREAD: u32 = 8;
 const SHARD_BITS: u32 = 13;
-/// The paths in a wave: few enough for a processor's cache, or enough to fill a GPU.
-const CPU_WAVE: u32 = 1 << 17;
+/// The paths in a wave: enough that its last few cost little, or that they fill a GPU.
+const CPU_WAVE: u32 = 1 << 18;
 const GPU_WAVE: u32 = 1 << 20;
 
 /// Some entries of a list that one batch is to start paths from.
@@ -50,6 +51,7 @@ impl Wave {
         let table = |texels: usize, format| frame.texture(TextureDesc::storage(table_size(texels), format));
         let tables = [
             ("seeds", "seeds_out", table(3 * seeds as usize, Rgba32Uint)),
+            ("hits", "hits_out", table(3 * paths as usize, Rgba32Uint)),
             ("strikes", "strikes_out", table(2 * paths as usize, Rgba32Uint)),
             ("results", "results_out", table(paths as usize, Rgba32Uint)),
             ("queue", "queue_out", table(paths as usize, R32Uint)),
@@ -65,9 +67,18 @@ impl Round<'_> {
         self.tracer.traces(look)
     }
 
+    /// Whether each of a pixel's four samples starts its own share of the paths.
+    pub fn splits_pixels(&self) -> bool {
+        self.tracer.splits_pixels
+    }
+
     /// Makes a variant of `shade.wesl` start paths.
     pub fn spawning(&self, lit: &Variant) -> Variant {
-        self.tracer.traits.specialise(lit.clone(), self.rig.lit).flag("ADAPTIVE", self.is_adaptive)
+        self.tracer
+            .traits
+            .specialise(lit.clone(), self.rig.lit)
+            .flag("ADAPTIVE", self.is_adaptive)
+            .flag("SPLIT", self.splits_pixels())
     }
 
     /// Traces the seeds' paths, and writes their light where shading would have. `bindings` has the view, the lights
@@ -80,12 +91,15 @@ impl Round<'_> {
         are_fragments: bool,
         bindings: &Bindings,
     ) -> Result<()> {
-        let (tracer, each) = (self.tracer, self.tracer.data.paths);
+        let tracer = self.tracer;
+        let each = tracer.data.paths / if self.splits_pixels() && !are_fragments { 4 } else { 1 };
         let total: u32 = all.iter().map(|seeds| seeds.entries.len() as u32).sum();
-        let room = (if frame.gpu.adapter.r#type == "cpu" { knob("WAVE", CPU_WAVE) } else { GPU_WAVE }) / each;
+        let room = (if frame.gpu.adapter.r#type == "cpu" { CPU_WAVE } else { GPU_WAVE }) / each;
         let waves = total.div_ceil(room);
-        let (room, data) =
-            (total.div_ceil(waves.max(1)), TracingData { first_sample: self.number * each, ..tracer.data });
+        let (room, data) = (
+            total.div_ceil(waves.max(1)),
+            TracingData { first_sample: self.number * tracer.data.paths, paths: each, ..tracer.data },
+        );
         let mut wave = Wave::new(frame, room, room * each);
         let own = wave.bindings.clone().bind("tracing_data", &frame.upload(&[data]));
         let shared = bindings.clone().and(&tracer.bindings).and(&own);
@@ -110,7 +124,7 @@ impl Round<'_> {
     }
 
     fn follow(&self, frame: &mut Frame, stage: &Stage, wave: &mut Wave, count: u32, shared: &Bindings) -> Result<()> {
-        let (bins, [follow, bounce]) = (&self.tracer.list.bins, self.tracer.traits.variants(self.rig));
+        let (bins, [cast, follow, bounce]) = (&self.tracer.list.bins, self.tracer.traits.variants(self.rig));
         // A shard's counters have their own lines of the cache.
         let (width, mut alive) = (bins.len().next_multiple_of(16), count);
         let mut shaders = vec![None; bins.len()];
@@ -121,7 +135,8 @@ impl Round<'_> {
             let bindings = (shared.clone().bind("paths", &wave.paths[0]).bind("paths_out", &wave.paths[1]))
                 .bind("wave", &frame.upload(&[[alive, width as u32, 0, 0]]))
                 .bind("counts", &counters);
-            frame.compute("rays", &follow, &bindings, Work::Over([alive, 1]))?;
+            frame.compute("rays", &cast, &bindings, Work::Over([alive.div_ceil(PATHS_OF_A_THREAD), 1]))?;
+            frame.compute("paths", &follow, &bindings, Work::Over([alive, 1]))?;
             let mut starts: Vec<u32> = frame.read_now(&counters)?.with(bytemuck::pod_collect_to_vec)?;
             let (mut end, mut runs) = (0, Vec::new());
             for bin in 0..bins.len() {
@@ -134,7 +149,7 @@ impl Round<'_> {
             if end > 0 {
                 let sorting = bindings.clone().bind("starts", &frame.table(&starts)?);
                 frame.compute(
-                    "rays",
+                    "paths",
                     &Variant::new("trace/follow").flag("SORT", true),
                     &sorting,
                     Work::Over([alive, 1]),
@@ -157,8 +172,4 @@ impl Round<'_> {
         }
         Ok(())
     }
-}
-
-pub fn knob(name: &str, or: u32) -> u32 {
-    std::env::var(name).map_or(or, |it| it.parse().unwrap())
 }

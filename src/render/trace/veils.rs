@@ -79,7 +79,6 @@ impl Veils {
         let uv_set = swatch.map(|it| it.uv_set).or(by_corner.then_some(0));
         let mut marks = Marks::SHADES;
         marks.set(Marks::CUT_OUT, is_holed && !look.covers_itself());
-        marks.set(Marks::MAPPED, uv_set.is_some());
         Veil { address, marks, uv_set }
     }
 }
