@@ -32,7 +32,7 @@ import package::lib::view::{SAMPLE_X, SAMPLE_Y, linear_depth, pixel_ray, view};
 @if(TALLIED) import package::trace::tally::{Look, pack_look};
 @if(TRACED && FRAGMENTS) import package::trace::tally::is_unsettled;
 
-// The list's length is in w. Fragments and traced entries start at y, and their seeds at x.
+// The list's length is in w. Fragments and traced entries start at y, their seeds at x, and their paths at z.
 var<storage> counter: vec4u;
 var list: List;
 // The instance that owns each block of triangle numbers.
@@ -129,6 +129,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var index = min(thread.x, counter.w - 1);
     @if(TRACED) let seed_number = index + counter.x;
     @if(TRACED) { load_tracing(); }
+    @if(TRACED) let first_path = counter.z + index * tracing.paths;
     @if(FRAGMENTS || TRACED) { index += counter.y; }
     let entry = unpack_entry(list_word(list, index));
     @if(FRAGMENTS) let number = table_words(links, index).w >> batch.key_bits;
@@ -185,7 +186,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         @if(FRAGMENTS) { seed = Seed(seed.own, index, seed.scale * f32(is_unsettled(entry.xy + view.origin)), seed.passed, seed.gain); }
         var share = 0u;
         @if(SPLIT && !FRAGMENTS) { share = entry.z; }
-        spawn(seed_number, vec3(entry.xy + view.origin, share), surface, instance.material, seed);
+        spawn(seed_number, first_path, vec3(entry.xy + view.origin, share), surface, instance.material, seed);
     }
     @if(TALLIED && !FRAGMENTS) {
         var look = Look(albedo_of(response_of(surface)), 0.0, surface.normal, surface.depth);

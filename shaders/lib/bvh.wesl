@@ -30,6 +30,7 @@ var<private> only_group: u32;
 // A path's ray is toward a sun or a lamp, and passes through the instances of this group, unless that is 0.
 var<private> to_light: bool;
 var<private> spared_group: u32;
+var<private> passes_solids: bool;
 // What glass has left of such a ray's light, and the halvings within it.
 var<private> glass_tint: vec3f;
 var<private> glass_depth: vec3f;
@@ -178,7 +179,7 @@ fn meet_triangle(record: u32, is_wanted: bool, in_full: bool) -> bool {
         let veil = veil_at(walk.within.y, texel_of(record, 3), edge.w, saturate(at.xy), abs(dot(unit(walk.direction), unit(normal))));
         cover = select(1.0, veil.cover, is_veiled);
         @if(TINTS) if meets && is_veiled && to_light {
-            glass_tint *= mix(vec3(1.0), veil.tint, cover);
+            glass_tint *= mix(vec3(1.0), veil.tint * f32(passes_solids || !veil.is_solid), cover);
             glass_depth -= veil.absorption * select(-at.z, at.z, facing > 0.0);
             cover = f32(max3(glass_tint) < FAINTEST);
         }

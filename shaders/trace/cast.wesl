@@ -1,9 +1,9 @@
 // Casts the rays of several paths in each thread. A lane takes its next ray as soon as one ends, so that it does not
 // wait for the longest ray of the lanes beside it.
-import package::lib::bvh::{HOUSES_A_LAMP, NO_SHADOW, ONLY_SHADOW, begin_walk, dimming, lowest_bit, spared_group, take_step, to_light, walk};
+import package::lib::bvh::{HOUSES_A_LAMP, NO_SHADOW, ONLY_SHADOW, begin_walk, dimming, lowest_bit, passes_solids, spared_group, take_step, to_light, walk};
 import package::lib::math::hash_bits;
 import package::lib::table::{table_floats, table_place, table_words};
-import package::trace::path::{ONWARD, PATH_TEXELS, TO_LIGHT, legs_of, paths};
+import package::trace::path::{ONWARD, PATH_TEXELS, STOPPED_BY_SOLIDS, TO_LIGHT, legs_of, paths};
 
 // As in `render/trace/paths.rs`.
 const PATHS_OF_A_THREAD: u32 = 8;
@@ -31,7 +31,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let aim = table_floats(paths, PATH_TEXELS * index + 3 * leg + 1);
         if !walk.goes_on && left != 0 {
             to_light = leg == TO_LIGHT;
-            spared_group = select(0, start.w, to_light);
+            spared_group = select(0, start.w & ~STOPPED_BY_SOLIDS, to_light);
+            passes_solids = (start.w & STOPPED_BY_SOLIDS) == 0;
             let ignored = select(ONLY_SHADOW, NO_SHADOW | (HOUSES_A_LAMP * u32(aim.w < 1e19)), to_light);
             begin_walk(bitcast<vec3f>(start.xyz), aim.xyz, select(aim.w, 1e20, leg == ONWARD), leg != ONWARD, ignored, hash_bits(bitcast<vec3u>(aim.xyz) ^ start.xyz));
             left &= left - 1;

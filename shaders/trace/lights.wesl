@@ -10,7 +10,7 @@ import package::lib::surface::Surface;
 import package::lib::table::{List, Table, list_word, table_floats, table_words};
 import package::trace::lobes::{Lobes, lobe_alpha, scattering};
 @if(TRANSMISSION) import package::trace::lobes::passing;
-import package::trace::path::{Leg, fair_share, tracing};
+import package::trace::path::{Leg, STOPPED_BY_SOLIDS, fair_share, tracing};
 import package::trace::surround::surround_sample;
 import package::trace::veils::{corner_uv, swatch_at};
 
@@ -55,7 +55,7 @@ fn within_cone(axis: vec3f, depth: f32, random: vec2f) -> vec3f {
     return basis_around(axis) * vec3(vec2(cos(TAU * random.x), sin(TAU * random.x)) * sqrt(drop * (2.0 - drop)), 1.0 - drop);
 }
 
-// What a surface makes of a sun or a lamp. Only the camera's own view takes them bent through glass.
+// What a surface makes of a sun or a lamp. `sides` weighs the light in front, and that which comes through.
 fn lit_by(seen: Surface, given: Lobes, toward: vec3f, is_point: bool, sides: vec2f) -> vec4f {
     var surface = seen;
     var lobes = given;
@@ -76,7 +76,7 @@ fn with_light(pick: Pick, own: vec4f, drawn: vec4f, ways: mat2x3f, density: vec2
 }
 
 // A lamp as a rectangle, or as a ball that fills a cone.
-fn with_lamp(pick: Pick, address: u32, scale: f32, surface: Surface, lobes: Lobes, sides: vec2f, random: vec2f, way: vec3f, drawn: vec4f) -> Pick {
+fn with_lamp(pick: Pick, address: u32, scale: f32, surface: Surface, lobes: Lobes, all_sides: vec3f, random: vec2f, way: vec3f, drawn: mat2x4f) -> Pick {
     let lamp = lamp_at(address);
     let offset = lamp.position - surface.position;
     let squared = max(dot(offset, offset), 1e-12);
@@ -104,14 +104,19 @@ fn with_lamp(pick: Pick, address: u32, scale: f32, surface: Surface, lobes: Lobe
     }
     // Whether it casts shadows, and the group that houses it.
     let manner = fixture(address + 6);
-    return with_light(pick, lit_by(surface, lobes, toward, density.x == 0.0, sides), drawn, mat2x3(toward, way), density, mat2x3(lux, further), reaches * manner.x, u32(manner.y));
+    let is_bent = lamp.form > 0.0 && manner.x > 0.0;
+    let sides = select(all_sides.xy, all_sides.xz, is_bent);
+    let word = u32(manner.y) | (STOPPED_BY_SOLIDS * u32(is_bent));
+    return with_light(pick, lit_by(surface, lobes, toward, density.x == 0.0, sides), select(drawn[0], drawn[1], is_bent), mat2x3(toward, way), density, mat2x3(lux, further), reaches * manner.x, word);
 }
 
-// `way` is the direction that the surface drew. `sides` weighs the light in front, and that which comes through.
-fn toward_light(surface: Surface, lobes: Lobes, sides: vec2f, way: vec3f, random: vec2f, choice: f32) -> Leg {
+// `way` is the direction that the surface drew. `sides` weighs the light in front; and that which comes through, from a
+// sun or a point, and from a lamp with an area. The first kind is too small for paths to find through glass, so its shadow
+// rays go straight through, and only the camera's own view takes it bent.
+fn toward_light(surface: Surface, lobes: Lobes, sides: vec3f, way: vec3f, random: vec2f, choice: f32) -> Leg {
     var pick = Pick(Leg(), 0.0, choice);
-    var drawn = vec4(0.0);
-    @if(SIZED_LIGHTS) { drawn = lit_by(surface, lobes, way, false, sides); }
+    var drawn = mat2x4f();
+    @if(SIZED_LIGHTS) { drawn = mat2x4(lit_by(surface, lobes, way, false, sides.xy), lit_by(surface, lobes, way, false, sides.xz)); }
     var clouded = 1.0;
     @if(OUTDOORS) { clouded = key_visibility(to_local(surface.position)); }
     var sun_number = 0u;
@@ -122,7 +127,7 @@ fn toward_light(surface: Surface, lobes: Lobes, sides: vec2f, way: vec3f, random
         let toward = within_cone(sun.xyz, depth, random);
         let density = vec2(1.0, f32(dot(way - sun.xyz, way - sun.xyz) < 2.0 * depth)) * select(0.0, 1.0 / (TAU * depth), depth > 1e-9);
         let lux = power.rgb * (select(1.0, clouded, power.a > 1.5) * sun_filter / (1.0 - 0.5 * depth));
-        pick = with_light(pick, lit_by(surface, lobes, toward, density.x == 0.0, sides), drawn, mat2x3(toward, way), density, mat2x3(lux, lux), vec2(FAR_AWAY * (power.a % 2.0)), 0);
+        pick = with_light(pick, lit_by(surface, lobes, toward, density.x == 0.0, sides.xy), drawn[0], mat2x3(toward, way), density, mat2x3(lux, lux), vec2(FAR_AWAY * (power.a % 2.0)), 0);
         sun_number++;
         if sun_number >= tracing.suns + hidden_zero(choice) { break; }
     }

@@ -16,6 +16,8 @@ const CLEAR: u32 = 1u << 20;
 const DISPERSED: u32 = 1u << 21;
 // It starts on a shadow catcher. Its red then sums the light that is blocked, and its green all.
 const CATCHING: u32 = 1u << 22;
+// In a shadow ray's word, above its group.
+const STOPPED_BY_SOLIDS: u32 = 1u << 31;
 // Radians of spread from which a path shows no picture of what it meets.
 const BLURRED_SPREAD: f32 = 0.1;
 

@@ -91,11 +91,11 @@ fn scattered(arriving: Path, surface: Surface, record: u32) -> Path {
     let choices = random_pair(arriving.key, 4 * vertex + 2);
     var response = response_of(surface);
     var ratio = 1.0;
-    var sides = vec2(1.0, f32((state & CLEAR) != 0));
+    var sides = vec3(1.0, vec2(f32((state & CLEAR) != 0)));
     var path = straight_on(arriving, surface);
     // A blended pane lets the picture behind it through by itself.
     @if(TRANSMISSION && !REFRACTS && !PATHS) { response.transmitted = vec3(0.0); }
-    @if(TRANSMISSION && !VOLUME && !FROSTED) { sides.y = 0.0; }
+    @if(TRANSMISSION && !VOLUME && !FROSTED) { sides = vec3(1.0, 0.0, 0.0); }
     @if(MEDIA) let wavelength = random_pair(arriving.key, 0).x;
     @if(TRANSMISSION && VOLUME && MEDIA) let border = crossing(arriving.media, medium_of(material_at(record)), surface.is_front, wavelength);
     @if(TRANSMISSION && VOLUME && MEDIA) {
@@ -107,7 +107,7 @@ fn scattered(arriving: Path, surface: Surface, record: u32) -> Path {
         if is_bare { response = as_boundary(response, surface, reflectance); }
         // Its colour is shared between the way in and the way out.
         response.transmitted *= inverseSqrt(clamp(surface.color.rgb, vec3(1e-6), vec3(1.0)));
-        sides *= vec2(f32(surface.is_front), f32(border.media.x == 0) / square(ratio));
+        sides = vec3(f32(surface.is_front), vec2(sides.y, 1.0) * f32(border.media.x == 0) / square(ratio));
     }
     let lobes = lobes_of(surface, response, ratio, bounces == 0 && vertex < 2);
     let drawn = drawn_from(surface, lobes, aim, choices.x);

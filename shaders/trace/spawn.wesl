@@ -20,8 +20,8 @@ struct Seed {
     gain: f32,
 }
 
-// `pixel` is in the frame, with the sample in z.
-fn spawn(number: u32, pixel: vec3u, surface: Surface, record: u32, seed: Seed) {
+// `pixel` is in the frame, with the sample in z. Its paths go into the wave from `first`.
+fn spawn(number: u32, first: u32, pixel: vec3u, surface: Surface, record: u32, seed: Seed) {
     // Paths start with a throughput near 1, so that those from a dark surface last as long.
     let albedo = max(max3(albedo_of(response_of(surface))), 0.01);
     var state = CLEAR;
@@ -37,7 +37,7 @@ fn spawn(number: u32, pixel: vec3u, surface: Surface, record: u32, seed: Seed) {
     loop {
         path.slot = number * tracing.paths + turn;
         path.key = sample_key(pixel.xy, tracing.first_sample + pixel.z * tracing.paths + turn);
-        store_path(path.slot, scattered(path, surface, record));
+        store_path(first + turn, scattered(path, surface, record));
         turn++;
         if turn >= tracing.paths + hidden_zero(albedo) { break; }
     }

@@ -14,6 +14,7 @@ struct Veil {
     // What it passes of a light where it covers, and the halvings in a metre behind it.
     tint: vec3f,
     absorption: vec3f,
+    is_solid: bool,
 }
 
 // `corners` has the first's coordinates, and the ways from there to the others as half floats.
@@ -52,6 +53,7 @@ fn veil_at(item: u32, corners: vec4u, alphas: u32, weights: vec2f, cosine: f32) 
         let color = select(glass.rgb * texel.rgb, sqrt(glass.rgb * texel.rgb), glass.a != 0.0);
         veil.tint = mix(vec3(1.0), color * (1.0 - mix(terms.w, 1.0, schlick_weight(cosine) * f32(terms.w > 0.0))), inner.a);
         veil.absorption = inner.rgb;
+        veil.is_solid = glass.a != 0.0;
     }
     return veil;
 }

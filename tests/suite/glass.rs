@@ -114,3 +114,20 @@ fn a_hybrid_picture_traces_its_glass_and_rasterises_the_rest() {
     let paths = |mode: &str| folder.frames(&format!("--set render.mode={mode}"))[0]["counters"]["paths"].as_f64();
     assert!(paths("hybrid").unwrap() < 0.5 * 64.0 * 64.0 * 64.0 && paths("raster").is_none());
 }
+
+#[test]
+fn a_ball_gathers_the_light_of_an_area_lamp_and_passes_a_suns_straight() {
+    let ball = json!({ "shape": "sphere", "position": [-1.2, 0.7, 0], "material": glass(json!({})) });
+    let lamp = json!({ "type": "rectangle", "position": [-13.2, 7.7, 0], "target": [0, 0, 0], "size": [6, 6], "intensity": 1000 });
+    let scene = traced(&floor(json!({ "objects": { "ball": ball }, "lights": { "key": lamp }, "size": [32, 32] })));
+    let folder = Folder::with(&scene);
+    let brightest = |flags: &str| {
+        let image = folder.linear(&format!("--samples 256 {flags}"));
+        let along = (11..19).map(|x| mean_in(&image, [x, 15], 2, 1) / mean_in(&image, [x, 2], 2, 1));
+        along.fold(0.0, f64::max)
+    };
+    assert!(brightest("") > 1.5);
+    let sun = json!({ "key": { "type": "directional", "direction": [12, -7, 0], "intensity": 5 } });
+    let straight = brightest(&format!("--set lights=null --set lights={sun}"));
+    assert!((0.8..1.05).contains(&straight), "{straight}");
+}
