@@ -8,7 +8,7 @@ import package::lib::bakes::{BINS, MISSED, Spot, bake, bake_ray, binned_directio
 import package::lib::bvh::{HOUSES_A_LAMP, cast_ray};
 import package::lib::clusters::{cluster_at, listed};
 import package::lib::geometry::{batch, instance_at};
-import package::lib::grids::{FARTHEST_WALL, GRID_COLUMNS, GRID_TILE, atlas_at, grid_atlas, grid_light, in_map, tile_corner};
+import package::lib::grids::{FARTHEST_WALL, GRID_COLUMNS, GRID_TILE, atlas_at, grid_atlas, grid_light, in_map, in_quarter, tile_corner};
 import package::lib::indirect::{ambient_at, surroundings};
 import package::lib::lamps::{RECTANGLE, lamp_at, lamp_intensity, lamp_window};
 import package::lib::lighting::lights;
@@ -158,7 +158,8 @@ fn run(thread: vec2u) {
         let albedo = spot.albedo * f32(stride) * f32(spot.distance < MISSED && !spot.unlit);
         let place = (origin + direction * min(spot.distance, 1e9)) / own.size;
         let normal = spot.normal * own.axes;
-        let maps = grid_light(clamp(place, vec3(-2.0), vec3(2.0)), normal, normal, -direction, own.size, vec3f(own.counts), 0.0);
+        let parts = mat3x2(in_quarter(normal, vec2(0.0)), in_quarter(normal, vec2(1.0, 0.0)), in_quarter(normal, vec2(0.0, 1.0)));
+        let maps = grid_light(clamp(place, vec3(-2.0), vec3(2.0)), normal, parts, -direction, own.size, vec3f(own.counts), 0.0);
         // What lies well outside the grid is taken to be under the open sky.
         let inside = f32(all(abs(place) < 1.0 + 2.0 / vec3f(own.counts)));
         light += mat3x3(maps[0].rgb * inside * albedo, maps[1].rgb * inside * albedo, mix(vec3(1.0), maps[2].rgb, inside) * albedo);

@@ -193,6 +193,7 @@ fn pixel_color(pixel: vec2u) -> vec4f {
                 @if(BLENDED) { colors += mat4x4(color * own.x, color * own.y, color * own.z, color * own.w); }
                 left = select(left, vec4u(256), left == vec4(group));
                 group = min(min(left.x, left.y), min(left.z, left.w));
+                if group == 256 { break; }
             }
             @if(BLENDED) {
                 sum = 0.25 * ((finished(front, through(layers[0], colors[0])) + finished(front, through(layers[1], colors[1])))

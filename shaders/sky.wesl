@@ -47,9 +47,11 @@ fn sky_along(origin: vec3f, heading: vec3f, uv: vec2f) -> Seen {
         let layer = layer_at(index);
         let left = select(distance, min(distance, clouds.distance), clouds.color.a >= 1.0);
         clouds = with_layer(clouds, deep_cloud(layer, origin, heading, left, ceil(layer.steps * effort), gradient_noise(uv * vec2f(textureDimensions(sky_out)))), origin, heading, uv);
+        if index + 1 >= layers.x { break; }
     }
     @if(FLAT_CLOUDS) for (var index = layers.x; index < layers.y; index++) {
         clouds = with_layer(clouds, flat_cloud(layer_at(index), origin, heading, distance), origin, heading, uv);
+        if index + 1 >= layers.y { break; }
     }
     return Seen(sky * saturate(1.0 - clouds.color.a) + vec4(clouds.color.rgb, 0.0), clouds);
 }

@@ -233,6 +233,9 @@ fn take_step(in_full: bool) {
 
 fn cast_ray(start: vec3f, heading: vec3f, reach: f32, shadow: bool, ignored: u32, seed: u32) -> Hit {
     begin_walk(start, heading, reach, shadow, ignored, seed);
-    while walk.goes_on { take_step(true); }
+    while walk.goes_on {
+        take_step(true);
+        if !walk.goes_on { break; }
+    }
     return walk.hit;
 }

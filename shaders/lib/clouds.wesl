@@ -214,12 +214,12 @@ fn deep_cloud(layer: Layer, origin: vec3f, heading: vec3f, limit: f32, steps: f3
     var light = vec3(0.0);
     var rest = weights;
     var rest_places = places;
-    // With its test at the end, Mesa would let lanes that have left take the results of later turns.
     while rest.x > 0.0 {
         let point = on_shell(origin + heading * (rest_places.x / max(rest.x, 1e-9)));
         light += rest.x * lit_point(layer, heading, point, detail, opacity);
         rest = vec3(rest.yz, 0.0);
         rest_places = vec3(rest_places.yz, 0.0);
+        if rest.x <= 0.0 { break; }
     }
     let gain = 1.0 / max(opacity, 0.985);
     return Cloud(vec4(light, opacity) * gain, dot(places, vec3(1.0)) / max(opacity, 1e-9), starts);

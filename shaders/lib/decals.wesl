@@ -50,6 +50,7 @@ fn with_decals(bare: Surface) -> Surface {
             let normal = unit(lean - bare.smooth_normal * (dot(lean, bare.smooth_normal) - max(2.0 * texel.z - texel.a, 0.05)));
             surface.normal = unit(mix(surface.normal, normal, cover * texel.a * f32(rest.x >= 0.0)));
         }
+        if index + 1 >= cluster.probes { break; }
     }
     return surface;
 }

@@ -118,6 +118,7 @@ fn sorted_layers(head: u32) -> array<Layer, 4> {
             left += vec4u(waiting);
             number = link.x & LOW_BITS;
             walked++;
+            if number == 0 { break; }
         }
         front = next;
         @if(!MULTISAMPLED) { stacks[0] = stacked_if(stacks[0], layer_at(max(chosen.x, 1)), chosen.x != 0); }
@@ -128,13 +129,15 @@ fn sorted_layers(head: u32) -> array<Layer, 4> {
             let own = chosen == vec4(greatest);
             stacks = array(stacked_if(stacks[0], layer, own.x), stacked_if(stacks[1], layer, own.y), stacked_if(stacks[2], layer, own.z), stacked_if(stacks[3], layer, own.w));
             chosen = select(chosen, vec4u(0), own);
+            if all(chosen == vec4u(0)) { break; }
         }
         var showing = stacks[0].passed;
         @if(MULTISAMPLED) { showing += stacks[1].passed + stacks[2].passed + stacks[3].passed; }
         more = any(left > vec4u(1)) && any(showing > vec3(1e-4));
         turns++;
+        if !more { break; }
     }
-    // A loop of at most one turn, which Mesa skips where it would run a branch.
+    // A loop of at most one turn, in which Mesa walks the list only if a lane needs it.
     var rest = select(0, head, more);
     while rest != 0 {
         let layer = averaged_rest(rest, front);

@@ -57,13 +57,17 @@ fn lamps_along(ray: Ray, stretch: vec2f, jitter: f32, extinction: f32) -> vec3f 
             let lamp = lamp_at(listed(index));
             let own = lamp_along(lamp, ray, part, jitter, extinction, true);
             glow += own[0] * lamp_shadow(lamp, mote(own[1], normalize(lamp.position - own[1]), air.forward), 1);
+            if index + 1 >= cluster.shaped { break; }
         }
         @if(SHAPED_LAMPS) for (var index = cluster.shaped; index < cluster.plain; index++) {
             glow += lamp_along(lamp_at(listed(index)), ray, part, jitter, extinction, true)[0];
+            if index + 1 >= cluster.plain { break; }
         }
         @if(PLAIN_LAMPS) for (var index = cluster.plain; index < cluster.decals; index++) {
             glow += lamp_along(lamp_at(listed(index)), ray, part, jitter, extinction, false)[0];
+            if index + 1 >= cluster.decals { break; }
         }
+        if part.y >= stretch.y { break; }
     }
     return glow;
 }

@@ -24,8 +24,13 @@ fn atlas_at(uv: vec2f, layer: u32) -> vec4f {
     return textureSampleLevel(grid_atlas, linear_sampler, uv, layer, 0.0);
 }
 
-// The first three maps, from the eight points around a place in the unit cube. `size` is half the box's sides.
-fn grid_light(place: vec3f, normal: vec3f, facing: vec3f, to_eye: vec3f, size: vec3f, counts: vec3f, first: f32) -> mat3x4f {
+// Where a direction lies in one quarter of a tile.
+fn in_quarter(direction: vec3f, quarter: vec2f) -> vec2f {
+    return in_map(direction, GRID_TILE / 2) + quarter * f32(GRID_TILE / 2);
+}
+
+// Three `taps` of the tiles of the eight points around a place in the unit cube. `size` is half the box's sides.
+fn grid_light(place: vec3f, normal: vec3f, taps: mat3x2f, to_eye: vec3f, size: vec3f, counts: vec3f, first: f32) -> mat3x4f {
     let spacing = 2.0 * size / counts;
     // Off the surface, where the distances are too coarse to tell its sides apart.
     let lift = (0.24 * normal + 0.1 * to_eye) * min(spacing.x, min(spacing.y, spacing.z));
@@ -34,8 +39,6 @@ fn grid_light(place: vec3f, normal: vec3f, facing: vec3f, to_eye: vec3f, size: v
     let low = min(floor(within), max(counts - 2.0, vec3(0.0)));
     let metric = unit(spacing);
     let texel = 1.0 / vec2f(textureDimensions(grid_atlas));
-    let half = f32(GRID_TILE / 2);
-    let faced = in_map(facing, GRID_TILE / 2);
     var sum = mat3x4f();
     var total = 1e-30;
     for (var index = 0u; index < 8 + hidden_zero(place.x); index++) {
@@ -50,9 +53,9 @@ fn grid_light(place: vec3f, normal: vec3f, facing: vec3f, to_eye: vec3f, size: v
         let clear = variance / (variance + square(max(distance - moments.x, 0.0)));
         let ahead = square(0.5 - 0.5 * dot(offset, normal) / (distance + 0.05)) + 0.02;
         let weight = nearness.x * nearness.y * nearness.z * ahead * (square(square(clear)) + 1e-9) * (moments.z + 1e-6);
-        let uv = (corner + faced) * texel;
-        sum += mat3x4(atlas_at(uv, 1), atlas_at(uv + vec2(half, 0.0) * texel, 1), atlas_at(uv + vec2(0.0, half) * texel, 1)) * weight;
+        sum += mat3x4(atlas_at((corner + taps[0]) * texel, 1), atlas_at((corner + taps[1]) * texel, 1), atlas_at((corner + taps[2]) * texel, 1)) * weight;
         total += weight;
+        if index == 7 { break; }
     }
     return sum * (1.0 / total);
 }

@@ -60,7 +60,7 @@ fn ambient(normal: vec3f) -> vec3f {
 
 // The same at a point in the air.
 fn ambient_at(position: vec3f, normal: vec3f) -> vec3f {
-    @if(VOLUMES) return in_volumes(position, normal, normal, normal, ambient(normal)).rgb;
+    @if(VOLUMES) return in_volumes(position, normal, mat2x3(normal, normal), normal, mat2x3(ambient(normal), vec3(0.0)))[0].rgb;
     @if(!VOLUMES) return ambient(normal);
 }
 
@@ -75,7 +75,8 @@ fn open_share(cos_view: f32, visibility: f32, alpha: f32) -> f32 {
     return saturate(pow(cos_view + visibility, exp2(-16.0 * alpha - 1.0)) - 1.0 + visibility);
 }
 
-// What a lobe sees from a surface. `around` is the light on that surface, with its share of the sky.
+// What a lobe sees from a surface. `around` is the light on a surface that faces the lobe's way, with its share of the
+// sky; and what that would be in the open.
 fn reflection(surface: Surface, way: vec3f, roughness: f32, around: mat2x4f) -> vec3f {
     var light = surroundings(way, roughness);
     // Where the sky is hidden, what hides it shows instead.
@@ -88,12 +89,17 @@ fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: 
     var facing = surface.normal;
     @if(BENT_NORMAL_MAP) { facing = unit(surface.bent_normal + surface.normal - surface.smooth_normal); }
     @if(TOON) { facing = -view.forward; }
-    var around = mat2x4(vec4(ambient(facing), 1.0), vec4(ambient(facing), 1.0));
-    @if(VOLUMES) { around[0] = in_volumes(surface.position, surface.face_normal, facing, surface.to_eye, around[1].rgb); }
-    let scattered = around[0].rgb;
-    var beyond = vec3(0.0);
-    @if(SUBSURFACE || TRANSLUCENT) { beyond = ambient(-surface.normal) * min(scattered / max(around[1].rgb, vec3(1e-9)), vec3(1.0)) + max(scattered - around[1].rgb, vec3(0.0)); }
     let way = mirror_way(surface.normal, surface.to_eye, surface.roughness);
+    let unhidden = ambient(facing);
+    var scattered = unhidden;
+    var around = mat2x4f();
+    @if(VOLUMES) {
+        let found = in_volumes(surface.position, surface.face_normal, mat2x3(facing, unit(way)), surface.to_eye, mat2x3(unhidden, ambient(unit(way))));
+        scattered = found[0].rgb;
+        around = mat2x4(found[1], vec4(ambient(unit(way)), 1.0));
+    }
+    var beyond = vec3(0.0);
+    @if(SUBSURFACE || TRANSLUCENT) { beyond = ambient(-surface.normal) * min(scattered / max(unhidden, vec3(1e-9)), vec3(1.0)) + max(scattered - unhidden, vec3(0.0)); }
     @if(!ANISOTROPY && !TOON) var mirrored = reflection(surface, way, slanted_roughness(surface.roughness, response.cos_view), around);
     @if(!ANISOTROPY && TOON) var mirrored = scattered;
     @if(ANISOTROPY) var mirrored = vec3(0.0);

@@ -100,12 +100,15 @@ fn direct_light(surface: Surface, response: Response, occluded: f32) -> vec3f {
         let toward = unit(lamp.position - surface.position);
         let lit = with_contact(lamp_shadow(lamp, entry_point(surface, toward), SHADOW_TAPS), surface, toward);
         light += lamp_light(lamp, surface, response, pixel, true) * select(1.0, lit, occluded != 0.0);
+        if index + 1 >= cluster.shaped { break; }
     }
     @if(SHAPED_LAMPS) for (var index = cluster.shaped; index < cluster.plain; index++) {
         light += lamp_light(lamp_at(listed(index)), surface, response, pixel, true);
+        if index + 1 >= cluster.plain { break; }
     }
     @if(PLAIN_LAMPS) for (var index = cluster.plain; index < cluster.decals; index++) {
         light += lamp_light(lamp_at(listed(index)), surface, response, pixel, false);
+        if index + 1 >= cluster.decals { break; }
     }
     return light;
 }

@@ -2,7 +2,7 @@
 // `render/probes/mod.rs` writes their records.
 import package::lib::clusters::{box_at, cluster_at, fixture, listed};
 import package::lib::environment::{LEVEL_EXPONENT, trilinear_sampler};
-@if(GRIDS) import package::lib::grids::grid_light;
+@if(GRIDS) import package::lib::grids::{grid_light, in_quarter};
 import package::lib::math::unit;
 
 var probe_cubes: texture_cube_array<f32>;
@@ -23,33 +23,37 @@ fn next_box(first: u32, end: u32, position: vec3f, normal: vec3f) -> Found {
         let size = fixture(address + 3);
         let outside = length(max(abs(vec4(position + normal * size.w, 1.0) * box_at(address)) - 1.0, vec3(0.0)) * size.xyz);
         found = Found(address, smoothstep(1.0, 0.0, outside / size.w), found.next + 1);
+        if found.next >= end || found.weight != 0.0 { break; }
     }
     return found;
 }
 
-// The mean radiance on a surface, and the share of the sky that it sees. `open` is that radiance under the open sky.
-fn in_volumes(position: vec3f, normal: vec3f, facing: vec3f, to_eye: vec3f, open: vec3f) -> vec4f {
+// For each of two ways to face: the mean radiance on a surface, and the share of the sky that it sees. `open` is that
+// radiance under the open sky.
+fn in_volumes(position: vec3f, normal: vec3f, facings: mat2x3f, to_eye: vec3f, open: mat2x3f) -> mat2x4f {
     let cluster = cluster_at(position);
-    var sum = vec4(0.0);
+    var sum = mat2x4f();
     var remaining = 1.0;
     var index = cluster.volumes;
     while remaining > 0.0 && index < cluster.end {
         let found = next_box(index, cluster.end, position, normal);
         // Its tint, and its first point; an ambient box has none.
         let look = fixture(found.address + 4);
-        var light = vec4(1.0, 1.0, 1.0, 0.0);
+        var light = mat2x4(vec4(1.0, 1.0, 1.0, 0.0), vec4(1.0, 1.0, 1.0, 0.0));
         @if(GRIDS) {
             let rows = box_at(found.address);
             let size = fixture(found.address + 3).xyz;
             let own = mat3x3(rows[0].xyz * size.x, rows[1].xyz * size.y, rows[2].xyz * size.z);
-            let maps = grid_light(vec4(position, 1.0) * rows, normal * own, facing * own, to_eye * own, size, fixture(found.address + 5).xyz, look.a);
-            light = select(light, maps[0], look.a >= 0.0);
+            let taps = mat3x2(in_quarter(facings[0] * own, vec2(0.0)), in_quarter(facings[1] * own, vec2(0.0)), vec2(0.0));
+            let maps = grid_light(vec4(position, 1.0) * rows, normal * own, taps, to_eye * own, size, fixture(found.address + 5).xyz, look.a);
+            if look.a >= 0.0 { light = mat2x4(maps[0], maps[1]); }
         }
-        sum += select(vec4(0.0), light * vec4(look.rgb, 1.0) * (found.weight * remaining), found.weight > 0.0);
+        if found.weight > 0.0 { sum += mat2x4(light[0] * vec4(look.rgb, 1.0), light[1] * vec4(look.rgb, 1.0)) * (found.weight * remaining); }
         remaining *= 1.0 - found.weight;
         index = found.next;
+        if remaining <= 0.0 || index >= cluster.end { break; }
     }
-    return sum + vec4(open, 1.0) * remaining;
+    return sum + mat2x4(vec4(open[0], 1.0), vec4(open[1], 1.0)) * remaining;
 }
 
 // What a lobe sees of each probe's box (Lagarde and Zanuttini 2012).
@@ -74,6 +78,7 @@ fn in_probes(position: vec3f, normal: vec3f, way: vec3f, roughness: f32, otherwi
         sum += select(vec3(0.0), light.rgb * look.rgb * (found.weight * remaining), found.weight > 0.0);
         remaining *= 1.0 - found.weight;
         index = found.next;
+        if remaining <= 0.0 || index >= cluster.volumes { break; }
     }
     return sum + otherwise * remaining;
 }

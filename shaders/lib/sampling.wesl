@@ -79,10 +79,13 @@ fn many_taps(maps: texture_2d_array<f32>, filtering: sampler, layer: u32, uv: ma
     let count = ceil(pieces - 0.3);
     let step = select(uv[2], uv[1], lengths.x > lengths.y) * view.footprint / count;
     let first = uv[0] - step * (0.5 * count - 0.5);
-    var sum = textureSampleLevel(maps, filtering, first, layer, level);
-    for (var index = 1.0; index < count; index += 1.0) {
+    var sum = vec4(0.0);
+    var index = 0.0;
+    while index < count {
         // A whole level costs half as much, and the taps between them still blend the two.
-        sum += textureSampleLevel(maps, filtering, first + step * index, layer, floor(level + index / count));
+        sum += textureSampleLevel(maps, filtering, first + step * index, layer, select(floor(level + index / count), level, index == 0.0));
+        index += 1.0;
+        if index >= count { break; }
     }
     return sum / count;
 }

@@ -124,6 +124,7 @@ fn soft_shadow(maps: texture_depth_2d_array, layer: u32, at: vec3f, slope: vec2f
         let expected = saturate(depth + dot(slope, tap - at.xy) + outward * easing);
         sum += weight.x * weight.y * vec2(textureSampleCompareLevel(maps, shadow_sampler, tap / size, layer, expected), 1.0);
         cell = select(vec2(cell.x + 1.0, cell.y), vec2(0.0, cell.y + 1.0), cell.x + 1.5 > count);
+        if cell.y >= count { break; }
     }
     return sum.x / sum.y;
 }
@@ -194,6 +195,7 @@ fn sun_shadow(sun: Sun, surface: Surface, taps: u32) -> f32 {
         shade += select(0.0, share * (1.0 - lit), inside);
         remaining -= share;
         cascade++;
+        if remaining <= 0.0 || cascade > sun.last_cascade { break; }
     }
     return 1.0 - shade;
 }

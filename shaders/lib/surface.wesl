@@ -201,6 +201,8 @@ fn surface_at(instance: Instance, triangle: u32, pixel: vec2f, sample: vec2f) ->
         color = mix(color, material.checker_color, checker(squares));
     }
     @if(VERTEX_COLORS && !LAYER_VERTEX) { color *= vertex_color.rgb; }
+    // The corners of pictured leaves are darkened by the shade in their crown, which paths find for themselves.
+    @if(TRACED && FOLIAGE && COLOR_MAP) { color *= pow(max(max3(vertex_color.rgb), 0.3), -0.85); }
     surface.color = vec4(color * texels.color, 1.0);
     @if(OWN_ALPHA) { surface.color.a = material.alpha * vertex_color.a * texels.opacity; }
     surface.metallic = material.metallic * texels.metallic;

@@ -1,4 +1,4 @@
-// Arrays live in textures, a row after another. On Mesa's CPU driver a texel costs an eighth of a vector from
+// Arrays live in images, a row after another. On Mesa's CPU driver a texel costs under an eighth of a vector from
 // a storage buffer, and a texture is not limited to 128 MiB.
 const ROW_BITS: u32 = 12;
 

@@ -68,6 +68,7 @@ fn soil_at(layer: u32, place: mat3x3f, planes: vec3f, pixel: f32) -> Soil {
         }
         soil.grain += grain * dot(left, axis);
         left *= 1.0 - axis;
+        if max3(left) <= 0.0 { break; }
     }
     return soil;
 }

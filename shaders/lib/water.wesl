@@ -73,8 +73,7 @@ fn submerged(dry: Surface) -> Surface {
     let strength = saturate(3.0 * depth) * exp(-0.08 * depth) * saturate(1.2 - 7.0 * width) * saturate(60.0 * waters.slope);
     let entry = on_the_map(dry.position + view.eye - view.from_camera).xz + on_the_map(lights.suns[0].toward).xz * (0.8 * depth);
     let bands = array(waters.bands[2], waters.bands[1]);
-    // Mesa leaves a loop that no lane needs.
-    for (var needed = strength > 0.0; needed; needed = false) {
+    if strength > 0.0 {
         let long = band_at(bands[0], entry * 0.6, width);
         let lines = exp2(-3.2 * abs(vec2(long.z, band_at(bands[1], entry * 0.4 + 0.07 * long.xy, width).z)));
         sun_filter *= mix(1.0, 0.3 + 0.75 * (lines.x + lines.y) + 2.2 * lines.x * lines.y, strength);

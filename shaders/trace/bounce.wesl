@@ -1,5 +1,5 @@
 // Takes the paths that have met one batch on to their next rays.
-@if(OUTDOORS) import package::lib::air::{air, haze_along, load_air, to_local};
+@if(OUTDOORS) import package::lib::air::load_air;
 import package::lib::blending::blended;
 @if(COPIES) import package::lib::copies::copy_at;
 @if(DECALS) import package::lib::decals::with_decals;
@@ -11,6 +11,7 @@ import package::lib::view::{Ray, path_ray, path_width};
 @if(WATERS) import package::lib::water::{as_water, submerged};
 @if(WET || SNOW) import package::lib::weathering::weathered;
 import package::record::material_at;
+@if(HAZE) import package::trace::haze::{haze_of, with_haze};
 import package::trace::lights::emitter_tries;
 @if(MEDIA) import package::trace::media::through_medium;
 import package::trace::path::{BLURRED_SPREAD, BOUNCE_STEP, fair_share, limited, load_tracing, path_at, store_path, tracing};
@@ -50,16 +51,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     surface = as_traced(surface, path.cone.y);
 
     @if(MEDIA) { path.onward.weight *= through_medium(path.media, found.w); }
-    @if(HAZE) {
-        // The air's formulas start at the camera, so that moves to the ray's start for a moment.
-        let camera = air;
-        air.height += to_local(path.origin).y;
-        air.densities = exp(-max(air.height, 0.0) * air.inverse_heights);
-        let haze = haze_along(to_local(path_ray.direction), to_local(path_ray.direction).y * found.w, found.w, vec2(0.5));
-        air = camera;
-        path.light += haze.light * path.onward.weight;
-        path.onward.weight *= haze.through;
-    }
+    @if(HAZE) let haze = haze_of(path, found.w);
+    @if(HAZE) let in_the_air = haze.light * path.onward.weight;
+    @if(HAZE) { path.onward.weight *= haze.through; }
 
     var own = own_light(surface) * f32(!instance.bulb || path.cone.y < BLURRED_SPREAD);
     let item = table_words(items, strike.x - 1);
@@ -91,5 +85,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         path.onward.weight = passed;
         next = straight_on(path, surface);
     }
+    @if(HAZE) { next = with_haze(next, path, found.w, in_the_air); }
     store_path(place, next);
 }

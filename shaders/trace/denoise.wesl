@@ -1,9 +1,9 @@
 // Smooths what is left of the noise: a wavelet filter that stops at edges (Dammertz et al. 2010), led by the
 // variance (Schied et al. 2017). Two pixels exchange light in equal measure, so the picture keeps its energy.
 // START reads the tally, each further pass doubles the step, and with FINISH one writes the picture.
-import package::lib::math::{square, unit};
+import package::lib::math::{max3, square, unit};
 import package::lib::view::{pixel_ray, pixel_size, view};
-import package::trace::tally::{Look, pack_look, tally_at, unpack_look, variance_of};
+import package::trace::tally::{Look, Tally, pack_look, tally_at, unpack_look, variance_of};
 
 // The light over its albedo, with alpha; and the look, with the variance.
 var noisy: texture_storage_2d_array<rgba32uint, read>;
@@ -17,17 +17,26 @@ fn divisor(look: Look) -> vec4f {
     @if(!KEEP) return vec4(look.albedo + 0.03, 1.0);
 }
 
+fn undivided_variance(own: Tally) -> f32 {
+    return variance_of(own) * dot(1.0 / (divisor(own.look).rgb * divisor(own.look).rgb), vec3(1.0 / 3.0));
+}
+
 @if(START)
 fn filtered(pixel: vec2i, last: vec2i) -> array<vec4u, 2> {
     let own = tally_at(vec2u(pixel));
     var variance = 0.0;
+    var brightest = 0.0;
     // A pixel whose few renders happen to agree has the noise of its neighbours all the same.
-    @if(!KEEP) for (var tap = 0; tap < 9; tap++) {
-        let offset = vec2(tap % 3, tap / 3) - 1;
+    @if(!KEEP) for (var tap = 0; tap < 25; tap++) {
+        let offset = vec2(tap % 5, tap / 5) - 2;
         let other = tally_at(vec2u(clamp(pixel + offset, vec2(0), last)));
-        variance += variance_of(other) * dot(1.0 / (divisor(other.look).rgb * divisor(other.look).rgb), vec3(1.0 / 3.0)) * exp2(-f32(dot(offset, offset))) / 4.0;
+        variance += undivided_variance(other) * exp2(-0.7 * f32(dot(offset, offset))) / 6.2;
+        brightest = max(brightest, max3(other.mean.rgb) * f32(tap != 12));
     }
-    return array(bitcast<vec4u>(own.mean / divisor(own.look)), vec4(pack_look(own.look).xyz, bitcast<u32>(variance * level.y)));
+    // One freak path would spread into a blot. It shows as a lone pixel that most of its renders disagree with.
+    var kept = 1.0;
+    @if(!KEEP) if 3.0 * variance_of(own) > 0.3 * square(max3(own.mean.rgb)) { kept = saturate(2.0 * brightest / max(max3(own.mean.rgb), 1e-20)); }
+    return array(bitcast<vec4u>(own.mean * vec4(vec3(kept), 1.0) / divisor(own.look)), vec4(pack_look(own.look).xyz, bitcast<u32>(variance * level.y)));
 }
 
 @if(!START)
@@ -54,8 +63,11 @@ fn filtered(pixel: vec2i, last: vec2i) -> array<vec4u, 2> {
         let off_plane = square(dot(unit(apart), unit(look.normal + other.normal)));
         let paints = sqrt(other.albedo) - sqrt(look.albedo);
         let noise = dot(difference * difference, vec4(1.0 / 3.0)) / (variance + bitcast<f32>(theirs.w) + 1e-30);
-        let unlike = 0.2 * noise + 12.0 * off_plane + 14.0 * dot(look.normal - other.normal, look.normal - other.normal) + 10.0 * dot(paints, paints);
-        let spline = select(select(vec2(0.125), vec2(0.25), abs(cell) == vec2(1)), vec2(0.25), cell == vec2(0));
+        // A pixel on an edge is like no other, and while it is very noisy that must not keep it so.
+        let doubt = (variance + bitcast<f32>(theirs.w)) / (square(max3(color.rgb + 0.5 * difference.rgb)) + 1e-20);
+        let features = 12.0 * off_plane + 30.0 * dot(look.normal - other.normal, look.normal - other.normal) + 10.0 * dot(paints, paints);
+        let unlike = 0.12 * noise + features / (1.0 + min(150.0 * doubt, 60.0) / level.x);
+        let spline = select(vec2(0.25), vec2(0.125), abs(cell) == vec2(2));
         let weight = spline.x * spline.y * exp2(-min(unlike, 100.0)) * f32(all(at == pixel + cell * step) && other.traced > 0.0);
         change += difference * weight;
         given += vec2(weight, weight * weight * bitcast<f32>(theirs.w));

@@ -11,7 +11,7 @@ import package::lib::table::{List, Table, list_word, table_floats, table_words};
 import package::trace::lobes::{Lobes, lobe_alpha, scattering};
 @if(TRANSMISSION) import package::trace::lobes::passing;
 import package::trace::path::{Leg, STOPPED_BY_SOLIDS, fair_share, tracing};
-import package::trace::surround::surround_sample;
+import package::trace::surround::{surround_sample, surround_tries};
 import package::trace::veils::{corner_uv, swatch_at};
 
 const FAR_AWAY: f32 = 1e20;
@@ -63,8 +63,11 @@ fn lit_by(seen: Surface, given: Lobes, toward: vec3f, is_point: bool, sides: vec
     lobes.response.alpha = max(given.response.alpha, POINTED_ALPHA * f32(is_point));
     lobes.alpha = lobe_alpha(seen, lobes.response.alpha);
     @if(CLEARCOAT) { surface.coat_roughness = max(seen.coat_roughness, sqrt(POINTED_ALPHA) * f32(is_point)); }
+    // Through glass it would show in a few paths, as specks.
+    var softer = given;
+    softer.alpha = max(given.alpha, vec2(0.08 * f32(is_point)));
     @if(!TRANSMISSION) return scattering(surface, lobes, toward);
-    @if(TRANSMISSION) return scattering(surface, lobes, toward) * vec4(vec3(sides.x), 1.0) + passing(surface, lobes, toward) * vec4(vec3(sides.y), 1.0);
+    @if(TRANSMISSION) return scattering(surface, lobes, toward) * vec4(vec3(sides.x), 1.0) + passing(surface, softer, toward) * vec4(vec3(sides.y), 1.0);
 }
 
 // Offers a light's own direction, and then the one that the surface drew, if that meets the light. `density` is the
@@ -138,6 +141,7 @@ fn toward_light(surface: Surface, lobes: Lobes, sides: vec3f, way: vec3f, random
         pick.random = select(pick.random, fract(skipped), stride > 0);
         for (var index = cluster.shadowed + u32(skipped); index < cluster.decals; index += stride) {
             pick = with_lamp(pick, listed(index), f32(stride), surface, lobes, sides, random, way, drawn);
+            if index + stride >= cluster.decals { break; }
         }
     }
     return picked(pick);
@@ -157,6 +161,7 @@ fn with_emitter(pick: Pick, surface: Surface, lobes: Lobes, random: vec2f, tries
         let sum = bitcast<f32>(list_word(emitter_sums, middle));
         range = select(vec2(middle, range.y), vec2(range.x, middle), random.x < sum);
         sums = select(vec2(sum, sums.y), vec2(sums.x, sum), random.x < sum);
+        if range.y - range.x <= 1 { break; }
     }
     let root = sqrt(saturate((random.x - sums.x) / (sums.y - sums.x)));
     let weights = root * vec2(random.y, 1.0 - random.y);
@@ -175,7 +180,12 @@ fn with_emitter(pick: Pick, surface: Surface, lobes: Lobes, random: vec2f, tries
 
 fn toward_glow(surface: Surface, lobes: Lobes, random: vec2f, choice: f32) -> Leg {
     var pick = Pick(Leg(), 0.0, choice);
-    @if(SURROUND_SAMPLES) { pick = with_glow(pick, surround_sample(random), FAR_AWAY, surface, lobes); }
+    @if(PATHS) let tries = surround_tries(false) + f32(hidden_zero(choice));
+    @if(!PATHS) let tries = surround_tries(true) + f32(hidden_zero(choice));
+    @if(SURROUND_SAMPLES) for (var turn = 0.0; turn < tries; turn += 1.0) {
+        pick = with_glow(pick, surround_sample(vec2(fract(random.x + 0.618034 * turn), (random.y + turn) / tries), tries), FAR_AWAY, surface, lobes);
+        if turn + 1.0 >= tries { break; }
+    }
     var turn = 0.0;
     @if(EMITTERS) loop {
         pick = with_emitter(pick, surface, lobes, vec2((random.x + turn) / emitter_tries(), random.y), emitter_tries());

@@ -73,6 +73,8 @@ struct Path {
     onward: Leg,
     to_light: Leg,
     to_glow: Leg,
+    // With a w of 1, the point in the air that the last starts from.
+    mote: vec4f,
 }
 
 fn load_tracing() {
@@ -108,7 +110,8 @@ fn path_at(index: u32) -> Path {
 // Gives its bit for `legs_of`.
 fn store_leg(index: u32, place: u32, path: Path, leg: Leg) -> u32 {
     let measure = select(0.999 * leg.measure - 2.0 * (path.offsets.x + path.offsets.y), leg.measure, place == ONWARD);
-    textureStore(paths_out, table_place(PATH_TEXELS * index + 3 * place), vec4(bitcast<vec3u>(ray_start(path, leg.direction)), leg.word));
+    let start = select(ray_start(path, leg.direction), path.mote.xyz, place == TO_GLOW && path.mote.w != 0.0);
+    textureStore(paths_out, table_place(PATH_TEXELS * index + 3 * place), vec4(bitcast<vec3u>(start), leg.word));
     textureStore(paths_out, table_place(PATH_TEXELS * index + 3 * place + 1), bitcast<vec4u>(vec4(leg.direction, measure)));
     textureStore(paths_out, table_place(PATH_TEXELS * index + 3 * place + 2), bitcast<vec4u>(vec4(leg.weight, 0.0)));
     return u32(any(leg.weight != vec3(0.0))) << (8 * place);

@@ -20,6 +20,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var sum = vec3(0.0);
     for (var turn = 0u; turn < sizes.y + hidden_zero(f32(own.w)); turn++) {
         sum += table_floats(results, number * sizes.y + turn).rgb;
+        if turn + 1 >= sizes.y { break; }
     }
     let light = bitcast<vec3f>(own.xyz) + bitcast<vec3f>(scale.xyz) * sum / f32(sizes.y);
     @if(FRAGMENTS) {

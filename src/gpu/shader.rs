@@ -96,6 +96,7 @@ const MODULES: &[(&str, &str)] = &modules![
     "trace/cast",
     "trace/denoise",
     "trace/follow",
+    "trace/haze",
     "trace/judge",
     "trace/lights",
     "trace/lobes",

@@ -239,7 +239,7 @@ fn scenery() {
 #[test]
 fn paths() {
     let kinds = [Features::empty(), Features::empty(), Features::COPIES | Features::FOLIAGE];
-    validate(covering::<50>().take(300).zip(0..).flat_map(|(on, seed): (_, u64)| {
+    validate(covering::<51>().take(300).zip(0..).flat_map(|(on, seed): (_, u64)| {
         let mut look = look(seed);
         look.features |= kinds[seed as usize % 3];
         let mut traits: Traits = Traits::all().iter().zip(&on[36..]).filter(|(_, on)| **on).map(|it| it.0).collect();
@@ -253,7 +253,7 @@ fn paths() {
         let rig = Rig { effects: effects(known, &on[6..]), lit, shadow_taps: 3, ..Rig::default() };
         let [cast, follow, bounce] = traits.variants(rig);
         let tallied = rig.specialise(false).flag("TALLIED", true);
-        let spawning = traits.specialise(tallied.clone(), lit).flag("ADAPTIVE", on[0]).flag("SPLIT", on[49]);
+        let spawning = traits.specialise(tallied.clone(), lit).flag("ADAPTIVE", on[0]).flag("SPLIT", on[50]);
         let first = look.shading(if on[4] && on[5] { tallied } else { spawning }, on[1], on[2], on[3]);
         look.features -= Features::STROKES | Features::POINTS;
         [cast, follow, first, look.shading(bounce, on[1], false, false)]

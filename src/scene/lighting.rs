@@ -56,7 +56,7 @@ pub struct Light {
     /// The strength of the halo that it leaves in the lens. 1 suits a clean one.
     #[schemars(range(min = 0, max = 50))]
     pub glare: Option<f32>,
-    /// Default: true for directional lights, false for others.
+    /// Default: true for directional lights, and in `trace` mode for all.
     pub shadows: Option<bool>,
     /// An object that, with its children, casts no shadow from this light, and glows only while it is on.
     pub housing: Option<String>,

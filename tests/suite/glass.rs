@@ -109,7 +109,9 @@ fn a_hybrid_picture_traces_its_glass_and_rasterises_the_rest() {
         let pixels = rows.start * 64..rows.end * 64;
         pixels.clone().map(|at| f64::from((a.pixels[at][1] - b.pixels[at][1]).abs())).sum::<f64>() / pixels.len() as f64
     };
-    assert!(gap(&hybrid, &raster, 0..17) < 0.003);
+    // Their renders are shifted differently, which shows on edges.
+    (44..52).for_each(|x| assert_near(hybrid.at(x, 9)[1], raster.at(x, 9)[1].into(), 1e-4));
+    assert!(hybrid.at(48, 9)[1] > 0.005);
     assert!(gap(&hybrid, &whole, 24..40) < 0.02);
     let paths = |mode: &str| folder.frames(&format!("--set render.mode={mode}"))[0]["counters"]["paths"].as_f64();
     assert!(paths("hybrid").unwrap() < 0.5 * 64.0 * 64.0 * 64.0 && paths("raster").is_none());

@@ -224,7 +224,7 @@ fn open_ground_has_the_light_of_the_rasteriser_in_any_weather() {
 #[test]
 fn a_mirror_shows_the_fog_of_the_whole_way() {
     let chrome = json!({ "color": [1, 1, 1], "metallic": 1, "roughness": 0, "weathering": { "wetness": 0 } });
-    let board = |z: f64, material| json!({ "shape": "box", "size": [20, 20, 0.1], "position": [0, 2, z], "material": material });
+    let board = |z: f64, material| json!({ "shape": "box", "size": [z.abs() / 5.0, z.abs() / 5.0, 0.1], "position": [0, 2, z], "material": material });
     let black = json!({ "color": [0, 0, 0], "unlit": true });
     let weather = json!({ "preset": "overcast", "visibility": 100 });
     let seen = |objects: Value| {
@@ -236,6 +236,16 @@ fn a_mirror_shows_the_fog_of_the_whole_way() {
     };
     let straight = seen(json!({ "board": board(-30.0, black.clone()) }));
     assert_near(seen(json!({ "mirror": board(-5.0, chrome), "board": board(20.0, black) })), straight, 0.06 * straight);
+}
+
+#[test]
+fn no_daylight_comes_from_the_air_in_a_closed_room() {
+    let walls = json!({ "color": [0.9, 0.9, 0.9], "double_sided": true });
+    let hall = json!({ "shape": "box", "size": [60, 10, 60], "position": [0, 4, 25], "material": walls });
+    let scene = merged(&outdoors(json!("hazy")), json!({ "objects": { "hall": hall }, "render": { "samples": 16 } }));
+    let folder = Folder::with(&traced(&scene));
+    let [none, many] = [0, 24].map(|count| folder.linear(&format!("--set render.trace.bounces={count}")));
+    assert_near(many.mean_luminance(), none.mean_luminance(), 1e-5);
 }
 
 #[test]

@@ -51,6 +51,8 @@ bitflags::bitflags! {
         const TINTS = 1 << 9;
         const SWATCHES = 1 << 10;
         const CATCHERS = 1 << 11;
+/// Shadow rays also start in the air.
+const AIR = 1 << 12;
     }
 }
 
@@ -59,7 +61,7 @@ impl Traits {
         let variant = variant
             .flag("TRACED", true)
             .flag("LIGHTS", self.contains(Self::SUNS) || lit.intersects(Lit::LAMPS))
-            .flag("GLOWS", self.intersects(Self::SURROUND_SAMPLES | Self::EMITTERS));
+            .flag("GLOWS", self.intersects(Self::SURROUND_SAMPLES | Self::EMITTERS | Self::AIR));
         self.iter_names().fold(variant, |variant, (name, _)| variant.flag(name, true))
     }
 
@@ -154,6 +156,7 @@ impl Kit {
         let is_solid = |look: &Look| look.features.contains(Features::TRANSMISSION | Features::VOLUME);
         let switches = [
             (Traits::SUNS, !suns.is_empty()),
+            (Traits::AIR, world.sky.is_some()),
             (Traits::SIZED_LIGHTS, world.lights.iter().any(|light| light.half_size.x > 0.0)),
             (Traits::SURROUND_SAMPLES, surround.is_some()),
             (Traits::OWN_BACKDROP, backdrop.zip(map).is_some_and(|(backdrop, map)| backdrop.id != map.id)),
