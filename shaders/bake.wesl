@@ -227,7 +227,10 @@ fn run(texel: vec2u) {
     let sky = textureLoad(grid_atlas, own + vec2(0, half), 1, 0);
     let way = textureLoad(grid_atlas, own + half, 1, 0).xyz;
     // A whole hemisphere's mean has a length of two thirds.
-    let seen = surroundings(unit(way + bake.ground.xyz * 0.02), clamp(0.55 + 1.35 * (1.0 - length(way)), 0.55, 1.0));
+    let roughness = clamp(0.3 + 2.1 * (1.0 - length(way)), 0.3, 1.0);
+    // Rays that reach the sky have cleared the ground, so their lobe must clear it too.
+    let lift = max(0.9 * square(roughness) - dot(unit(way), bake.ground.xyz), 0.02) * f32(bake.ground_color.a > 0.0);
+    let seen = surroundings(unit(unit(way) + bake.ground.xyz * (lift + 0.02)), roughness);
     let light = textureLoad(grid_atlas, own, 1, 0).rgb * (bake.unit * bake.exposure) + textureLoad(grid_atlas, own + vec2(half, 0), 1, 0).rgb * bake.sunlight + sky.rgb * seen;
     let place = texel + vec2(0, bake.first / GRID_COLUMNS * GRID_TILE);
     textureStore(atlas_out, place, 0, textureLoad(grid_atlas, texel, 0, 0));

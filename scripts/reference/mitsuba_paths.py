@@ -45,7 +45,12 @@ def glass(ior: float, tint: list[float] | None = None) -> Json:
 def medium(material: Json) -> Json:
     absorption = -np.log(material.get("attenuation_color", [1, 1, 1])) + 1e-9
     # Colours may not pass 1.
-    return {"type": "homogeneous", "albedo": 0.0, "sigma_t": rgb(absorption / 4), "scale": 4}
+    return {
+        "type": "homogeneous",
+        "albedo": 0.0,
+        "sigma_t": rgb(absorption / 4),
+        "scale": 4,
+    }
 
 
 def shape(given: Json, around: Json | None) -> Json:
@@ -62,7 +67,10 @@ def shape(given: Json, around: Json | None) -> Json:
     if around:
         made["exterior"] = medium(around)
     if "ior" in material:
-        indices = {"int_ior": material["ior"], "ext_ior": (around or {}).get("ior", 1.0)}
+        indices = {
+            "int_ior": material["ior"],
+            "ext_ior": (around or {}).get("ior", 1.0),
+        }
         bsdf = {"type": "dielectric", **indices}
         return {**made, "bsdf": bsdf, "interior": medium(material)}
     if material["emissive"][0]:

@@ -49,7 +49,11 @@ def cavok(model: str, samples: int, out: Path) -> list[Any]:
     scene = {
         "size": SIZE,
         "seed": samples,
-        "camera": {"position": list(target + radius * way), "target": target, "fov": 35},
+        "camera": {
+            "position": list(target + radius * way),
+            "target": target,
+            "fov": 35,
+        },
         "environment": {"map": MAP},
         "objects": {"model": {"model": str(CORPUS / "gltf" / model)}},
         "render": render | {"dither": False},

@@ -23,7 +23,7 @@ fn as_copy(plain: Surface, instance: Instance, at: Place) -> Surface {
         // Shadows are looked up where the leaf would be.
         surface.position += instance.copy.quad[2] * (shape.w / 0.7) + surface.normal * (0.25 * length(instance.copy.quad[0]));
         // Its leaves would shade one another.
-        @if(FOLIAGE) { sun_filter = 0.72; }
+        @if(FOLIAGE) { sun_filter = 0.5; }
     }
     // Each leaf and blade catches the light in its own way.
     @if(FOLIAGE && !IMPOSTOR) { surface.normal = unit(surface.normal + 0.55 * surface.face_normal); }

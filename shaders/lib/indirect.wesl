@@ -121,7 +121,7 @@ fn indirect_light(surface: Surface, response: Response, pixel: vec2f, occluded: 
     var seen = 1.0;
     @if(SCREEN_OCCLUSION) { seen = select(1.0, screen_occlusion(pixel, surface), occluded != 0.0); }
     // Leaves pass light, and their colours hold some of their shade already.
-    @if(FOLIAGE) { seen = 0.4 + 0.6 * seen; }
+    @if(FOLIAGE) { seen = 0.15 + 0.85 * seen; }
     let visibility = min(surface.occlusion, seen);
     var diffuse = response.diffuse + response.multiple;
     var specular = response.single;

@@ -39,6 +39,10 @@ fn filtered(pixel: vec2i, last: vec2i) -> array<vec4u, 2> {
     return array(bitcast<vec4u>(own.mean * vec4(vec3(kept), 1.0) / divisor(own.look)), vec4(pack_look(own.look).xyz, bitcast<u32>(variance * level.y)));
 }
 
+fn is_caught(color: vec4f) -> bool {
+    return all(color.rgb == vec3(0.0)) && color.a < 1.0;
+}
+
 @if(!START)
 fn filtered(pixel: vec2i, last: vec2i) -> array<vec4u, 2> {
     let color = bitcast<vec4f>(textureLoad(noisy, pixel, 0));
@@ -51,6 +55,7 @@ fn filtered(pixel: vec2i, last: vec2i) -> array<vec4u, 2> {
     let down = pixel_ray(vec2f(pixel) + vec2(0.5, 1.5));
     let origins = mat2x3(across.origin - ray.origin, down.origin - ray.origin);
     let directions = mat2x3(across.direction - ray.direction, down.direction - ray.direction);
+    let is_shadow = is_caught(color);
     var change = vec4(0.0);
     var given = vec2(0.0);
     for (var tap = 0; tap < select(0, 24, look.traced > 0.0); tap++) {
@@ -66,10 +71,15 @@ fn filtered(pixel: vec2i, last: vec2i) -> array<vec4u, 2> {
         // A pixel on an edge is like no other, and while it is very noisy that must not keep it so.
         let doubt = (variance + bitcast<f32>(theirs.w)) / (square(max3(color.rgb + 0.5 * difference.rgb)) + 1e-20);
         let features = 12.0 * off_plane + 30.0 * dot(look.normal - other.normal, look.normal - other.normal) + 10.0 * dot(paints, paints);
-        let unlike = 0.12 * noise + features / (1.0 + min(150.0 * doubt, 60.0) / level.x);
+        // A highlight is noisy enough to pass for noise, and the wide steps would leave dots of it all around.
+        let dimmer = min(max3(color.rgb), max3(color.rgb + difference.rgb));
+        let contrast = square(max3(abs(difference.rgb))) / (square(dimmer) + 16.0 * min(variance, bitcast<f32>(theirs.w)) + 1e-30);
+        let unlike = 0.12 * noise + 0.15 * (level.x - 0.9) * contrast + features / (1.0 + min(150.0 * doubt, 60.0) / level.x);
+        // Only a caught shadow has noise in its alpha. Any other that differs is an outline.
+        let mixes = is_shadow == is_caught(color + difference) && (is_shadow || abs(difference.a) < 0.02);
         let spline = select(vec2(0.25), vec2(0.125), abs(cell) == vec2(2));
-        let weight = spline.x * spline.y * exp2(-min(unlike, 100.0)) * f32(all(at == pixel + cell * step) && other.traced > 0.0);
-        change += difference * weight;
+        let weight = spline.x * spline.y * exp2(-min(unlike, 100.0)) * f32(all(at == pixel + cell * step) && other.traced > 0.0 && mixes);
+        change += difference * vec4(vec3(weight), weight * f32(is_shadow));
         given += vec2(weight, weight * weight * bitcast<f32>(theirs.w));
     }
     return array(bitcast<vec4u>(color + change), vec4(words.xyz, bitcast<u32>(square(1.0 - given.x) * variance + given.y)));

@@ -159,6 +159,18 @@ fn a_shadow_catcher_keeps_only_the_share_that_is_blocked() {
     assert_eq!(image.at(48, 4), [0.0; 4]);
 }
 
+#[test]
+fn the_denoiser_keeps_outlines_and_lays_no_colour_on_caught_shadows() {
+    let catcher =
+        json!({ "background": "transparent", "objects": { "floor": { "material": { "shadow_catcher": true } } } });
+    let folder = Folder::with(&merged(&corner(), catcher));
+    let [rough, smooth] =
+        [false, true].map(|on| folder.linear(&format!("--samples 8 --set render.trace.denoise={on}")));
+    for (before, after) in rough.pixels.iter().zip(&smooth.pixels) {
+        assert!(if before[0] == 0.0 { after[0] == 0.0 } else { (after[3] - before[3]).abs() < 1e-6 });
+    }
+}
+
 fn corner() -> Value {
     let block = json!({ "shape": "box", "position": [0, 0.5, 0], "material": { "color": [0.8, 0.3, 0.2] } });
     let more = json!({ "size": [48, 48], "environment": { "color": [1, 1, 1] }, "objects": { "block": block } });
